@@ -1,0 +1,179 @@
+/* Regions: what the runtime knows about an address.
+ *
+ * Every block, mapping and registered range has one record, kept outside the memory it describes.
+ * Records are recycled but never unmapped, and their fields are atomic, so any thread (and a signal
+ * handler) may look one up and read it with no lock. A record outlives its block and describes the
+ * freed block until the address is handed out again; `serial` tells two tenants apart. */
+#ifndef BELAY_CORE_REGION_H
+#define BELAY_CORE_REGION_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum region_kind {
+    REGION_VACANT,     /* addresses of the runtime's that hold no block */
+    REGION_DEVICE,     /* aclrtMalloc, pools, mapped device handles, imports */
+    REGION_PINNED,     /* aclrtMallocHost, mapped host handles */
+    REGION_REGISTERED, /* the program's own memory, pinned by aclrtHostRegister */
+    REGION_ALIAS,      /* the address at which kernels see a mapped pinned range */
+    REGION_MANAGED,
+    REGION_RESERVED, /* reserved addresses with nothing mapped */
+};
+
+enum region_flag {
+    REGION_READ_ONLY = 1 << 0,
+    REGION_HUGE_PAGES = 1 << 1,
+    REGION_INTERNAL = 1 << 2,    /* the runtime's own: not the program's to free, and no leak */
+    REGION_POOLED = 1 << 3,      /* from a stream-ordered pool */
+    REGION_MAPPING = 1 << 4,     /* a physical handle mapped into a reservation */
+    REGION_IMPORTED = 1 << 5,    /* the bytes belong to another process */
+    REGION_EXPORTED = 1 << 6,    /* another process may touch the bytes */
+    REGION_SELF_ALIAS = 1 << 7,  /* once mapped, kernels use the host address itself */
+    REGION_FREE_QUEUED = 1 << 8, /* a stream will free it */
+};
+
+enum {
+    REGION_NO_DEVICE = -1
+};
+
+struct region {
+    char *_Atomic base;
+    _Atomic size_t size;      /* usable bytes, padding included */
+    _Atomic size_t requested; /* what the program asked for */
+    _Atomic ptrdiff_t view;   /* see region_device_view */
+    _Atomic bool live;
+    _Atomic uint8_t kind;   /* enum region_kind */
+    _Atomic uint16_t flags; /* enum region_flag */
+    _Atomic int16_t device; /* the owner; for host memory, the device current at its creation */
+    _Atomic uint16_t module;
+
+    _Atomic uint64_t serial;        /* counts regions from 1, in order of creation */
+    _Atomic uint64_t context;       /* serial of the context current at creation, or 0 */
+    const void *_Atomic site;       /* return address of the call that made it */
+    const void *_Atomic freed_site; /* and of the call that released it */
+    void *_Atomic observer;         /* an observer's; the core never reads or clears it */
+
+    /* The rest belongs to the allocators. */
+    _Atomic uint64_t freed_epoch;
+    _Atomic uint32_t holds;
+    struct span *span;
+    struct region *next;
+};
+
+/* Lookup. */
+
+/* The record that covers `address`, or NULL for ordinary host memory. The record may be dead, and
+ * the address may lie in the slack behind its block: see region_contains. Lock-free. */
+struct region *region_find(const void *address);
+
+static inline bool region_contains(const struct region *region, const void *address, size_t size)
+{
+    size_t offset = (uintptr_t)address - (uintptr_t)region->base;
+    size_t usable = region->size;
+    return offset < usable && size <= usable - offset;
+}
+
+/* The live region that contains `address`, or NULL. */
+static inline struct region *region_find_live(const void *address)
+{
+    struct region *region = region_find(address);
+    return region && region->live && region_contains(region, address, 1) ? region : NULL;
+}
+
+/* Where device-side work reads and writes the bytes at `address`. That is `address` itself, unless
+ * region_enable_device_views gave the region a second view. `region` may be NULL. */
+static inline void *region_device_view(const struct region *region, const void *address)
+{
+    return (char *)address + (region ? region->view : 0);
+}
+
+/* The host address that `address`, inside a REGION_ALIAS, stands for. */
+void *region_alias_target(const struct region *alias, const void *address);
+
+/* Calls `visit` on every live region. Allocation is locked out meanwhile, so `visit` must not
+ * allocate or free regions. */
+void region_for_each(void (*visit)(struct region *region, void *argument), void *argument);
+
+/* Checking an access. */
+
+enum region_access {
+    REGION_READ = 0,
+    REGION_WRITE = 1 << 0,
+    /* By a kernel or an operator, which reaches host memory only through a mapped range's alias.
+     * Without it the access is the copy engine's, which reaches all pinned memory. */
+    REGION_BY_KERNEL = 1 << 1,
+    /* By a task that is running now: a block freed after the task was queued still counts. */
+    REGION_BY_TASK = 1 << 2,
+};
+
+enum region_fault {
+    REGION_OK,
+    REGION_FAULT_FREED,
+    REGION_FAULT_OUT_OF_BOUNDS,
+    REGION_FAULT_PAGEABLE,
+    REGION_FAULT_NOT_MAPPED_HOST, /* pinned, but a kernel needs the alias */
+    REGION_FAULT_NO_PEER_ACCESS,
+    REGION_FAULT_UNMAPPED,
+    REGION_FAULT_NO_ACCESS, /* mapped, but aclrtMemSetAccess has not granted it */
+    REGION_FAULT_READ_ONLY,
+};
+
+/* A sentence without its full stop, written only when there is something to say. */
+struct region_text {
+    char text[400];
+};
+
+/* May `device` access [address, address + size)? `access` is a set of enum region_access.
+ * REGION_NO_DEVICE skips the questions of ownership. Padding is legal, a range may span adjacent
+ * mappings, and an empty range always passes. On a fault, `why` (unless NULL) gets the reason. */
+enum region_fault region_check(int device, const void *address, size_t size, unsigned access,
+                               struct region_text *why);
+
+/* A noun phrase such as "0x7f00c0000010 (16 bytes into block #3, 4096 bytes of device 0 memory)".
+ * Returns out->text. Takes no lock and does not allocate. */
+const char *region_describe(const void *address, struct region_text *out);
+
+/* The protection key. Device pages carry a key that only threads doing device work hold. Where the
+ * host has no keys these calls do nothing and every thread can touch device memory. */
+
+bool region_keys_available(void);
+
+/* Opens or closes device memory to the calling thread. Returns whether it was open, to be passed
+ * back afterwards. A new thread inherits its creator's state; a signal handler starts closed. */
+bool region_set_device_access(bool open);
+
+/* The runtime's own device memory. */
+
+/* A zeroed REGION_INTERNAL block that lives until it is freed or its device is reset. Returns NULL,
+ * with the reason left as the call's error message, when memory is exhausted. */
+void *region_allocate_internal(int device, size_t size);
+
+/* As with aclrtFree, the bytes stay until earlier work has ended. NULL is ignored. The caller must
+ * know that the device has not been reset since the allocation. */
+void region_free_internal(void *address);
+
+/* Devices. */
+
+struct region_usage {
+    size_t current, peak;
+};
+
+struct region_usage region_device_usage(int device);
+
+/* Releases all that a closing device owns: blocks, pools, handles, mappings, imports, exports and
+ * host registrations. Call it once the device's streams are gone. */
+void region_release_device(int device);
+
+/* For the checker, before the first allocation. */
+
+/* Gives pinned and managed blocks, and registered ranges of whole pages, a second view for
+ * device-side work, so that the program's view can be protected. A region whose `view` is 0 has
+ * none and must not be protected. Pinned and managed blocks never share a page. */
+void region_enable_device_views(void);
+
+/* Keeps the addresses of the last `bytes` freed out of use, so that stale pointers stay stale. */
+void region_set_quarantine(size_t bytes);
+
+#endif
