@@ -96,3 +96,8 @@ const char *chip_feature_name(enum chip_feature feature)
 {
     return features[feature].words;
 }
+
+void chip_bus_id(unsigned device, char text[CHIP_BUS_ID_SIZE])
+{
+    snprintf(text, CHIP_BUS_ID_SIZE, "0000:%02x:00.0", (unsigned char)(0xc1 + device));
+}
