@@ -1,0 +1,59 @@
+# libbelay.so holds the whole runtime. Each vendor library is a thin file of jumps into it, with
+# its own SONAME, so that programs record the vendor's names and share one runtime state.
+
+set(BELAY_VENDOR_LIBRARIES
+    acl_rt ascendcl nnopbase opapi acl_tdt_channel acl_tdt_queue msprofiler profapi ascend_dump
+    # Link lines name these while nothing is called from them.
+    acl_rt_impl acl_op_compiler runtime register graph_base ascendalog unified_dlog mmpa
+    error_manager ge_common_base ascendc_runtime)
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+list(TRANSFORM BELAY_VENDOR_LIBRARIES REPLACE ".+" "${generated}/\\0.S" OUTPUT_VARIABLE jump_files)
+file(GLOB export_tables CONFIGURE_DEPENDS src/exports/*.tsv)
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/acl*/*.h include/profiling/*.h)
+add_custom_command(
+    OUTPUT ${generated}/stamp
+    BYPRODUCTS ${generated}/gates.c ${jump_files}
+    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/exports.py code ${generated}
+            ${BELAY_VENDOR_LIBRARIES}
+    COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
+    DEPENDS tools/exports.py ${export_tables} ${public_headers}
+    COMMENT "Generating gates and vendor libraries"
+    VERBATIM)
+add_custom_target(belay_generated DEPENDS ${generated}/stamp)
+
+set(runtime_patterns "")
+foreach(layer base core check trace acl nn ascendc)
+    list(APPEND runtime_patterns src/${layer}/*.c src/${layer}/*.cpp src/${layer}/*.S)
+endforeach()
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${runtime_patterns})
+
+# Fuzz targets and unit tests link these objects to reach what the library hides.
+add_library(belay_objects OBJECT ${runtime_sources} ${generated}/gates.c)
+add_dependencies(belay_objects belay_generated)
+target_include_directories(belay_objects PUBLIC include src)
+# Initial-exec variables are fast and safe in signal handlers. They come out of a small reserve
+# when the library is loaded by dlopen, so thread-local data stays a handful of pointers.
+target_compile_options(belay_objects PRIVATE
+    -fvisibility=hidden -ftls-model=initial-exec
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics>")
+target_link_libraries(belay_objects PUBLIC Threads::Threads ${JANSSON_LIBRARY} ${CMAKE_DL_LIBS} m)
+
+add_library(belay SHARED)
+target_link_libraries(belay PRIVATE belay_objects)
+target_include_directories(belay INTERFACE include)
+# Workers outlive dlclose, so the code must too. C programs are spared loading libstdc++.
+target_link_options(belay PRIVATE LINKER:-z,nodelete LINKER:-z,noexecstack LINKER:--as-needed
+                                  LINKER:-Bsymbolic-functions)
+if(NOT BELAY_SANITIZE)
+    target_link_options(belay PRIVATE LINKER:-z,defs)
+endif()
+belay_stage_target(belay ${BELAY_LIB_DIR})
+
+foreach(library ${BELAY_VENDOR_LIBRARIES})
+    add_library(${library} SHARED ${generated}/${library}.S)
+    add_dependencies(${library} belay_generated)
+    target_link_libraries(${library} PRIVATE belay)
+    target_include_directories(${library} INTERFACE include)
+    belay_stage_target(${library} ${BELAY_LIB_DIR})
+endforeach()

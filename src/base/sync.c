@@ -1,0 +1,92 @@
+#include "base/sync.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+/* Past this many turns the holder has probably lost its CPU, and needs ours. */
+enum {
+    SPINS_BEFORE_YIELD = 64
+};
+
+void spin_lock_contended(struct spinlock *lock)
+{
+    unsigned spins = 0;
+    do {
+        while (load_relaxed(&lock->held)) {
+            if (spins++ < SPINS_BEFORE_YIELD)
+                cpu_relax();
+            else
+                sched_yield();
+        }
+    } while (atomic_exchange(&lock->held, true));
+}
+
+void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
+{
+    struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
+    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+            deadline == FOREVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+void futex_wake_all(_Atomic uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+struct start {
+    const char *name;
+    void (*run)(void *);
+    void *argument;
+};
+
+static atomic_uint spawned;
+
+static void *start_thread(void *heap_start)
+{
+    struct start start = *(struct start *)heap_start;
+    free(heap_start);
+    atomic_fetch_add(&spawned, 1);
+    pthread_setname_np(pthread_self(), start.name);
+    start.run(start.argument);
+    atomic_fetch_sub(&spawned, 1);
+    return NULL;
+}
+
+int spawn_thread(const char *name, void (*run)(void *), void *argument)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};
+
+    struct start *start = malloc(sizeof(*start));
+    if (!start)
+        return ENOMEM;
+    *start = (struct start){name, run, argument};
+
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < countof(faults); i++)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_t thread;
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(&thread, NULL, start_thread, start);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error)
+        free(start);
+    else
+        pthread_detach(thread);
+    return error;
+}
+
+unsigned spawned_thread_count(void)
+{
+    return atomic_load(&spawned);
+}

@@ -1,0 +1,121 @@
+/*
+ * All that the checker and the timeline know of the core. Observers are added while the runtime
+ * starts and stay for good. With none, a hook costs one predictable branch.
+ *
+ * A hook acts for the stream `this_thread->running` if there is one, and otherwise for the host.
+ * No hook is called under a spinlock.
+ */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+#include "acl/acl_rt.h"
+#include "base/compiler.h"
+
+struct call;
+struct object;
+struct region;
+struct stream;
+struct task;
+
+enum access_flag {
+    ACCESS_READ = 0,
+    ACCESS_WRITE = 1 << 0,
+    ACCESS_ATOMIC = 1 << 1, /* does not conflict with other atomic accesses */
+};
+
+struct access_dimension {
+    size_t count;
+    ptrdiff_t stride; /* in bytes */
+};
+
+/* A run of `size` bytes at the program's address, repeated along each dimension, if any. */
+struct access {
+    const void *address;
+    size_t size;
+    unsigned flags;
+    unsigned rank;
+    const struct access_dimension *dimensions;
+    const void *pc; /* of the code that made it, when that is a kernel's */
+};
+
+enum finding_kind {
+    FINDING_RACE,
+    FINDING_HOST_RACE,
+    FINDING_USE_AFTER_FREE,
+    FINDING_OUT_OF_BOUNDS,
+    FINDING_PEER_ACCESS,
+    FINDING_DEADLOCK,
+    FINDING_KERNEL,
+    FINDING_UNINITIALIZED,
+    FINDING_LEAK,
+    FINDING_API_ERROR,
+    FINDING_MISUSE,
+};
+
+/* Any hook may be NULL. */
+struct observer {
+    void (*call_began)(const struct call *call);
+    void (*call_ended)(const struct call *call, aclError result);
+
+    void (*object_created)(struct object *object);  /* only its header is filled in yet */
+    void (*object_retired)(struct object *object);  /* the handle has died */
+    void (*object_finished)(struct object *object); /* it is about to be freed */
+    void (*region_created)(struct region *region);
+    void (*region_freed)(struct region *region);
+
+    /* On the calling thread, before the task is copied, numbered, and queued or stored. */
+    void (*task_created)(struct stream *stream, struct task *task);
+    /* Once each time it runs, however often it parks in between; perhaps on different threads. */
+    void (*task_began)(struct stream *stream, struct task *task);
+    void (*task_ended)(struct stream *stream, struct task *task, aclError result);
+    void (*task_destroyed)(struct task *task);
+
+    /* Before the bytes are touched. */
+    void (*accessed)(const struct access *access);
+
+    /*
+     * Ordering. What the actor did before `released(note)` happens before what any actor does
+     * after a later `acquired(note)`. `note` is a pointer that the core keeps for the observer,
+     * initially NULL, in whatever carries the signal; `forgotten` comes before that is reused.
+     */
+    void (*released)(void **note);
+    void (*acquired)(void **note);
+    void (*forgotten)(void **note);
+    /* The host has learnt that the stream's first `count` tasks have ended. */
+    void (*synchronized)(struct stream *stream, uint64_t count);
+
+    void (*found)(enum finding_kind kind, const void *pc, const char *message);
+};
+
+enum {
+    MAX_OBSERVERS = 2
+};
+
+extern const struct observer *observers[MAX_OBSERVERS];
+extern _Atomic unsigned observer_count;
+
+/* An observer added after the start sees ends whose beginnings it missed. */
+void observer_add(const struct observer *observer);
+
+#define observed() unlikely(observer_count != 0)
+
+#define observe(hook, ...)                                                                         \
+    do {                                                                                           \
+        for (unsigned i_ = 0; unlikely(i_ < observer_count); i_++)                                 \
+            if (observers[i_]->hook)                                                               \
+                observers[i_]->hook(__VA_ARGS__);                                                  \
+    } while (0)
+
+static inline void observe_access(const void *address, size_t size, unsigned flags)
+{
+    observe(accessed, &(struct access){.address = address, .size = size, .flags = flags});
+}
+
+/* A mistake that hardware lets pass. It is placed at the running task, or else at the call. */
+#define report_finding(kind, ...) report_finding_at((kind), NULL, __VA_ARGS__)
+
+/* The same, at an address in a kernel's code. */
+PRINTF_LIKE(3, 4)
+void report_finding_at(enum finding_kind kind, const void *pc, const char *format, ...);

@@ -1,0 +1,24 @@
+/* Notifies: a word that records change and waits test. A plain notify uses one bit of it. */
+#pragma once
+
+#include "core/stream.h"
+
+struct notify {
+    struct object object;
+    struct device *device;
+    int id;
+    _Atomic uint32_t value;
+    struct waitlist waiters;
+    void *note;
+};
+
+extern const struct object_type notify_type, count_notify_type;
+
+aclError notify_create(const struct object_type *type, struct device *device, struct notify **out);
+
+aclError notify_record(struct notify *notify, struct stream *stream, aclrtCntNotifyRecordMode mode,
+                       uint32_t value);
+
+/* With `clears`, the test and the clearing are one step, so one record releases one wait. */
+aclError notify_wait(struct notify *notify, struct stream *stream, aclrtCntNotifyWaitMode mode,
+                     uint32_t value, bool clears, uint64_t timeout);

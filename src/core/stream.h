@@ -1,0 +1,210 @@
+/*
+ * Streams are state machines, not threads:
+ *
+ *     IDLE --task--> READY --claimed--> RUNNING --empty--> IDLE
+ *                      ^-----woken----- PARKED <--waits----'
+ *
+ * `lock` guards every transition. Whoever moved the stream to RUNNING is its runner, and alone
+ * uses the runner's fields. stream.c is the program's side, and runner.c the runner's.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "core/context.h"
+#include "core/queue.h"
+
+enum stream_state {
+    STREAM_IDLE,
+    STREAM_READY,
+    STREAM_RUNNING,
+    STREAM_PARKED
+};
+
+/* Where submitted tasks go. Changes only under the context's mutex. */
+enum stream_mode {
+    STREAM_QUEUES,
+    STREAM_STORES,   /* into its own steps: it is persistent, or a captured model's own */
+    STREAM_CAPTURES, /* into a stream of the model under capture */
+    STREAM_UPDATES,  /* over the members of a task group */
+};
+
+/* Streams parked on one thing. All zeros is empty. It must outlive the tasks that park on it. */
+struct waitlist {
+    struct spinlock lock;
+    struct stream *first;
+};
+
+/* A stored task. Steps are only appended while a model may be running, so a runner needs no lock.
+ */
+struct step {
+    struct step *_Atomic next;
+    struct task *_Atomic task; /* on the heap */
+};
+
+enum park_flag {
+    PARK_POLLED = 1 << 0,   /* nothing will wake it, so it is run again every so often */
+    PARK_EXTERNAL = 1 << 1, /* another process can end the wait, so it is never proved dead */
+};
+
+/* What the task being run is waiting for. */
+struct parking {
+    struct waitlist *list;
+    struct stream *next, **back; /* in `list`, under its lock */
+    atomic_bool linked;
+    _Atomic unsigned flags;
+    _Atomic uint64_t deadline; /* 0 until the task first parks */
+    uint64_t since;
+    _Atomic uint64_t alarm; /* when the monitor is to wake it */
+    struct list alarm_link; /* under the monitor's lock */
+    bool has_alarm;
+};
+
+struct stream {
+    struct object object;
+    struct context *context; /* retained */
+    struct device *device;
+    int id;
+    uint32_t flags, priority; /* as created */
+    bool is_default;
+    bool saturates;
+    struct list link; /* in the context */
+    _Atomic enum stream_mode mode;
+
+    /* Attributes. */
+    atomic_bool detects_overflow, stops_on_failure, caches_op_info;
+    _Atomic uint32_t custom_tag, set_priority;
+    _Atomic uint32_t core_limits[CORE_KINDS]; /* the limit plus one; 0 when unset */
+
+    /* Under the context's mutex. */
+    struct model *_Atomic model; /* what it is bound to; retained until the stream is idle */
+    bool is_head;
+    struct list model_link;
+    struct step *_Atomic first_step;
+    struct step *last_step;
+    uint32_t step_count;
+    struct mailbox *subscriber;
+    bool had_host_function;
+
+    /* Under `lock`. The counters number tasks from the stream's creation and only rise. */
+    struct spinlock lock;
+    _Atomic enum stream_state state;
+    bool woken;   /* while RUNNING: do not park, look again */
+    bool closed;  /* destroyed: it takes no more tasks */
+    bool listed;  /* the scheduler's ready list holds it, perhaps stale */
+    bool tracked; /* core/epoch.c's list holds it */
+    struct queue_writer writer;
+    _Atomic uint64_t submitted;
+    _Atomic uint64_t published;     /* what may run: all, unless a schedule holds tasks back */
+    uint64_t room_until;            /* `submitted` may rise to this before the stream is full */
+    _Atomic uint64_t wake_at;       /* the lowest `completed` that a sleeping host awaits */
+    _Atomic uint64_t discard_until; /* tasks below this are killed or dropped */
+    atomic_uint aborts;             /* odd while an abort lasts */
+    atomic_bool stopped;
+    _Atomic aclError error; /* the latest unreported failure */
+    char *error_text;
+    struct stream *next_ready, *next_tracked;
+
+    /* The runner's. They have a cache line to themselves, since a host often queues meanwhile. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t completed;
+    _Atomic uint64_t epoch; /* of the oldest unfinished task, or older */
+    struct queue_reader reader;
+    struct step *step;              /* a stored stream's current task */
+    struct step *_Atomic next_step; /* and what follows it; a task may change this */
+    struct task *_Atomic begun;     /* has started and not ended */
+    void *scratch;                  /* the task's own, across parks; NULL when it begins */
+    char *failure_text;             /* from task_fail */
+    struct parking parking;
+    struct waitlist idle_waiters; /* woken when a stored stream becomes idle */
+    _Atomic uint64_t outwaited;   /* see epoch_settle */
+};
+
+extern const struct object_type stream_type;
+
+/* NULL is the current context's default stream. */
+aclError stream_lookup(aclrtStream handle, struct stream **out);
+
+/* 107002 without a context, 107003 if the stream is not the current context's. */
+aclError stream_check_current(const struct stream *stream);
+
+/* 107027 while it captures. */
+aclError stream_check_not_capturing(const struct stream *stream);
+
+/*
+ * Queues, stores or applies a task, as the stream's mode says, after the checks common to all tasks
+ * (context, stop mode, abort). Blocks while the stream is full. Copies `task->type->size` bytes and
+ * then `extra`. It always takes over what the record holds: on failure it has been released.
+ */
+aclError stream_submit(struct stream *stream, struct task *task, const void *extra,
+                       size_t extra_size);
+
+aclError stream_create(struct context *context, uint32_t priority, uint32_t flags,
+                       struct stream **out);
+
+enum stream_ending {
+    STREAM_FINISH_WORK,
+    STREAM_DROP_WORK, /* after a grace period for what can run */
+};
+
+/* Returns when nothing of the stream still runs. */
+aclError stream_destroy(struct stream *stream, enum stream_ending ending);
+
+/* Blocks for what was queued before the call, then reports a task's error. */
+aclError stream_synchronize(struct stream *stream, uint64_t timeout);
+
+/* The first half of that: fails only for a timeout, an abort, a hang or a stop-mode failure. */
+aclError stream_wait(struct stream *stream, uint64_t count, uint64_t timeout);
+
+/* The second half: returns and clears the continue-mode error. */
+aclError stream_report_error(struct stream *stream);
+
+/* Whether all that was queued has ended. A true answer is synchronisation. */
+bool stream_query(struct stream *stream);
+
+/* Starts killing the running task and dropping the queued ones. */
+void stream_discard(struct stream *stream);
+
+/* Blocks until that is done. Fails only when `timeout` expires. */
+aclError stream_wait_discarded(struct stream *stream, uint64_t timeout);
+
+void stream_abort(struct stream *stream);
+void stream_stop(struct stream *stream);
+
+/* Lets the first `count` tasks run, if a schedule was holding them back. */
+void stream_publish(struct stream *stream, uint64_t count);
+
+/* A persistent or device-fed stream, which the host's waits and queries pass over. */
+static inline bool stream_is_unwaitable(const struct stream *stream)
+{
+    return stream->flags &
+           (ACL_STREAM_PERSISTENT | ACL_STREAM_CPU_SCHEDULE | ACL_STREAM_DEVICE_USE_ONLY);
+}
+
+/* For tasks, from `run`. */
+
+/*
+ * `return stream_park(...)` when the awaited thing has not happened. The task is run again once it
+ * is on `list`, so no wake-up is missed, and after each wake-up. `timeout` counts from the task's
+ * first park. `list` may be NULL with PARK_POLLED.
+ */
+aclError stream_park(struct stream *stream, struct waitlist *list, uint64_t timeout,
+                     unsigned flags);
+
+/* From any thread, after making the awaited thing true. */
+void waitlist_wake(struct waitlist *list);
+
+/* Why the running task should end early (an abort, a stop or a destroy), or 0. */
+aclError stream_interruption(const struct stream *stream);
+
+/* For models. Starts an idle stored stream at `step`; false if it is not idle. */
+bool stream_start(struct stream *stream, struct step *step);
+
+/* For the scheduler. */
+
+/* Runs it if it is READY, until it is empty, parks or gives way. Returns whether a task ran. */
+bool stream_run(struct stream *stream);
+
+/* Has a parked stream look again. */
+void stream_resume(struct stream *stream);
+
+/* IDLE or PARKED to READY. Call scheduler_notify after unlocking. */
+void stream_make_ready_locked(struct stream *stream);

@@ -1,0 +1,90 @@
+/*
+ * A task is one record: this header, its type's own fields, then any extra bytes. An entry point
+ * builds it on the stack and hands it to stream_submit, which copies it into a queue or a model.
+ * So a record never points into itself, and running it changes nothing in it: a stored task runs
+ * many times.
+ */
+#pragma once
+
+#include "acl/acl_rt.h"
+#include "base/compiler.h"
+
+struct stream;
+struct task;
+
+/* Results of `run` beside success and the code that task_fail returns. From stream_park. */
+enum {
+    TASK_PARKED = -1,
+    TASK_RETRY = -2,
+    TASK_EXPIRED = -3, /* unless `run` replaces it, the task fails with 107020 */
+};
+
+/* What an exception callback is given. */
+struct rtExceptionInfo {
+    uint32_t task_id, stream_id, thread_id, device_id, code;
+    struct stream *stream;
+    const struct task *task;
+    /* Kernels only; see `explain`. */
+    void *args;
+    uint32_t args_size;
+    aclrtFuncHandle function;
+};
+
+/* Only `name`, `size` and `run` are required. */
+struct task_type {
+    const char *name; /* as debug dumps spell it: "MEMCPY_ASYNC" */
+    size_t size;      /* of the record without its extra bytes */
+    aclmdlRITaskType model_type;
+    bool raises_exception; /* its failure runs the exception callbacks */
+
+    /* Does the work, with device memory open. A task that parks is run again from the top. */
+    aclError (*run)(struct task *task, struct stream *stream);
+    /* It began and parked, and is now dropped without being run again. */
+    void (*cancel)(struct task *task, struct stream *stream);
+    /* Gives up what the record holds, once, whether or not it ever ran. */
+    void (*release)(struct task *task);
+    /* A phrase for timelines and reports: "add_custom", "a wait for event #3". */
+    void (*describe)(const struct task *task, char *text, size_t size);
+    /* Adds what it knows to an exception, before the callbacks run. */
+    void (*explain)(const struct task *task, aclrtExceptionInfo *info);
+};
+
+struct task {
+    /* Set by the entry point. */
+    const struct task_type *type;
+    /* It takes microseconds and runs none of the program's code, so any thread may run it. */
+    bool quick;
+
+    /* Set by stream_submit. */
+    uint32_t size; /* of the whole record */
+    uint32_t id;
+    uint32_t thread_id;
+    uint64_t epoch;
+    const char *call; /* the function that made it */
+    const void *site;
+
+    void *check_note;
+    uint64_t trace_note;
+};
+
+enum {
+    TASK_ALIGNMENT = 16, /* of a record, and of its extra bytes */
+};
+
+static inline void *task_extra(const struct task *task)
+{
+    return (char *)task + align_up(task->type->size, TASK_ALIGNMENT);
+}
+
+/* `return task_fail(stream, code, "the cause")`, from `run` on the thread that called it. */
+COLD PRINTF_LIKE(3, 4) aclError
+    task_fail(struct stream *stream, aclError code, const char *format, ...);
+
+/* The type's phrase, or else the name of the call that made the task. Returns `text`. */
+const char *task_describe(const struct task *task, char *text, size_t size);
+
+/* Copies a record and its extra bytes to `to`, which has room for `task->size`. */
+void task_copy(struct task *to, const struct task *task, const void *extra, size_t extra_size);
+
+/* Ends a record's life; its storage is the caller's. */
+void task_destroy(struct task *task);

@@ -1,0 +1,254 @@
+#include "support/harness.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    MAX_TESTS = 4096,
+    MAX_RUNNING = 3, /* many tests spend their time asleep */
+    TIMEOUT_SECONDS = 180,
+    FAILED_IN_CHILD = 99,
+};
+
+struct test {
+    const char *name;
+    void (*run)(size_t row);
+    size_t rows;
+};
+
+/* One row of a test, in its process. */
+struct job {
+    pid_t pid;
+    const struct test *test;
+    size_t row;
+    int output;
+    time_t deadline;
+    char directory[32];
+};
+
+static struct test tests[MAX_TESTS];
+static size_t test_count;
+static struct job jobs[MAX_RUNNING];
+static unsigned passed, failed;
+
+void harness_register(const char *name, void (*run)(size_t row), size_t rows)
+{
+    if (test_count == MAX_TESTS)
+        abort();
+    tests[test_count++] = (struct test){name, run, rows};
+}
+
+void harness_check_code(int got, int expected, const char *call, const char *file, int line)
+{
+    if (got == expected)
+        return;
+    const char *(*recent_message)(void) = dlsym(RTLD_DEFAULT, "aclGetRecentErrMsg");
+    const char *message = recent_message ? recent_message() : NULL;
+    fprintf(stderr, "%s gave %d, not %d\n%s\n", call, got, expected, message ? message : "");
+    _fail(file, line);
+}
+
+void harness_check_contains(const char *text, const char *part, const char *file, int line)
+{
+    if (text && strstr(text, part))
+        return;
+    fprintf(stderr, "expected \"%s\" in:\n%s\n", part, text ? text : "(NULL)");
+    _fail(file, line);
+}
+
+/* Texts stay reachable from here, so that tests need not free them. */
+static struct text {
+    struct text *older;
+    char bytes[];
+} * texts;
+
+static const char *read_and_close(int fd)
+{
+    size_t size = 0, capacity = 4096;
+    struct text *text = NULL;
+    lseek(fd, 0, SEEK_SET);
+    for (ssize_t got = 1; got > 0; size += got > 0 ? (size_t)got : 0) {
+        if (!text || size == capacity)
+            text = realloc(text, sizeof(*text) + (capacity *= 2) + 1);
+        if (!text)
+            abort();
+        got = read(fd, text->bytes + size, capacity - size);
+    }
+    close(fd);
+    text->bytes[size] = '\0';
+    text->older = texts;
+    texts = text;
+    return text->bytes;
+}
+
+const char *read_text_file(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        fail_msg("cannot open %s", path);
+    return read_and_close(fd);
+}
+
+void write_text_file(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+static pid_t fork_with_output(int *output)
+{
+    *output = memfd_create("output", MFD_CLOEXEC);
+    fflush(NULL);
+    pid_t pid = *output < 0 ? -1 : fork();
+    if (pid < 0) {
+        perror("cannot start a test process");
+        exit(1);
+    }
+    if (pid == 0) {
+        fcntl(*output, F_SETFL, O_APPEND);
+        dup2(*output, STDOUT_FILENO);
+        dup2(*output, STDERR_FILENO);
+        close(*output);
+    }
+    return pid;
+}
+
+static int exit_status(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+/* cmocka turns these into test failures, but they are part of what is being tested. */
+static void restore_fault_signals(void)
+{
+    static const int faults[] = {SIGFPE, SIGILL, SIGSEGV, SIGBUS, SIGSYS};
+    static struct sigaction before[sizeof(faults) / sizeof(faults[0])];
+    static bool saved;
+    for (size_t i = 0; i < sizeof(faults) / sizeof(faults[0]); i++)
+        sigaction(faults[i], saved ? &before[i] : NULL, saved ? NULL : &before[i]);
+    saved = true;
+}
+
+struct outcome run_in_child(void (*body)(const void *), const void *argument)
+{
+    int output, status = 0;
+    pid_t pid = fork_with_output(&output);
+    if (pid == 0) {
+        /* A failed assertion must end this process, not resume the parent's test in it. */
+        setenv("CMOCKA_TEST_ABORT", "1", 1);
+        body(argument);
+        exit(0);
+    }
+    waitpid(pid, &status, 0);
+    return (struct outcome){exit_status(status), read_and_close(output)};
+}
+
+static void run_row(void **state)
+{
+    const struct job *job = *state;
+    restore_fault_signals();
+    job->test->run(job->row);
+}
+
+static void start(struct job *job, const struct test *test, size_t row)
+{
+    *job = (struct job){.test = test, .row = row, .directory = "/tmp/belay-test-XXXXXX"};
+    job->deadline = time(NULL) + TIMEOUT_SECONDS;
+    if (!mkdtemp(job->directory)) {
+        perror(job->directory);
+        exit(1);
+    }
+    job->pid = fork_with_output(&job->output);
+    if (job->pid)
+        return;
+
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setpgid(0, 0);
+    if (chdir(job->directory))
+        exit(FAILED_IN_CHILD);
+    const struct CMUnitTest unit = {.name = test->name, .test_func = run_row, .initial_state = job};
+    exit(_cmocka_run_group_tests(test->name, &unit, 1, NULL, NULL) ? FAILED_IN_CHILD : 0);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
+{
+    (void)info, (void)type, (void)walk;
+    return remove(path);
+}
+
+static void finish(struct job *job, int status)
+{
+    kill(-job->pid, SIGKILL); /* whatever it left running */
+    job->pid = 0;
+    nftw(job->directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    if (status == 0) {
+        close(job->output);
+        passed++;
+        return;
+    }
+    failed++;
+    printf("FAILED %s[%zu]: %s %d\n%s\n", job->test->name, job->row,
+           time(NULL) >= job->deadline ? "timed out, status" : "status", status,
+           read_and_close(job->output));
+}
+
+/* Collects finished jobs until at most `limit` run. Returns a free slot. */
+static struct job *wait_for_jobs(size_t limit, const sigset_t *child_signal)
+{
+    for (;;) {
+        struct job *free_slot = NULL;
+        size_t running = 0;
+        for (struct job *job = jobs; job < jobs + MAX_RUNNING; job++) {
+            int status = 0;
+            if (job->pid && waitpid(job->pid, &status, WNOHANG) == job->pid)
+                finish(job, exit_status(status));
+            if (job->pid && time(NULL) >= job->deadline)
+                kill(job->pid, SIGKILL);
+            if (job->pid)
+                running++;
+            else
+                free_slot = job;
+        }
+        if (running <= limit)
+            return free_slot;
+        sigtimedwait(child_signal, NULL, &(struct timespec){.tv_sec = 1});
+    }
+}
+
+static bool is_selected(const char *name, int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        if (strstr(name, argv[i]))
+            return true;
+    return argc == 1;
+}
+
+int main(int argc, char **argv)
+{
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_signal, NULL);
+    restore_fault_signals();
+
+    for (const struct test *test = tests; test < tests + test_count; test++)
+        for (size_t row = 0; row < test->rows && is_selected(test->name, argc, argv); row++)
+            start(wait_for_jobs(MAX_RUNNING - 1, &child_signal), test, row);
+    wait_for_jobs(0, &child_signal);
+
+    printf("%u passed, %u failed\n", passed, failed);
+    return failed || !passed;
+}

@@ -1,0 +1,71 @@
+/*
+ * Every test runs in a process of its own, with a timeout and an empty working directory. The
+ * runtime has not started when it begins, so it may set BELAY_* variables first. Its output is
+ * shown only if it fails. A test program takes parts of test names, to run only those.
+ */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <cmocka.h>
+
+#define TEST(name)                                                                                 \
+    static void test_##name(void);                                                                 \
+    static void run_##name(size_t index)                                                           \
+    {                                                                                              \
+        (void)index;                                                                               \
+        test_##name();                                                                             \
+    }                                                                                              \
+    REGISTER_TEST(name, 1)                                                                         \
+    static void test_##name(void)
+
+/* One test for each element of the array `table`, which the body sees as `row`. */
+#define TEST_ROWS(name, table)                                                                     \
+    static void test_##name(const __typeof__((table)[0]) *row);                                    \
+    static void run_##name(size_t index)                                                           \
+    {                                                                                              \
+        test_##name(&(table)[index]);                                                              \
+    }                                                                                              \
+    REGISTER_TEST(name, sizeof(table) / sizeof((table)[0]))                                        \
+    static void test_##name(const __typeof__((table)[0]) *row)
+
+#define REGISTER_TEST(name, rows)                                                                  \
+    __attribute__((constructor)) static void register_##name(void)                                 \
+    {                                                                                              \
+        harness_register(#name, run_##name, rows);                                                 \
+    }
+
+void harness_register(const char *name, void (*run)(size_t row), size_t rows);
+
+/* A call of the runtime returns `code`. A mismatch shows the runtime's own message. */
+#define assert_code(call, code) harness_check_code((call), (code), #call, __FILE__, __LINE__)
+#define assert_ok(call) assert_code(call, 0)
+void harness_check_code(int got, int expected, const char *call, const char *file, int line);
+
+#define assert_contains(text, part) harness_check_contains((text), (part), __FILE__, __LINE__)
+void harness_check_contains(const char *text, const char *part, const char *file, int line);
+
+/* How a process ended: its exit status, or 128 plus its signal. `output` is stdout and stderr. */
+struct outcome {
+    int status;
+    const char *output;
+};
+
+/* Runs `body` in a forked process that then exits with 0. Call it before the runtime starts. */
+struct outcome run_in_child(void (*body)(const void *), const void *argument);
+
+/* The whole of a text file, which lasts until the test ends. */
+const char *read_text_file(const char *path);
+void write_text_file(const char *path, const char *text);
+
+#ifdef __cplusplus
+}
+#endif
