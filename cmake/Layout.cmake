@@ -4,6 +4,10 @@
 set(BELAY_CANN_DIR cann)
 set(BELAY_ARCH_DIR ${BELAY_CANN_DIR}/${CMAKE_SYSTEM_PROCESSOR}-linux)
 set(BELAY_LIB_DIR ${BELAY_ARCH_DIR}/lib64)
+set(BELAY_CANN_VERSION 9.1.0)
+
+install(CODE "set(belay_library ${CMAKE_SYSTEM_PROCESSOR}-linux/lib64/libbelay.so)")
+install(SCRIPT cmake/RefuseForeignToolkit.cmake)
 
 # A program or library. It finds Belay's libraries relative to itself, so the tree can be moved.
 function(belay_stage_target target destination)

@@ -52,6 +52,7 @@ belay_stage_target(belay ${BELAY_LIB_DIR})
 
 foreach(library ${BELAY_VENDOR_LIBRARIES})
     add_library(${library} SHARED ${generated}/${library}.S)
+    set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
     add_dependencies(${library} belay_generated)
     target_link_libraries(${library} PRIVATE belay)
     target_include_directories(${library} INTERFACE include)

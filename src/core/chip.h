@@ -101,5 +101,7 @@ bool chip_has(const struct chip *chip, enum chip_feature feature);
 const char *chip_feature_name(enum chip_feature feature);
 
 /* The PCI address of a physical device, "dddd:bb:dd.f" in lower case. */
-enum { CHIP_BUS_ID_SIZE = 13 };
+enum {
+    CHIP_BUS_ID_SIZE = 13
+};
 void chip_bus_id(unsigned device, char text[CHIP_BUS_ID_SIZE]);

@@ -1,0 +1,3 @@
+add_library(c_sec SHARED securec.c)
+target_include_directories(c_sec PUBLIC ../../include)
+belay_stage_target(c_sec ${BELAY_LIB_DIR})
