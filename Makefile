@@ -1,0 +1,50 @@
+# Each goal installs the Debian packages that it lacks, then builds with CMake.
+#
+#   make demo      run the three reference examples
+#   make test      run the tests
+#   make bench     run the benchmarks (ONLY=runtime runs one)
+#   make install   install into PREFIX
+#   make package   write a .deb and a tarball to build/packages
+
+BUILD ?= build
+PREFIX ?= /opt/belay
+CMAKE_FLAGS ?=
+EXAMPLES := device_to_host peer_to_peer model_switch
+
+# $(call build,ON or OFF) builds Belay, with or without its tests.
+define build
+@tools/install-packages packages.txt
+@cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING -DBELAY_TESTS=$(1) $(CMAKE_FLAGS)
+@cmake --build "$(BUILD)"
+endef
+
+.PHONY: all demo test bench install package clean
+.NOTPARALLEL:
+
+all:
+	$(call build,OFF)
+
+demo: all
+	@for example in $(EXAMPLES); do \
+	    printf '\n== %s\n' $$example; \
+	    "$(BUILD)/bin/belay" run bash examples/$$example/run.sh || exit; \
+	done
+
+test:
+	$(call build,ON)
+	@tests/run.sh "$(BUILD)"
+
+bench:
+	@tools/install-packages bench/packages.txt
+	$(call build,OFF)
+	@cmake --build "$(BUILD)" --target benchmarks
+	@bench/run "$(BUILD)" $(ONLY)
+
+install: all
+	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+package: all
+	@tools/package "$(BUILD)"
+
+clean:
+	rm -rf "$(BUILD)" $(EXAMPLES:%=examples/%/build)
