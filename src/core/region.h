@@ -4,8 +4,7 @@
  * Records are recycled but never unmapped, and their fields are atomic, so any thread (and a signal
  * handler) may look one up and read it with no lock. A record outlives its block and describes the
  * freed block until the address is handed out again; `serial` tells two tenants apart. */
-#ifndef BELAY_CORE_REGION_H
-#define BELAY_CORE_REGION_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -32,6 +31,8 @@ enum region_flag {
     REGION_EXPORTED = 1 << 6,    /* another process may touch the bytes */
     REGION_SELF_ALIAS = 1 << 7,  /* once mapped, kernels use the host address itself */
     REGION_FREE_QUEUED = 1 << 8, /* a stream will free it */
+    REGION_WITHHELD = 1 << 9,    /* a mapping that nobody may use yet */
+    REGION_HAS_RANGES = 1 << 10, /* a pinned block, part of which has been registered */
 };
 
 enum {
@@ -48,6 +49,7 @@ struct region {
     _Atomic uint16_t flags; /* enum region_flag */
     _Atomic int16_t device; /* the owner; for host memory, the device current at its creation */
     _Atomic uint16_t module;
+    _Atomic uint64_t streams; /* see region_mark_stream */
 
     _Atomic uint64_t serial;        /* counts regions from 1, in order of creation */
     _Atomic uint64_t context;       /* serial of the context current at creation, or 0 */
@@ -92,9 +94,13 @@ static inline void *region_device_view(const struct region *region, const void *
 /* The host address that `address`, inside a REGION_ALIAS, stands for. */
 void *region_alias_target(const struct region *alias, const void *address);
 
-/* Calls `visit` on every live region. Allocation is locked out meanwhile, so `visit` must not
- * allocate or free regions. */
+/* Calls `visit` on every live region. Takes no lock, so others may come and go meanwhile. */
 void region_for_each(void (*visit)(struct region *region, void *argument), void *argument);
+
+/* Call it before queuing a task that may touch the block at `address`, so that a blocking copy of
+ * the block lets that task finish first. Any value will do as `address`. */
+struct stream;
+void region_mark_stream(const void *address, const struct stream *stream);
 
 /* Checking an access. */
 
@@ -130,6 +136,9 @@ struct region_text {
  * mappings, and an empty range always passes. On a fault, `why` (unless NULL) gets the reason. */
 enum region_fault region_check(int device, const void *address, size_t size, unsigned access,
                                struct region_text *why);
+
+/* Gives the checker the finding that goes with a fault, if one does. */
+void region_report(enum region_fault fault, const struct region_text *why);
 
 /* A noun phrase such as "0x7f00c0000010 (16 bytes into block #3, 4096 bytes of device 0 memory)".
  * Returns out->text. Takes no lock and does not allocate. */
@@ -175,5 +184,3 @@ void region_enable_device_views(void);
 
 /* Keeps the addresses of the last `bytes` freed out of use, so that stale pointers stay stale. */
 void region_set_quarantine(size_t bytes);
-
-#endif
