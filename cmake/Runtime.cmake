@@ -37,6 +37,9 @@ target_include_directories(belay_objects PUBLIC include src)
 target_compile_options(belay_objects PRIVATE
     -fvisibility=hidden -ftls-model=initial-exec
     "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics>")
+# The loops of base/simd.h. No OpenMP runtime is involved, and a loop that stays scalar is no error.
+target_compile_options(belay_objects PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math
+    "$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed;-ffp-contract=off>")
 target_link_libraries(belay_objects PUBLIC Threads::Threads ${JANSSON_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 add_library(belay SHARED)

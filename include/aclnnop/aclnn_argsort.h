@@ -9,12 +9,11 @@ extern "C" {
 #endif
 
 /* The positions that put self in order along dim. */
-ACLNN_API aclnnStatus aclnnArgsortGetWorkspaceSize(const aclTensor *self, int64_t dim,
-                                                   bool descending, aclTensor *out,
-                                                   uint64_t *workspaceSize,
-                                                   aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnArgsort(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                   aclrtStream stream);
+aclnnStatus aclnnArgsortGetWorkspaceSize(const aclTensor *self, int64_t dim, bool descending,
+                                         aclTensor *out, uint64_t *workspaceSize,
+                                         aclOpExecutor **executor);
+aclnnStatus aclnnArgsort(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                         aclrtStream stream);
 
 #ifdef __cplusplus
 }

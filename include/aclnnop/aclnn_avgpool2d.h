@@ -9,12 +9,14 @@ extern "C" {
 #endif
 
 /* The mean of each window over the last two dimensions. */
-ACLNN_API aclnnStatus aclnnAvgPool2dGetWorkspaceSize(
-    const aclTensor *self, const aclIntArray *kernelSize, const aclIntArray *strides,
-    const aclIntArray *paddings, bool ceilMode, bool countIncludePad, int64_t divisorOverride,
-    int8_t cubeMathType, aclTensor *out, uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnAvgPool2d(void *workspace, uint64_t workspaceSize,
-                                     aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnAvgPool2dGetWorkspaceSize(const aclTensor *self, const aclIntArray *kernelSize,
+                                           const aclIntArray *strides, const aclIntArray *paddings,
+                                           bool ceilMode, bool countIncludePad,
+                                           int64_t divisorOverride, int8_t cubeMathType,
+                                           aclTensor *out, uint64_t *workspaceSize,
+                                           aclOpExecutor **executor);
+aclnnStatus aclnnAvgPool2d(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                           aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,12 +9,11 @@ extern "C" {
 #endif
 
 /* Matrix products of [B,M,K] and [B,K,N]; either B may be 1. */
-ACLNN_API aclnnStatus aclnnBatchMatMulGetWorkspaceSize(const aclTensor *self, const aclTensor *mat2,
-                                                       aclTensor *out, int8_t cubeMathType,
-                                                       uint64_t *workspaceSize,
-                                                       aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnBatchMatMul(void *workspace, uint64_t workspaceSize,
-                                       aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnBatchMatMulGetWorkspaceSize(const aclTensor *self, const aclTensor *mat2,
+                                             aclTensor *out, int8_t cubeMathType,
+                                             uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnBatchMatMul(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                             aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,11 +9,10 @@ extern "C" {
 #endif
 
 /* Converts self to dtype, which must be that of out. */
-ACLNN_API aclnnStatus aclnnCastGetWorkspaceSize(const aclTensor *self, aclDataType dtype,
-                                                aclTensor *out, uint64_t *workspaceSize,
-                                                aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnCast(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                aclrtStream stream);
+aclnnStatus aclnnCastGetWorkspaceSize(const aclTensor *self, aclDataType dtype, aclTensor *out,
+                                      uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnCast(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                      aclrtStream stream);
 
 #ifdef __cplusplus
 }

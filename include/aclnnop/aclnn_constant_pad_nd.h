@@ -9,13 +9,11 @@ extern "C" {
 #endif
 
 /* Surrounds self with value. pad lists (before, after) from the last dimension backwards. */
-ACLNN_API aclnnStatus aclnnConstantPadNdGetWorkspaceSize(const aclTensor *self,
-                                                         const aclIntArray *pad,
-                                                         const aclScalar *value, aclTensor *out,
-                                                         uint64_t *workspaceSize,
-                                                         aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnConstantPadNd(void *workspace, uint64_t workspaceSize,
-                                         aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnConstantPadNdGetWorkspaceSize(const aclTensor *self, const aclIntArray *pad,
+                                               const aclScalar *value, aclTensor *out,
+                                               uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnConstantPadNd(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                               aclrtStream stream);
 
 #ifdef __cplusplus
 }

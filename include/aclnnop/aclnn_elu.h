@@ -9,12 +9,12 @@ extern "C" {
 #endif
 
 /* out = scale * (self > 0 ? self : alpha * expm1(inputScale * self)). */
-ACLNN_API aclnnStatus aclnnEluGetWorkspaceSize(const aclTensor *self, const aclScalar *alpha,
-                                               const aclScalar *scale, const aclScalar *inputScale,
-                                               aclTensor *out, uint64_t *workspaceSize,
-                                               aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnElu(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                               aclrtStream stream);
+aclnnStatus aclnnEluGetWorkspaceSize(const aclTensor *self, const aclScalar *alpha,
+                                     const aclScalar *scale, const aclScalar *inputScale,
+                                     aclTensor *out, uint64_t *workspaceSize,
+                                     aclOpExecutor **executor);
+aclnnStatus aclnnElu(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                     aclrtStream stream);
 
 #ifdef __cplusplus
 }

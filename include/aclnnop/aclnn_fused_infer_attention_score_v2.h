@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Attention: softmax(scaleValue * query * key^T + pseShift) * value for each head. */
-ACLNN_API aclnnStatus aclnnFusedInferAttentionScoreV2GetWorkspaceSize(
+aclnnStatus aclnnFusedInferAttentionScoreV2GetWorkspaceSize(
     const aclTensor *query, const aclTensorList *key, const aclTensorList *value,
     const aclTensor *pseShiftOptional, const aclTensor *attenMaskOptional,
     const aclIntArray *actualSeqLengthsOptional, const aclIntArray *actualSeqLengthsKvOptional,
@@ -27,8 +27,8 @@ ACLNN_API aclnnStatus aclnnFusedInferAttentionScoreV2GetWorkspaceSize(
     bool softmaxLseFlag, int64_t keyAntiquantMode, int64_t valueAntiquantMode,
     const aclTensor *attentionOut, const aclTensor *softmaxLse, uint64_t *workspaceSize,
     aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnFusedInferAttentionScoreV2(void *workspace, uint64_t workspaceSize,
-                                                      aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnFusedInferAttentionScoreV2(void *workspace, uint64_t workspaceSize,
+                                            aclOpExecutor *executor, aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,12 +9,11 @@ extern "C" {
 #endif
 
 /* Takes the slices of self along dim that index names; index may have any rank. */
-ACLNN_API aclnnStatus aclnnGatherV2GetWorkspaceSize(const aclTensor *self, int64_t dim,
-                                                    const aclTensor *index, aclTensor *out,
-                                                    uint64_t *workspaceSize,
-                                                    aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnGatherV2(void *workspace, uint64_t workspaceSize,
-                                    aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnGatherV2GetWorkspaceSize(const aclTensor *self, int64_t dim,
+                                          const aclTensor *index, aclTensor *out,
+                                          uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnGatherV2(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                          aclrtStream stream);
 
 #ifdef __cplusplus
 }

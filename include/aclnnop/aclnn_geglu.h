@@ -9,13 +9,11 @@ extern "C" {
 #endif
 
 /* Splits self in two along dim, and multiplies one half by the GELU of the other. */
-ACLNN_API aclnnStatus aclnnGeGluV3GetWorkspaceSize(const aclTensor *self, int64_t dim,
-                                                   int64_t approximate, bool activateLeft,
-                                                   aclTensor *out, aclTensor *outGelu,
-                                                   uint64_t *workspaceSize,
-                                                   aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnGeGluV3(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                   aclrtStream stream);
+aclnnStatus aclnnGeGluV3GetWorkspaceSize(const aclTensor *self, int64_t dim, int64_t approximate,
+                                         bool activateLeft, aclTensor *out, aclTensor *outGelu,
+                                         uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnGeGluV3(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                         aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,14 +9,13 @@ extern "C" {
 #endif
 
 /* Normalises each group of channels of self, seen as [N,C,HxW]. */
-ACLNN_API aclnnStatus aclnnGroupNormGetWorkspaceSize(const aclTensor *self, const aclTensor *gamma,
-                                                     const aclTensor *beta, int64_t N, int64_t C,
-                                                     int64_t HxW, int64_t group, double eps,
-                                                     aclTensor *out, aclTensor *meanOut,
-                                                     aclTensor *rstdOut, uint64_t *workspaceSize,
-                                                     aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnGroupNorm(void *workspace, uint64_t workspaceSize,
-                                     aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnGroupNormGetWorkspaceSize(const aclTensor *self, const aclTensor *gamma,
+                                           const aclTensor *beta, int64_t N, int64_t C, int64_t HxW,
+                                           int64_t group, double eps, aclTensor *out,
+                                           aclTensor *meanOut, aclTensor *rstdOut,
+                                           uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnGroupNorm(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                           aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,12 +9,12 @@ extern "C" {
 #endif
 
 /* Lays each window of [N,C,H,W] out as a column of [N,C*kh*kw,OH*OW]. */
-ACLNN_API aclnnStatus aclnnIm2colGetWorkspaceSize(
-    const aclTensor *self, const aclIntArray *kernelSize, const aclIntArray *dilation,
-    const aclIntArray *padding, const aclIntArray *stride, const aclTensor *out,
-    uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnIm2col(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                  aclrtStream stream);
+aclnnStatus aclnnIm2colGetWorkspaceSize(const aclTensor *self, const aclIntArray *kernelSize,
+                                        const aclIntArray *dilation, const aclIntArray *padding,
+                                        const aclIntArray *stride, const aclTensor *out,
+                                        uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnIm2col(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                        aclrtStream stream);
 
 #ifdef __cplusplus
 }

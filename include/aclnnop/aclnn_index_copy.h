@@ -9,13 +9,12 @@ extern "C" {
 #endif
 
 /* Stores slice i of source, along dim, as slice index[i] of selfRef. */
-ACLNN_API aclnnStatus aclnnInplaceIndexCopyGetWorkspaceSize(aclTensor *selfRef, int64_t dim,
-                                                            const aclTensor *index,
-                                                            const aclTensor *source,
-                                                            uint64_t *workspaceSize,
-                                                            aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnInplaceIndexCopy(void *workspace, uint64_t workspaceSize,
-                                            aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnInplaceIndexCopyGetWorkspaceSize(aclTensor *selfRef, int64_t dim,
+                                                  const aclTensor *index, const aclTensor *source,
+                                                  uint64_t *workspaceSize,
+                                                  aclOpExecutor **executor);
+aclnnStatus aclnnInplaceIndexCopy(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                                  aclrtStream stream);
 
 #ifdef __cplusplus
 }

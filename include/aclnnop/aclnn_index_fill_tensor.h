@@ -9,13 +9,13 @@ extern "C" {
 #endif
 
 /* Stores value throughout the slices of selfRef, along dim, that index names. */
-ACLNN_API aclnnStatus aclnnInplaceIndexFillTensorGetWorkspaceSize(aclTensor *selfRef, int64_t dim,
-                                                                  const aclIntArray *index,
-                                                                  const aclScalar *value,
-                                                                  uint64_t *workspaceSize,
-                                                                  aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnInplaceIndexFillTensor(void *workspace, uint64_t workspaceSize,
-                                                  aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnInplaceIndexFillTensorGetWorkspaceSize(aclTensor *selfRef, int64_t dim,
+                                                        const aclIntArray *index,
+                                                        const aclScalar *value,
+                                                        uint64_t *workspaceSize,
+                                                        aclOpExecutor **executor);
+aclnnStatus aclnnInplaceIndexFillTensor(void *workspace, uint64_t workspaceSize,
+                                        aclOpExecutor *executor, aclrtStream stream);
 
 #ifdef __cplusplus
 }

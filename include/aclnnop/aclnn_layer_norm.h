@@ -9,12 +9,12 @@ extern "C" {
 #endif
 
 /* Normalises the trailing dimensions of input, whose sizes normalizedShape repeats. */
-ACLNN_API aclnnStatus aclnnLayerNormGetWorkspaceSize(
+aclnnStatus aclnnLayerNormGetWorkspaceSize(
     const aclTensor *input, const aclIntArray *normalizedShape, const aclTensor *weightOptional,
     const aclTensor *biasOptional, double eps, aclTensor *out, aclTensor *meanOutOptional,
     aclTensor *rstdOutOptional, uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnLayerNorm(void *workspace, uint64_t workspaceSize,
-                                     aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnLayerNorm(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                           aclrtStream stream);
 
 #ifdef __cplusplus
 }

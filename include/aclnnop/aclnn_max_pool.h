@@ -9,12 +9,13 @@ extern "C" {
 #endif
 
 /* The maximum of each window over the last two dimensions. */
-ACLNN_API aclnnStatus aclnnMaxPoolGetWorkspaceSize(
-    const aclTensor *self, const aclIntArray *kernelShape, const aclIntArray *strides,
-    int64_t autoPad, const aclIntArray *pads, const aclIntArray *dilations, int64_t ceilMode,
-    aclTensor *out, uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnMaxPool(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                   aclrtStream stream);
+aclnnStatus aclnnMaxPoolGetWorkspaceSize(const aclTensor *self, const aclIntArray *kernelShape,
+                                         const aclIntArray *strides, int64_t autoPad,
+                                         const aclIntArray *pads, const aclIntArray *dilations,
+                                         int64_t ceilMode, aclTensor *out, uint64_t *workspaceSize,
+                                         aclOpExecutor **executor);
+aclnnStatus aclnnMaxPool(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                         aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,11 +9,11 @@ extern "C" {
 #endif
 
 /* The matrix product of [M,K] and [K,N]. */
-ACLNN_API aclnnStatus aclnnMmGetWorkspaceSize(const aclTensor *self, const aclTensor *mat2,
-                                              aclTensor *out, int8_t cubeMathType,
-                                              uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnMm(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                              aclrtStream stream);
+aclnnStatus aclnnMmGetWorkspaceSize(const aclTensor *self, const aclTensor *mat2, aclTensor *out,
+                                    int8_t cubeMathType, uint64_t *workspaceSize,
+                                    aclOpExecutor **executor);
+aclnnStatus aclnnMm(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                    aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,11 +9,11 @@ extern "C" {
 #endif
 
 /* The product of a matrix and a vector. */
-ACLNN_API aclnnStatus aclnnMvGetWorkspaceSize(const aclTensor *self, const aclTensor *vec,
-                                              aclTensor *out, int8_t cubeMathType,
-                                              uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnMv(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                              aclrtStream stream);
+aclnnStatus aclnnMvGetWorkspaceSize(const aclTensor *self, const aclTensor *vec, aclTensor *out,
+                                    int8_t cubeMathType, uint64_t *workspaceSize,
+                                    aclOpExecutor **executor);
+aclnnStatus aclnnMv(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                    aclrtStream stream);
 
 #ifdef __cplusplus
 }

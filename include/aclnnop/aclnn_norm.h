@@ -9,12 +9,11 @@ extern "C" {
 #endif
 
 /* The p-norm over the listed dimensions. */
-ACLNN_API aclnnStatus aclnnNormGetWorkspaceSize(const aclTensor *self, const aclScalar *pScalar,
-                                                const aclIntArray *dim, bool keepdim,
-                                                aclTensor *out, uint64_t *workspaceSize,
-                                                aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnNorm(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                aclrtStream stream);
+aclnnStatus aclnnNormGetWorkspaceSize(const aclTensor *self, const aclScalar *pScalar,
+                                      const aclIntArray *dim, bool keepdim, aclTensor *out,
+                                      uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnNorm(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                      aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,13 +9,11 @@ extern "C" {
 #endif
 
 /* out = pow(self, exponent), where self is a scalar. */
-ACLNN_API aclnnStatus aclnnPowScalarTensorGetWorkspaceSize(const aclScalar *self,
-                                                           const aclTensor *exponent,
-                                                           const aclTensor *out,
-                                                           uint64_t *workspaceSize,
-                                                           aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnPowScalarTensor(void *workspace, uint64_t workspaceSize,
-                                           aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnPowScalarTensorGetWorkspaceSize(const aclScalar *self, const aclTensor *exponent,
+                                                 const aclTensor *out, uint64_t *workspaceSize,
+                                                 aclOpExecutor **executor);
+aclnnStatus aclnnPowScalarTensor(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                                 aclrtStream stream);
 
 #ifdef __cplusplus
 }

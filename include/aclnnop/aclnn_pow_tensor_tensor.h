@@ -9,12 +9,12 @@ extern "C" {
 #endif
 
 /* self = pow(self, exponent). */
-ACLNN_API aclnnStatus aclnnInplacePowTensorTensorGetWorkspaceSize(const aclTensor *self,
-                                                                  const aclTensor *exponent,
-                                                                  uint64_t *workspaceSize,
-                                                                  aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnInplacePowTensorTensor(void *workspace, uint64_t workspaceSize,
-                                                  aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnInplacePowTensorTensorGetWorkspaceSize(const aclTensor *self,
+                                                        const aclTensor *exponent,
+                                                        uint64_t *workspaceSize,
+                                                        aclOpExecutor **executor);
+aclnnStatus aclnnInplacePowTensorTensor(void *workspace, uint64_t workspaceSize,
+                                        aclOpExecutor *executor, aclrtStream stream);
 
 #ifdef __cplusplus
 }

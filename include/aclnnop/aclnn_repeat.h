@@ -9,11 +9,11 @@ extern "C" {
 #endif
 
 /* Tiles self repeats[i] times along each dimension i. */
-ACLNN_API aclnnStatus aclnnRepeatGetWorkspaceSize(const aclTensor *self, const aclIntArray *repeats,
-                                                  aclTensor *out, uint64_t *workspaceSize,
-                                                  aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnRepeat(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                  aclrtStream stream);
+aclnnStatus aclnnRepeatGetWorkspaceSize(const aclTensor *self, const aclIntArray *repeats,
+                                        aclTensor *out, uint64_t *workspaceSize,
+                                        aclOpExecutor **executor);
+aclnnStatus aclnnRepeat(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                        aclrtStream stream);
 
 #ifdef __cplusplus
 }

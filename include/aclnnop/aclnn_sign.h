@@ -9,10 +9,10 @@ extern "C" {
 #endif
 
 /* result = (self > 0) - (self < 0). */
-ACLNN_API aclnnStatus aclnnSignGetWorkspaceSize(const aclTensor *self, aclTensor *result,
-                                                uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnSign(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                aclrtStream stream);
+aclnnStatus aclnnSignGetWorkspaceSize(const aclTensor *self, aclTensor *result,
+                                      uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnSign(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                      aclrtStream stream);
 
 #ifdef __cplusplus
 }

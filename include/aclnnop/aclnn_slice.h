@@ -9,11 +9,11 @@ extern "C" {
 #endif
 
 /* out = self[start:end:step] along dim, as in Python. */
-ACLNN_API aclnnStatus aclnnSliceGetWorkspaceSize(const aclTensor *self, int64_t dim, int64_t start,
-                                                 int64_t end, int64_t step, aclTensor *out,
-                                                 uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnSlice(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
-                                 aclrtStream stream);
+aclnnStatus aclnnSliceGetWorkspaceSize(const aclTensor *self, int64_t dim, int64_t start,
+                                       int64_t end, int64_t step, aclTensor *out,
+                                       uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnSlice(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                       aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,12 +9,13 @@ extern "C" {
 #endif
 
 /* The cross entropy of each row of features against labels, and its gradient. */
-ACLNN_API aclnnStatus aclnnSoftmaxCrossEntropyWithLogitsGetWorkspaceSize(
-    const aclTensor *features, aclTensor *labels, aclTensor *loss, aclTensor *backprop,
-    uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnSoftmaxCrossEntropyWithLogits(void *workspace, uint64_t workspaceSize,
-                                                         aclOpExecutor *executor,
-                                                         aclrtStream stream);
+aclnnStatus aclnnSoftmaxCrossEntropyWithLogitsGetWorkspaceSize(const aclTensor *features,
+                                                               aclTensor *labels, aclTensor *loss,
+                                                               aclTensor *backprop,
+                                                               uint64_t *workspaceSize,
+                                                               aclOpExecutor **executor);
+aclnnStatus aclnnSoftmaxCrossEntropyWithLogits(void *workspace, uint64_t workspaceSize,
+                                               aclOpExecutor *executor, aclrtStream stream);
 
 #ifdef __cplusplus
 }

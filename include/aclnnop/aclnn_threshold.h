@@ -9,13 +9,11 @@ extern "C" {
 #endif
 
 /* selfRef = selfRef <= threshold ? value : selfRef. */
-ACLNN_API aclnnStatus aclnnInplaceThresholdGetWorkspaceSize(aclTensor *selfRef,
-                                                            const aclScalar *threshold,
-                                                            const aclScalar *value,
-                                                            uint64_t *workspaceSize,
-                                                            aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnInplaceThreshold(void *workspace, uint64_t workspaceSize,
-                                            aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnInplaceThresholdGetWorkspaceSize(aclTensor *selfRef, const aclScalar *threshold,
+                                                  const aclScalar *value, uint64_t *workspaceSize,
+                                                  aclOpExecutor **executor);
+aclnnStatus aclnnInplaceThreshold(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                                  aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -9,18 +9,16 @@ extern "C" {
 #endif
 
 /* Prepares a weight for matrix products, and marks it ACL_FORMAT_FRACTAL_NZ. */
-ACLNN_API aclnnStatus aclnnTransMatmulWeightGetWorkspaceSize(aclTensor *mmWeightRef,
-                                                             uint64_t *workspaceSize,
-                                                             aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnTransMatmulWeight(void *workspace, uint64_t workspaceSize,
-                                             aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnTransMatmulWeightGetWorkspaceSize(aclTensor *mmWeightRef, uint64_t *workspaceSize,
+                                                   aclOpExecutor **executor);
+aclnnStatus aclnnTransMatmulWeight(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                                   aclrtStream stream);
 
 /* How many elements a prepared weight of this shape occupies. The first form assumes float16. */
-ACLNN_API aclnnStatus aclnnCalculateMatmulWeightSize(const aclIntArray *tensorShape,
-                                                     uint64_t *weightTensorSize);
-ACLNN_API aclnnStatus aclnnCalculateMatmulWeightSizeV2(const aclIntArray *tensorShape,
-                                                       aclDataType dataType,
-                                                       uint64_t *weightTensorSize);
+aclnnStatus aclnnCalculateMatmulWeightSize(const aclIntArray *tensorShape,
+                                           uint64_t *weightTensorSize);
+aclnnStatus aclnnCalculateMatmulWeightSizeV2(const aclIntArray *tensorShape, aclDataType dataType,
+                                             uint64_t *weightTensorSize);
 
 #ifdef __cplusplus
 }

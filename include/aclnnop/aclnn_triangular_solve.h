@@ -9,11 +9,12 @@ extern "C" {
 #endif
 
 /* Solves A * xOut = self for a triangular A; mOut receives the triangle. */
-ACLNN_API aclnnStatus aclnnTriangularSolveGetWorkspaceSize(
-    const aclTensor *self, const aclTensor *A, bool upper, bool transpose, bool unitriangular,
-    aclTensor *xOut, aclTensor *mOut, uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnTriangularSolve(void *workspace, uint64_t workspaceSize,
-                                           aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnTriangularSolveGetWorkspaceSize(const aclTensor *self, const aclTensor *A,
+                                                 bool upper, bool transpose, bool unitriangular,
+                                                 aclTensor *xOut, aclTensor *mOut,
+                                                 uint64_t *workspaceSize, aclOpExecutor **executor);
+aclnnStatus aclnnTriangularSolve(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                                 aclrtStream stream);
 
 #ifdef __cplusplus
 }

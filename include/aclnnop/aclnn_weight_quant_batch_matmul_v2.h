@@ -9,13 +9,13 @@ extern "C" {
 #endif
 
 /* y = x * ((weight + antiquantOffset) * antiquantScale) + bias, for int8 or int4 weights. */
-ACLNN_API aclnnStatus aclnnWeightQuantBatchMatmulV2GetWorkspaceSize(
+aclnnStatus aclnnWeightQuantBatchMatmulV2GetWorkspaceSize(
     const aclTensor *x, const aclTensor *weight, const aclTensor *antiquantScale,
     const aclTensor *antiquantOffsetOptional, const aclTensor *quantScaleOptional,
     const aclTensor *quantOffsetOptional, const aclTensor *biasOptional, int antiquantGroupSize,
     const aclTensor *y, uint64_t *workspaceSize, aclOpExecutor **executor);
-ACLNN_API aclnnStatus aclnnWeightQuantBatchMatmulV2(void *workspace, uint64_t workspaceSize,
-                                                    aclOpExecutor *executor, aclrtStream stream);
+aclnnStatus aclnnWeightQuantBatchMatmulV2(void *workspace, uint64_t workspaceSize,
+                                          aclOpExecutor *executor, aclrtStream stream);
 
 #ifdef __cplusplus
 }

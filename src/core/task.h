@@ -30,6 +30,20 @@ struct rtExceptionInfo {
     aclrtFuncHandle function;
 };
 
+/* A tensor that an operator reads or writes. The offset and the strides count elements. */
+struct task_operand {
+    const char *name; /* the operator's parameter */
+    bool is_input, is_output;
+    aclDataType dtype;
+    aclFormat format;
+    const void *base; /* the program's address, which nobody has checked yet */
+    int64_t offset;
+    int rank;
+    const int64_t *dims, *strides;
+};
+
+typedef void task_operand_visitor(const struct task_operand *operand, void *argument);
+
 /* Only `name`, `size` and `run` are required. */
 struct task_type {
     const char *name; /* as debug dumps spell it: "MEMCPY_ASYNC" */
@@ -47,6 +61,8 @@ struct task_type {
     void (*describe)(const struct task *task, char *text, size_t size);
     /* Adds what it knows to an exception, before the callbacks run. */
     void (*explain)(const struct task *task, aclrtExceptionInfo *info);
+    /* Only operators have it. Calls `visit` on each tensor, in the order of the parameters. */
+    void (*visit_operands)(const struct task *task, task_operand_visitor *visit, void *argument);
 };
 
 struct task {
