@@ -37,6 +37,11 @@ void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
             deadline == FOREVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
+void futex_wake_one(_Atomic uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
 void futex_wake_all(_Atomic uint32_t *word)
 {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);

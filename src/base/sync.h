@@ -32,6 +32,7 @@ static inline void spin_unlock(struct spinlock *lock)
 
 /* Sleeps while `*word` is `expected`, until woken or until `deadline`. May return early. */
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline);
+void futex_wake_one(_Atomic uint32_t *word);
 void futex_wake_all(_Atomic uint32_t *word);
 
 /*

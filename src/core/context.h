@@ -14,7 +14,8 @@ struct context {
     struct device *device;
     bool is_primary;
     atomic_bool live;             /* a primary context comes back to life under the same handle */
-    atomic_bool closing;          /* some thread is tearing it down */
+    atomic_bool claimed;          /* some thread has begun to destroy it */
+    atomic_bool closing;          /* its work is over, and it takes no more streams or models */
     void *_Atomic default_stream; /* its handle */
     struct list link;             /* in the device */
 
@@ -26,7 +27,8 @@ struct context {
     struct mailbox *host_functions; /* with its thread, made on first use */
     void *overflow_flags;           /* device memory, allocated on first use */
 
-    /* Stop mode. The text is set before `failure`, and both only under the mutex. */
+    /* Stop mode. */
+    struct spinlock failure_lock; /* for changes of `failure` and its text */
     atomic_bool stops_on_failure;
     atomic_bool failure_reported;
     _Atomic aclError failure;
@@ -74,13 +76,16 @@ aclError context_synchronize(struct context *context, uint64_t timeout);
 
 /* Its streams as of now, each pinned until the call ends. */
 struct stream_set {
-    struct stream **streams; /* the caller frees this */
+    struct stream_member {
+        struct stream *stream;
+        uint64_t submitted;
+    } * members; /* the caller frees this */
     size_t count;
 };
 aclError context_list_streams(struct context *context, struct stream_set *out);
 
 /* For core/device.c, which decides when a context lives. */
 struct context *context_create(struct device *device, bool is_primary);
-aclError context_open(struct context *context);
-void context_drain(struct context *context);
+aclError context_open(struct context *context); /* and makes it current */
+aclError context_drain(struct context *context);
 void context_close(struct context *context);

@@ -25,6 +25,7 @@ struct device {
 
     _Atomic uint64_t peers; /* a bit for each device whose memory this one may reach */
     atomic_bool aborting;
+    atomic_uint aborts; /* how many have begun */
     _Atomic uint32_t overflowed;
     _Atomic uint32_t core_limits[CORE_KINDS]; /* restored whenever the device opens */
 

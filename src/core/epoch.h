@@ -18,6 +18,9 @@ uint64_t epoch_oldest(void);
 /* Regions collect the bits of the streams that may touch them. Several streams share a bit. */
 static inline uint64_t stream_bit(const struct stream *stream)
 {
+    /* A stored task may be launched from any stream. */
+    if (load_relaxed(&stream->mode) != STREAM_QUEUES)
+        return UINT64_MAX;
     return UINT64_C(1) << (unsigned)stream->id % 64;
 }
 

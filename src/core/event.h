@@ -18,6 +18,7 @@ struct mark {
     struct mark *next_spare;
     unsigned users; /* tasks, host waits, and the event while it is the latest */
     atomic_bool done;
+    bool pending; /* its record is queued */
     bool awaited; /* a host thread sleeps on it */
     uint64_t time;
     aclrtStream stream; /* where it was recorded, */
@@ -35,7 +36,7 @@ struct event {
     struct spinlock lock;
     struct mark *latest, *spare;
     unsigned pending_records, pending_waits;
-    bool latch;
+    atomic_bool latch;
     bool was_reset; /* since the latest record */
     bool stored;    /* the latest record went into a model */
     int id;         /* -1 until asked for */
@@ -51,6 +52,7 @@ struct event_task {
     struct event *event; /* retained */
     struct mark *mark;
     uint64_t timeout;
+    bool is_pending_wait; /* counted in the event */
 };
 
 extern const struct object_type event_type;
@@ -73,7 +75,7 @@ aclError event_synchronize(struct event *event, uint64_t timeout);
 
 /* What is known of the latest record. Finding it complete is synchronisation. */
 struct event_status {
-    bool recorded, complete, stored, was_reset, has_waits;
+    bool recorded, complete, stored, has_waits;
     uint64_t time; /* since the device opened */
 };
 struct event_status event_query(struct event *event);

@@ -1,8 +1,6 @@
 /* Functions that the program registers to hear of streams, devices and failed tasks. */
 #pragma once
 
-#include <pthread.h>
-
 #include "core/task.h"
 
 typedef void any_function(void);
@@ -14,7 +12,10 @@ struct listeners {
 
 extern struct listeners stream_listeners, device_listeners, abort_listeners, exception_listeners;
 
-/* Registers under `name`, or with no function removes that name. A name in use gives 107000. */
+/*
+ * Registers under `name`, or with no function removes that name. A name in use gives 107000, except
+ * among the exception listeners, where the new function replaces the old.
+ */
 aclError listeners_set(struct listeners *listeners, const char *name, any_function *function,
                        void *argument);
 

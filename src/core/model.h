@@ -14,19 +14,21 @@ struct model {
     int id;
     char *name;
     struct list streams; /* most recently added first */
-    bool is_captured;
+    bool is_captured, is_being_destroyed;
     atomic_bool is_built;
     atomic_uint end_markers, labels;
+    atomic_uint executions; /* queued or running */
     struct destroy_callback *destroy_callbacks;
 
     /* The execution in progress. */
     struct stream *_Atomic launcher; /* NULL when there is none */
-    struct spinlock lock;            /* guards the rest */
+    struct spinlock lock;            /* guards the rest, and changes to `streams` */
     atomic_bool finished;
+    atomic_uint activations;
     aclError result;
     char *result_text;
     struct waitlist waiters;
-    void *start_note, *end_note;
+    void *end_note;
 };
 
 extern const struct object_type model_type;
@@ -42,6 +44,9 @@ aclError model_destroy(struct model *model);
 aclError model_bind(struct model *model, struct stream *stream, bool is_head);
 aclError model_unbind(struct model *model, struct stream *stream);
 
+/* model_unbind with no grace period. False if the stream is not bound to the model. */
+bool model_detach(struct model *model, struct stream *stream);
+
 aclError model_add_destroy_callback(struct model *model, aclrtCallback function, void *argument);
 aclError model_remove_destroy_callback(struct model *model, aclrtCallback function);
 
@@ -49,7 +54,11 @@ aclError model_remove_destroy_callback(struct model *model, aclrtCallback functi
 aclError model_take_task(struct stream *stream, struct task *task, const void *extra,
                          size_t extra_size);
 
-/* Frees an idle stream's steps. */
+/* Appends a task to a stored stream, under the context's mutex. Takes over what it holds. */
+aclError stream_store(struct stream *stream, struct task *task, const void *extra,
+                      size_t extra_size);
+
+/* Stops a stored stream and frees its steps, under the context's mutex. */
 void stream_clear_steps(struct stream *stream);
 
 /* Execution; see core/execution.c. */
@@ -60,14 +69,18 @@ aclError model_execute(struct model *model, struct stream *launch_stream);
 /* Ends the execution in progress with `code`, and stops the model's streams. Does not block. */
 void model_fail(struct model *model, aclError code, const char *text);
 
-/* The same with "aborted", and then waits until nothing of the model runs. */
+/* Waits until no execution is unfinished and no stream of it is runnable. False on expiry. */
+bool model_settle(struct model *model, uint64_t timeout);
+
+/* model_fail with "aborted", and then waits until nothing of the model runs. */
 void model_abort(struct model *model);
 
 /*
- * From a task of `stream`: starts `target` at `step`, after a grace period if it is still busy.
+ * From a task of `stream`: starts `target` at `*from`, after a grace period if it is still busy.
  * Returns as a task's `run` does.
  */
-aclError model_activate(struct stream *stream, struct stream *target, struct step *step);
+aclError model_activate(struct stream *stream, struct stream *target,
+                        struct step *_Atomic const *from);
 
 /* Fails if an open capture bars this thread from blocking copies, or from pageable `async` ones. */
 aclError capture_check_unsafe_call(bool async);

@@ -44,6 +44,9 @@ void object_release(struct object *object);
 /* Holds a reference until the call in progress ends. */
 void object_pin(struct object *object);
 
+/* The retained object, or NULL. For code that runs outside any call. */
+void *object_hold(const struct object_type *type, const void *handle);
+
 /* The pinned object, or NULL, with no message. */
 void *object_find(const struct object_type *type, const void *handle);
 

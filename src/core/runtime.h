@@ -10,6 +10,7 @@ struct runtime {
     /* Constant once started. */
     struct options options;
     const struct chip *chip;
+    unsigned cpus;          /* that the process may use */
     uint64_t device_memory; /* bytes in each device */
 
     /* Settings that any thread may change. */

@@ -16,19 +16,27 @@ void scheduler_notify(bool urgent);
 /* Whether the ready list has entries. Some may be stale. */
 bool scheduler_has_ready(void);
 
-/* Runs one ready stream on the calling thread. Returns whether any task ran. */
-bool scheduler_help(void);
+/*
+ * Has a waiting host thread run quick tasks: those of `preferred`, or if that is parked or NULL,
+ * any stream's. Returns whether any ran.
+ */
+bool scheduler_help(struct stream *preferred);
 
-/* Fails unless at least one worker and the monitor exist or can be started. */
-aclError scheduler_require_threads(void);
+/* Fails unless a worker exists or can be started. */
+aclError scheduler_require_worker(void);
 
-/* Whether waiting is better spent spinning for a moment than asleep. */
-bool scheduler_may_spin(void);
+/* One turn of a busy-wait, which starts as all zeros. False once it would be better to sleep. */
+struct spin {
+    unsigned turns;
+    uint64_t since, now;
+};
+bool scheduler_spin(struct spin *spin);
 
-/* For the monitor. Wakes or adds workers as needed; returns whether any work is in progress. */
-bool scheduler_tick(uint64_t now);
+/* For the monitor: wakes or adds workers as needed, and says whether anything is going on. */
+void scheduler_tick(uint64_t now);
+bool scheduler_is_active(void);
 
-/* For core/parallel.c. Wakes or starts up to `count` workers. */
+/* For core/parallel.c. Has `count` workers look for work, as far as the usual number allows. */
 void scheduler_recruit(unsigned count);
 bool parallel_has_work(void);
 bool parallel_help(void);

@@ -44,11 +44,13 @@ struct step {
 enum park_flag {
     PARK_POLLED = 1 << 0,   /* nothing will wake it, so it is run again every so often */
     PARK_EXTERNAL = 1 << 1, /* another process can end the wait, so it is never proved dead */
+    PARK_BUSY = 1 << 2,     /* a host function or a model is working on its behalf */
 };
 
 /* What the task being run is waiting for. */
 struct parking {
     struct waitlist *list;
+    struct object *owner;        /* see stream_park_with */
     struct stream *next, **back; /* in `list`, under its lock */
     atomic_bool linked;
     _Atomic unsigned flags;
@@ -77,24 +79,31 @@ struct stream {
 
     /* Under the context's mutex. */
     struct model *_Atomic model; /* what it is bound to; retained until the stream is idle */
+    bool is_being_destroyed;
+    bool was_cleaned; /* by aclrtPersistentTaskClean, so it may be filled again */
     bool is_head;
     struct list model_link;
     struct step *_Atomic first_step;
     struct step *last_step;
     uint32_t step_count;
+
+    /* Under the mutex of core/callback.c. */
     struct mailbox *subscriber;
-    bool had_host_function;
+    bool subscriber_runs_host_functions, had_host_function;
 
     /* Under `lock`. The counters number tasks from the stream's creation and only rise. */
     struct spinlock lock;
     _Atomic enum stream_state state;
-    bool woken;   /* while RUNNING: do not park, look again */
-    bool closed;  /* destroyed: it takes no more tasks */
-    bool listed;  /* the scheduler's ready list holds it, perhaps stale */
-    bool tracked; /* core/epoch.c's list holds it */
+    atomic_bool needs_worker; /* while READY: its next task is not quick */
+    bool startable;           /* a stored stream whose steps may be run */
+    bool woken;               /* while RUNNING: do not park, look again */
+    bool closed;              /* destroyed: it takes no more tasks */
+    bool listed;              /* the scheduler's ready list holds it, perhaps stale */
+    bool tracked;             /* core/epoch.c's list holds it */
     struct queue_writer writer;
     _Atomic uint64_t submitted;
     _Atomic uint64_t published;     /* what may run: all, unless a schedule holds tasks back */
+    _Atomic uint64_t held_since;    /* when they began to be held back */
     uint64_t room_until;            /* `submitted` may rise to this before the stream is full */
     _Atomic uint64_t wake_at;       /* the lowest `completed` that a sleeping host awaits */
     _Atomic uint64_t discard_until; /* tasks below this are killed or dropped */
@@ -113,6 +122,9 @@ struct stream {
     struct task *_Atomic begun;     /* has started and not ended */
     void *scratch;                  /* the task's own, across parks; NULL when it begins */
     char *failure_text;             /* from task_fail */
+    bool just_started;              /* a stored stream has yet to acquire `start_note` */
+    void *start_note, *end_note;
+    atomic_bool in_slow_task;
     struct parking parking;
     struct waitlist idle_waiters; /* woken when a stored stream becomes idle */
     _Atomic uint64_t outwaited;   /* see epoch_settle */
@@ -126,6 +138,9 @@ aclError stream_lookup(aclrtStream handle, struct stream **out);
 /* 107002 without a context, 107003 if the stream is not the current context's. */
 aclError stream_check_current(const struct stream *stream);
 
+/* The checks of stream_submit, for a caller that must make them before it changes anything. */
+aclError stream_check_accepts(struct stream *stream);
+
 /* 107027 while it captures. */
 aclError stream_check_not_capturing(const struct stream *stream);
 
@@ -137,6 +152,11 @@ aclError stream_check_not_capturing(const struct stream *stream);
 aclError stream_submit(struct stream *stream, struct task *task, const void *extra,
                        size_t extra_size);
 
+/* The last step of that for a stream that queues. It takes over the record in the same way. */
+aclError stream_enqueue(struct stream *stream, struct task *task, const void *extra,
+                        size_t extra_size);
+
+/* The new stream is pinned. A context's first is its default stream. */
 aclError stream_create(struct context *context, uint32_t priority, uint32_t flags,
                        struct stream **out);
 
@@ -156,6 +176,10 @@ aclError stream_wait(struct stream *stream, uint64_t count, uint64_t timeout);
 
 /* The second half: returns and clears the continue-mode error. */
 aclError stream_report_error(struct stream *stream);
+void stream_forget_error(struct stream *stream);
+
+/* Blocks as a destroy does. Fails only for a hang. */
+aclError stream_drain(struct stream *stream);
 
 /* Whether all that was queued has ended. A true answer is synchronisation. */
 bool stream_query(struct stream *stream);
@@ -171,6 +195,12 @@ void stream_stop(struct stream *stream);
 
 /* Lets the first `count` tasks run, if a schedule was holding them back. */
 void stream_publish(struct stream *stream, uint64_t count);
+
+/* Hardware reads a priority as signed, and clamps it. Belay keeps it and does not act on it. */
+static inline uint32_t stream_clamp_priority(uint32_t priority)
+{
+    return priority > INT32_MAX ? 0 : MIN(priority, 7);
+}
 
 /* A persistent or device-fed stream, which the host's waits and queries pass over. */
 static inline bool stream_is_unwaitable(const struct stream *stream)
@@ -189,22 +219,44 @@ static inline bool stream_is_unwaitable(const struct stream *stream)
 aclError stream_park(struct stream *stream, struct waitlist *list, uint64_t timeout,
                      unsigned flags);
 
+/* Before parking on a list of an object that the task does not hold: keeps that alive meanwhile. */
+void stream_park_with(struct stream *stream, struct object *owner);
+
+/* For a task that parks on one thing after another: the next park counts its timeout afresh. */
+void stream_end_parking(struct stream *stream);
+
 /* From any thread, after making the awaited thing true. */
 void waitlist_wake(struct waitlist *list);
 
 /* Why the running task should end early (an abort, a stop or a destroy), or 0. */
 aclError stream_interruption(const struct stream *stream);
 
-/* For models. Starts an idle stored stream at `step`; false if it is not idle. */
-bool stream_start(struct stream *stream, struct step *step);
+/*
+ * For models. Starts an idle stored stream; false if it is not idle. The first step is read from
+ * `from` under the stream's lock, so it cannot be one that is being freed.
+ */
+bool stream_start(struct stream *stream, struct step *_Atomic const *from);
+
+static inline bool stream_is_runnable(const struct stream *stream)
+{
+    enum stream_state state = stream->state;
+    return state == STREAM_READY || state == STREAM_RUNNING;
+}
+
+/* Becomes the runner of a stream parked in a task, to look at that task. Else false. */
+bool stream_borrow(struct stream *stream);
+void stream_give_back(struct stream *stream);
 
 /* For the scheduler. */
 
 /* Runs it if it is READY, until it is empty, parks or gives way. Returns whether a task ran. */
 bool stream_run(struct stream *stream);
 
+/* The same for a stream just taken off the ready list. */
+bool stream_run_unlisted(struct stream *stream);
+
 /* Has a parked stream look again. */
 void stream_resume(struct stream *stream);
 
 /* IDLE or PARKED to READY. Call scheduler_notify after unlocking. */
-void stream_make_ready_locked(struct stream *stream);
+void stream_make_ready_locked(struct stream *stream, bool needs_worker);

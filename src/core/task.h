@@ -59,6 +59,8 @@ struct task_type {
     void (*release)(struct task *task);
     /* A phrase for timelines and reports: "add_custom", "a wait for event #3". */
     void (*describe)(const struct task *task, char *text, size_t size);
+    /* For a parked task, a clause on why it cannot go on: "of which no record has been queued". */
+    void (*describe_obstacle)(const struct task *task, char *text, size_t size);
     /* Adds what it knows to an exception, before the callbacks run. */
     void (*explain)(const struct task *task, aclrtExceptionInfo *info);
     /* Only operators have it. Calls `visit` on each tensor, in the order of the parameters. */

@@ -27,6 +27,7 @@ struct call {
     const void *site; /* the return address in the program */
     struct call *outer;
     size_t first_pin;
+    bool observed;
     bool unrecorded; /* its result stays out of the last-error slot */
 };
 
@@ -36,7 +37,6 @@ struct thread {
     struct context *_Atomic context; /* the binding, retained; it may have been destroyed since */
     const void *_Atomic bound_site;  /* the call that made the binding */
     struct stream *running;          /* whose task this thread is working on */
-    struct stream *woken;            /* what that task last made ready, retained */
 
     /* Objects looked up by the calls in progress. */
     struct object **pins;

@@ -17,12 +17,14 @@ struct wait {
     struct stream *stream; /* most likely to end it, and so helped first; may be NULL */
     uint64_t timeout;
     bool external; /* another process can end it, so it is polled and never proved dead */
+    bool patient;  /* it is a service thread's rest, so any other wait is failed before it */
 
     /* The rest belongs to wait.c and hang.c. */
     struct list link;
-    const struct call *call;
+    const char *call;
     uint32_t thread_id;
-    _Atomic bool doomed;
+    uint64_t since, quiet_since, quiet_progress;
+    bool described;
 };
 
 enum wait_result {
@@ -33,8 +35,27 @@ enum wait_result {
 
 enum wait_result wait_for(struct wait *wait);
 
+/*
+ * A grace period of the runtime's own: polls `is_over` for at most `timeout`, and returns its last
+ * answer. It releases no work that a schedule holds back.
+ */
+bool wait_grace(bool (*is_over)(void *argument), void *argument, uint64_t timeout);
+
+/* How long runnable work is given before it is dropped or overtaken. */
+#define GRACE_PERIOD SECOND
+
 /* Has every sleeping wait look again. Cheap when none sleeps. */
 void wait_wake_all(void);
+
+/* Calls `visit` on each sleeping wait; none ends meanwhile. */
+void wait_for_each(void (*visit)(struct wait *wait, void *argument), void *argument);
+
+/* The pause before looking again at something that has not happened for `waited`. */
+#define LONGEST_POLL (5 * MILLISECOND)
+static inline uint64_t poll_interval(uint64_t waited)
+{
+    return MIN(MAX(waited / 8, 50 * MICROSECOND), LONGEST_POLL);
+}
 
 /* Milliseconds as the blocking calls take them: -1 is for ever; 0 and below fail with `code`. */
 aclError wait_parse_timeout(int32_t milliseconds, aclError code, uint64_t *out);

@@ -1,0 +1,142 @@
+#include "acl/gate.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/hooks.h"
+#include "core/object.h"
+#include "core/runtime.h"
+
+enum phase {
+    UNSTARTED,
+    RUNNING,
+    REFUSED, /* an option is bad */
+    FORKED,  /* the workers stayed behind in the parent */
+};
+
+static _Atomic enum phase phase;
+static pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
+static char refusal[512];
+static const char *first_call;
+static _Atomic uint64_t fail_rule_calls[OPTIONS_MAX_FAIL_RULES];
+
+static bool is_failable(const char *name)
+{
+    for (const struct call_info *info = call_table; info->name; info++)
+        if (strcmp(info->name, name) == 0)
+            return !(info->flags & CALL_PURE);
+    return strcmp(name, "kernel") == 0;
+}
+
+static bool check_fail_rules(void)
+{
+    for (size_t i = 0; i < runtime.options.fail_rule_count; i++) {
+        const char *name = runtime.options.fail_rules[i].call;
+        if (!is_failable(name)) {
+            snprintf(refusal, sizeof(refusal),
+                     "--fail (BELAY_FAIL) names \"%s\"; it takes \"kernel\", or a function of the "
+                     "runtime such as aclrtMalloc",
+                     name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void note_fork_in_child(void)
+{
+    phase = FORKED;
+}
+
+static bool start(void)
+{
+    if (!runtime_start(refusal, sizeof(refusal)) || !check_fail_rules())
+        return false;
+    const struct options *options = &runtime.options;
+    if (options->schedule == SCHEDULE_RANDOM && !options->seed_given)
+        fprintf(stderr, "belay: to repeat this order, use --schedule random:%llu\n",
+                (unsigned long long)options->seed);
+    pthread_atfork(NULL, NULL, note_fork_in_child);
+    return true;
+}
+
+static COLD aclError start_or_refuse(void)
+{
+    if (phase == FORKED) {
+        char text[256];
+        snprintf(text, sizeof(text),
+                 "this process was forked after %s had started the runtime, which cannot be used "
+                 "in the child; fork before the first call, or start the child with exec",
+                 first_call);
+        report_finding(FINDING_MISUSE, "%s", text);
+        return fail(ACL_ERROR_RT_INTERNAL_ERROR, "%s", text);
+    }
+
+    pthread_mutex_lock(&start_mutex);
+    if (phase == UNSTARTED) {
+        first_call = call_name();
+        phase = start() ? RUNNING : REFUSED;
+        if (phase == REFUSED)
+            fprintf(stderr, "belay: %s\n", refusal);
+    }
+    pthread_mutex_unlock(&start_mutex);
+    return phase == REFUSED ? fail(ACL_ERROR_INVALID_PARAM, "%s", refusal) : ACL_SUCCESS;
+}
+
+static COLD aclError inject_failure(const char *name)
+{
+    aclError err = ACL_SUCCESS;
+    for (size_t i = 0; i < runtime.options.fail_rule_count; i++) {
+        const struct fail_rule *rule = &runtime.options.fail_rules[i];
+        if (strcmp(rule->call, name) == 0 && ++fail_rule_calls[i] == rule->nth)
+            err = error_note(rule->code, "call number %llu was made to fail by --fail",
+                             (unsigned long long)rule->nth);
+    }
+    return err;
+}
+
+aclError call_begin(struct call *call, const struct call_info *info, const void *site)
+{
+    struct thread *thread = thread_self();
+    *call = (struct call){.info = info, .site = site};
+    if (unlikely(!thread))
+        return ACL_ERROR_RT_MEMORY_ALLOCATION;
+    call->outer = thread->call;
+    call->first_pin = thread->pin_count;
+    thread->call = call;
+    if (unlikely(info->flags & CALL_PURE))
+        return ACL_SUCCESS;
+
+    aclError err = likely(load_acquire(&phase) == RUNNING) ? ACL_SUCCESS : start_or_refuse();
+    if (unlikely(err))
+        return err;
+    call->observed = observed();
+    observe(call_began, call);
+    return unlikely(runtime.options.fail_rule_count) ? inject_failure(info->name) : ACL_SUCCESS;
+}
+
+/* The ACL_ERROR_RT_* codes are 107xxx, 207xxx and 507xxx. */
+static bool is_runtime_code(aclError code)
+{
+    return code / 1000 % 100 == 7;
+}
+
+void call_end(struct call *call, aclError result)
+{
+    struct thread *thread = this_thread;
+    if (unlikely(!thread))
+        return;
+    if (unlikely(call->observed))
+        observe(call_ended, call, result);
+    if (unlikely(result) && is_runtime_code(result) && !call->unrecorded)
+        thread->last_error = result;
+    while (thread->pin_count > call->first_pin)
+        object_release(thread->pins[--thread->pin_count]);
+    thread->call = call->outer;
+}
+
+aclError call_refuse(const char *reason)
+{
+    return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "Belay does not support this call: %s", reason);
+}

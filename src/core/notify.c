@@ -1,0 +1,143 @@
+#include "core/notify.h"
+
+#include <stdio.h>
+
+#include "core/error.h"
+#include "core/hooks.h"
+#include "core/runtime.h"
+
+struct notify_task {
+    struct task task;
+    struct notify *notify; /* retained */
+    int mode;
+    uint32_t value;
+    bool clears;
+    uint64_t timeout;
+};
+
+static void finish_notify(struct object *object)
+{
+    struct notify *notify = (struct notify *)object;
+    observe(forgotten, &notify->note);
+    id_pool_give(&notify->device->notify_ids, notify->id);
+}
+
+const struct object_type notify_type = {"notify", finish_notify};
+const struct object_type count_notify_type = {"counting notify", finish_notify};
+
+aclError notify_create(const struct object_type *type, struct device *device, struct notify **out)
+{
+    unsigned limit = runtime.chip->family->max_notifies;
+    int id = id_pool_take(&device->notify_ids, limit);
+    if (id < 0)
+        return fail(ACL_ERROR_RT_NO_NOTIFY_RESOURCE, "all %u notifies of device %d are in use",
+                    limit, device->id);
+    struct notify *notify = object_create(type, sizeof(*notify));
+    if (!notify) {
+        id_pool_give(&device->notify_ids, id);
+        return fail_no_memory();
+    }
+    notify->device = device;
+    notify->id = id;
+    *out = notify;
+    return ACL_SUCCESS;
+}
+
+static aclError run_record(struct task *header, struct stream *stream)
+{
+    (void)stream;
+    const struct notify_task *task = (struct notify_task *)header;
+    struct notify *notify = task->notify;
+    observe(released, &notify->note);
+    switch (task->mode) {
+    case ACL_RT_CNT_NOTIFY_RECORD_ADD_MODE: notify->value += task->value; break;
+    case ACL_RT_CNT_NOTIFY_RECORD_BIT_OR_MODE: notify->value |= task->value; break;
+    case ACL_RT_CNT_NOTIFY_RECORD_BIT_AND_MODE: notify->value &= task->value; break;
+    default: notify->value = task->value; break;
+    }
+    waitlist_wake(&notify->waiters);
+    return ACL_SUCCESS;
+}
+
+static bool passes(const struct notify_task *task, uint32_t counter)
+{
+    switch (task->mode) {
+    case ACL_RT_CNT_NOTIFY_WAIT_LESS_MODE: return counter < task->value;
+    case ACL_RT_CNT_NOTIFY_WAIT_EQUAL_MODE: return counter == task->value;
+    case ACL_RT_CNT_NOTIFY_WAIT_BIGGER_MODE: return counter > task->value;
+    case ACL_RT_CNT_NOTIFY_WAIT_BIGGER_OR_EQUAL_MODE: return counter >= task->value;
+    default: return (counter & task->value) == task->value;
+    }
+}
+
+static aclError run_wait(struct task *header, struct stream *stream)
+{
+    const struct notify_task *task = (struct notify_task *)header;
+    struct notify *notify = task->notify;
+    uint32_t counter = notify->value;
+    do {
+        if (!passes(task, counter))
+            return stream_park(stream, &notify->waiters, task->timeout, 0);
+    } while (task->clears && !atomic_compare_exchange_weak(&notify->value, &counter, 0));
+
+    observe(acquired, &notify->note);
+    /* Another wait for a counter may be content with zero. */
+    if (task->clears && notify->object.type == &count_notify_type)
+        waitlist_wake(&notify->waiters);
+    return ACL_SUCCESS;
+}
+
+static void release(struct task *task)
+{
+    object_release(&((struct notify_task *)task)->notify->object);
+}
+
+static void describe(const struct task *task, char *text, size_t size)
+{
+    const struct notify *notify = ((const struct notify_task *)task)->notify;
+    snprintf(text, size, "%s %s %d", task->type->run == run_wait ? "a wait for" : "a record of",
+             notify->object.type->name, notify->id);
+}
+
+static void describe_obstacle(const struct task *task, char *text, size_t size)
+{
+    const struct notify *notify = ((const struct notify_task *)task)->notify;
+    if (notify->object.type == &count_notify_type)
+        snprintf(text, size, "which stands at %u", notify->value);
+    else
+        snprintf(text, size, "which no record has set since it was last cleared");
+}
+
+static const struct task_type record_task = {
+    .name = "NOTIFY_RECORD",
+    .size = sizeof(struct notify_task),
+    .run = run_record,
+    .release = release,
+    .describe = describe,
+};
+
+static const struct task_type wait_task = {
+    .name = "NOTIFY_WAIT",
+    .size = sizeof(struct notify_task),
+    .raises_exception = true,
+    .run = run_wait,
+    .release = release,
+    .describe = describe,
+    .describe_obstacle = describe_obstacle,
+};
+
+aclError notify_record(struct notify *notify, struct stream *stream, aclrtCntNotifyRecordMode mode,
+                       uint32_t value)
+{
+    struct notify_task task = {{&record_task, .quick = true}, notify, mode, .value = value};
+    object_retain(&notify->object);
+    return stream_submit(stream, &task.task, NULL, 0);
+}
+
+aclError notify_wait(struct notify *notify, struct stream *stream, aclrtCntNotifyWaitMode mode,
+                     uint32_t value, bool clears, uint64_t timeout)
+{
+    struct notify_task task = {{&wait_task, .quick = true}, notify, mode, value, clears, timeout};
+    object_retain(&notify->object);
+    return stream_submit(stream, &task.task, NULL, 0);
+}

@@ -1,0 +1,319 @@
+#include "core/scheduler.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/monitor.h"
+#include "core/region.h"
+#include "core/runtime.h"
+
+/* Waking a sleeping thread costs about this much, so spinning any longer cannot pay. */
+#define SPIN_TIME (50 * MICROSECOND)
+/* A spinning worker leaves quick work alone this long, so that it comes in batches. */
+#define QUICK_POLL (8 * MICROSECOND)
+/* How long ready streams may be stuck behind busy workers before the pool grows. */
+#define SHORTEST_STALL (400 * MICROSECOND)
+#define LONGEST_STALL (50 * MILLISECOND)
+/* A worker beyond the usual number ends after sleeping this long. */
+#define SURPLUS_LIFETIME SECOND
+
+/* How far down the ready list a host thread looks for a stream that it may run. */
+enum {
+    HOST_LOOKAHEAD = 8
+};
+
+/*
+ * The ready list. Streams are pushed on `incoming` with no lock; takers, under `lock`, move them
+ * in order of arrival to the queue at `first`. Each entry holds a reference. A stream that a host
+ * claims directly keeps its entry, which then serves for the next time it is ready.
+ */
+static struct {
+    _Alignas(CACHE_LINE) struct stream *_Atomic incoming;
+    struct stream *_Atomic first;
+    struct stream *last;
+    struct spinlock lock;
+    atomic_bool urgent; /* tells spinning workers to look now */
+    _Atomic uint64_t taken;
+} ready;
+
+/* Set when a host thread runs tasks. While that goes on, a second thread would only get in its way.
+ */
+static _Alignas(CACHE_LINE) atomic_bool host_is_helping;
+
+/*
+ * A worker is busy, searching or asleep. A notifier makes work visible and then reads `searching`;
+ * a worker stops searching and then looks for work once more. So one always sees the other.
+ */
+static struct {
+    _Alignas(CACHE_LINE) atomic_uint searching;
+    struct spinlock lock;
+    atomic_uint total, asleep;
+    _Atomic uint32_t wakeups; /* granted, and not yet taken by a sleeper */
+} pool;
+
+void scheduler_add_locked(struct stream *stream)
+{
+    stream->listed = true;
+    object_retain(&stream->object);
+    struct stream *others = load_relaxed(&ready.incoming);
+    do
+        stream->next_ready = others;
+    while (!atomic_compare_exchange_weak(&ready.incoming, &others, stream));
+}
+
+bool scheduler_has_ready(void)
+{
+    return ready.incoming || ready.first;
+}
+
+static void admit_incoming_locked(void)
+{
+    if (!load_relaxed(&ready.incoming))
+        return;
+    struct stream *newest = atomic_exchange(&ready.incoming, NULL), *oldest = NULL;
+    for (struct stream *stream = newest, *older; stream; stream = older) {
+        older = stream->next_ready;
+        stream->next_ready = oldest;
+        oldest = stream;
+    }
+    if (ready.last)
+        ready.last->next_ready = oldest;
+    else
+        store_relaxed(&ready.first, oldest);
+    ready.last = newest;
+}
+
+static struct stream *take_ready(bool is_worker)
+{
+    spin_lock(&ready.lock);
+    admit_incoming_locked();
+    struct stream *stream = load_relaxed(&ready.first), *before = NULL;
+    for (int seen = 0; stream && !is_worker && load_relaxed(&stream->needs_worker); seen++) {
+        before = stream;
+        stream = seen < HOST_LOOKAHEAD ? stream->next_ready : NULL;
+    }
+    if (stream) {
+        if (before)
+            before->next_ready = stream->next_ready;
+        else
+            store_relaxed(&ready.first, stream->next_ready);
+        if (ready.last == stream)
+            ready.last = before;
+        store_relaxed(&ready.taken, load_relaxed(&ready.taken) + is_worker);
+    }
+    bool left_some = ready.last;
+    spin_unlock(&ready.lock);
+
+    /* The list looked empty while its entries were being moved, which may have sent others to
+     * sleep. */
+    if (left_some)
+        scheduler_notify(false);
+    return stream;
+}
+
+static bool run_next(bool is_worker)
+{
+    for (struct stream *stream; scheduler_has_ready() && (stream = take_ready(is_worker));) {
+        bool ran = stream_run_unlisted(stream);
+        object_release(&stream->object);
+        if (ran)
+            return true;
+    }
+    return false;
+}
+
+bool scheduler_help(struct stream *preferred)
+{
+    /* An exception callback that waits is still inside a task. */
+    if (this_thread->running)
+        return false;
+    bool ran = preferred && stream_run(preferred);
+    if (!ran && (!preferred || load_relaxed(&preferred->state) == STREAM_PARKED))
+        ran = run_next(false);
+    if (ran && !load_relaxed(&host_is_helping))
+        store_relaxed(&host_is_helping, true);
+    return ran;
+}
+
+bool scheduler_spin(struct spin *spin)
+{
+    enum {
+        TURNS_BETWEEN_CLOCKS = 32
+    };
+    if (runtime.cpus > 1 && ++spin->turns % TURNS_BETWEEN_CLOCKS) {
+        cpu_relax();
+        return true;
+    }
+    spin->now = clock_now();
+    if (!spin->since)
+        spin->since = spin->now;
+    /* On a crowded machine the thread that we wait for needs this CPU. */
+    if (runtime.cpus == 1 || spin->now - spin->since > 2 * MICROSECOND)
+        sched_yield();
+    return spin->now - spin->since < SPIN_TIME;
+}
+
+/* Workers. */
+
+static bool search(void)
+{
+    struct spin spin = {0};
+    for (uint64_t polled = 0; scheduler_spin(&spin);) {
+        if (load_relaxed(&ready.urgent) || parallel_has_work())
+            return true;
+        if (spin.now - MAX(polled, spin.since) < QUICK_POLL)
+            continue;
+        polled = spin.now;
+        if (!atomic_exchange(&host_is_helping, false) && scheduler_has_ready())
+            return true;
+    }
+    return false;
+}
+
+static bool work(void)
+{
+    bool worked = false;
+    for (;; worked = true) {
+        if (load_relaxed(&ready.urgent))
+            atomic_store(&ready.urgent, false);
+        if (!parallel_help() && !run_next(true))
+            return worked;
+    }
+}
+
+/* Returns false if the worker is to end. Otherwise it counts as searching again. */
+static bool sleep_until_needed(void)
+{
+    spin_lock(&pool.lock);
+    pool.asleep++;
+    uint64_t end =
+        pool.total > runtime.options.threads ? deadline_after(SURPLUS_LIFETIME) : FOREVER;
+    spin_unlock(&pool.lock);
+
+    /* While this worker counted as awake, a notifier may have left urgent work to it. */
+    if (ready.urgent || parallel_has_work())
+        scheduler_recruit(1);
+    for (;;) {
+        futex_wait(&pool.wakeups, 0, end);
+        spin_lock(&pool.lock);
+        bool woken = pool.wakeups > 0, expired = end != FOREVER && clock_now() >= end;
+        bool ends = !woken && expired && pool.total > runtime.options.threads;
+        pool.wakeups -= woken;
+        pool.asleep -= ends;
+        pool.total -= ends;
+        spin_unlock(&pool.lock);
+        if (woken || ends)
+            return woken;
+        if (expired)
+            end = FOREVER;
+    }
+}
+
+static void worker_main(void *unused)
+{
+    (void)unused;
+    if (!thread_self()) {
+        pool.searching--;
+        pool.total--;
+        return;
+    }
+    struct guard_post post = {0};
+    this_thread->is_worker = true;
+    region_set_device_access(true);
+    monitor_add_post(&post);
+    do {
+        do {
+            pool.searching--;
+            work();
+            pool.searching++;
+        } while (search());
+        pool.searching--;
+    } while (sleep_until_needed());
+    monitor_remove_post(&post);
+}
+
+/* Wakes or starts a worker, unless `limit` are awake. Returns an errno value. */
+static int add_worker(unsigned limit)
+{
+    spin_lock(&pool.lock);
+    bool adds = pool.total - pool.asleep < limit, starts = adds && pool.asleep == 0;
+    if (starts) {
+        pool.total++;
+    } else if (adds) {
+        pool.asleep--;
+        pool.wakeups++;
+    }
+    pool.searching += adds;
+    spin_unlock(&pool.lock);
+
+    int error = starts ? spawn_thread("belay-worker", worker_main, NULL) : 0;
+    if (error) {
+        pool.searching--;
+        pool.total--;
+    } else if (adds && !starts) {
+        futex_wake_one(&pool.wakeups);
+    }
+    return error;
+}
+
+static unsigned awake_workers(void)
+{
+    return load_relaxed(&pool.total) - load_relaxed(&pool.asleep);
+}
+
+void scheduler_recruit(unsigned count)
+{
+    unsigned limit = runtime.options.threads;
+    for (unsigned found = pool.searching; found < count; found++)
+        add_worker(limit);
+    monitor_rouse();
+}
+
+void scheduler_notify(bool urgent)
+{
+    if (urgent) {
+        atomic_store(&ready.urgent, true);
+        scheduler_recruit(1);
+    } else {
+        monitor_rouse();
+    }
+}
+
+aclError scheduler_require_worker(void)
+{
+    int error = likely(load_relaxed(&pool.total)) ? 0 : add_worker(1);
+    if (!error)
+        return ACL_SUCCESS;
+    return fail(ACL_ERROR_RT_RESOURCE_ALLOC_FAIL, "cannot start a thread to run the task: %s",
+                strerror(error));
+}
+
+bool scheduler_is_active(void)
+{
+    return scheduler_has_ready() || pool.total != pool.asleep;
+}
+
+void scheduler_tick(uint64_t now)
+{
+    static uint64_t taken, stalled_since;
+    if (!scheduler_has_ready() || taken != load_relaxed(&ready.taken) || !stalled_since) {
+        taken = load_relaxed(&ready.taken);
+        stalled_since = now;
+    }
+    if (!scheduler_has_ready())
+        return;
+
+    /* Each further worker is added more reluctantly, or a thousand busy streams would get one each.
+     */
+    uint64_t awake = awake_workers(), usual = runtime.options.threads;
+    uint64_t rank = awake - MIN(awake, usual) + 1;
+    bool stalled = now - stalled_since >= MIN(SHORTEST_STALL * rank * rank, LONGEST_STALL);
+    if (awake >= usual && stalled && !pool.searching) {
+        stalled_since = now;
+        add_worker(UINT_MAX);
+    } else {
+        scheduler_notify(true);
+    }
+}

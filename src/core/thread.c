@@ -1,0 +1,71 @@
+#include "core/thread.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/context.h"
+#include "core/error.h"
+
+_Thread_local struct thread *this_thread;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct list threads = LIST_INIT(threads);
+static pthread_key_t exit_key;
+
+/* If a later destructor of the thread calls in again, it gets a new record and this runs again. */
+static void detach(void *record)
+{
+    struct thread *thread = record;
+    pthread_mutex_lock(&mutex);
+    list_remove(&thread->link);
+    pthread_mutex_unlock(&mutex);
+
+    context_bind(NULL);
+    this_thread = NULL;
+    error_text_free(thread->error_text);
+    free(thread->pins);
+    free(thread);
+}
+
+static void lock_threads(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+static void unlock_threads(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+static void set_up(void)
+{
+    pthread_key_create(&exit_key, detach);
+    pthread_atfork(lock_threads, unlock_threads, unlock_threads);
+}
+
+struct thread *thread_attach(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up);
+
+    struct thread *thread = calloc(1, sizeof(*thread));
+    if (!thread)
+        return NULL;
+    thread->id = (uint32_t)gettid();
+    thread->last_task_id = UINT32_MAX;
+    pthread_setspecific(exit_key, thread);
+
+    pthread_mutex_lock(&mutex);
+    list_append(&threads, &thread->link);
+    pthread_mutex_unlock(&mutex);
+    this_thread = thread;
+    return thread;
+}
+
+void thread_for_each(void (*visit)(struct thread *thread, void *argument), void *argument)
+{
+    pthread_mutex_lock(&mutex);
+    list_for_each (struct thread, thread, &threads, link)
+        visit(thread, argument);
+    pthread_mutex_unlock(&mutex);
+}

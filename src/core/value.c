@@ -1,0 +1,94 @@
+#include "core/value.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/operand.h"
+#include "core/region.h"
+
+/* A value write wakes every value wait at once. Other stores are found by polling. */
+static struct waitlist watchers;
+
+/* Hardware does not check the alignment, so a word that lacks it is copied instead. */
+static bool is_aligned(const void *word)
+{
+    return (uintptr_t)word % sizeof(uint64_t) == 0;
+}
+
+static aclError run_write(struct task *header, struct stream *stream)
+{
+    const struct value_task *task = (struct value_task *)header;
+    void *word;
+    aclError err =
+        operand_reach(stream, task->address, sizeof(uint64_t), ACCESS_WRITE | ACCESS_ATOMIC, &word);
+    if (err)
+        return err;
+    if (is_aligned(word))
+        atomic_store((_Atomic uint64_t *)word, task->value);
+    else
+        memcpy(word, &task->value, sizeof(task->value));
+    waitlist_wake(&watchers);
+    return ACL_SUCCESS;
+}
+
+/* The word is meant to be stored to meanwhile, by copies and kernels that use no atomics. */
+__attribute__((no_sanitize("thread"))) static uint64_t load_word(const void *word)
+{
+    typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
+    return *(const volatile unaligned_word *)word;
+}
+
+static bool passes(const struct value_task *task, uint64_t word)
+{
+    switch (task->test) {
+    case ACL_STREAM_WAIT_VALUE_GEQ: return (int64_t)(word - task->value) >= 0;
+    case ACL_STREAM_WAIT_VALUE_EQ: return word == task->value;
+    case ACL_STREAM_WAIT_VALUE_AND: return word & task->value;
+    default: return ~(word | task->value);
+    }
+}
+
+static aclError run_wait(struct task *header, struct stream *stream)
+{
+    const struct value_task *task = (struct value_task *)header;
+    struct region_text why;
+    if (region_check(stream->device->id, task->address, sizeof(uint64_t), REGION_BY_TASK, &why))
+        return task_fail(stream, ACL_ERROR_RT_SYS_DMA, "%s", why.text);
+
+    const struct region *region = region_find(task->address);
+    const void *word = region_device_view(region, task->address);
+    if (!passes(task, load_word(word))) {
+        bool is_shared = region->flags & (REGION_IMPORTED | REGION_EXPORTED);
+        return stream_park(stream, &watchers, FOREVER,
+                           PARK_POLLED | (is_shared ? PARK_EXTERNAL : 0));
+    }
+    /* What was stored before the word must be seen after it. */
+    if (is_aligned(word))
+        (void)atomic_load((const _Atomic uint64_t *)word);
+    observe_access(task->address, sizeof(uint64_t), ACCESS_READ | ACCESS_ATOMIC);
+    return ACL_SUCCESS;
+}
+
+static void describe_obstacle(const struct task *header, char *text, size_t size)
+{
+    static const char *const tests[] = {"reach", "equal", "share a set bit with",
+                                        "share a clear bit with"};
+    const struct value_task *task = (const struct value_task *)header;
+    snprintf(text, size, "which needs the word at %p to %s %#llx", task->address, tests[task->test],
+             (unsigned long long)task->value);
+}
+
+const struct task_type value_write_task = {
+    .name = "MEM_WRITE_VALUE",
+    .size = sizeof(struct value_task),
+    .model_type = ACL_MODEL_RI_TASK_VALUE_WRITE,
+    .run = run_write,
+};
+
+const struct task_type value_wait_task = {
+    .name = "MEM_WAIT_VALUE",
+    .size = sizeof(struct value_task),
+    .model_type = ACL_MODEL_RI_TASK_VALUE_WAIT,
+    .run = run_wait,
+    .describe_obstacle = describe_obstacle,
+};
