@@ -9,7 +9,7 @@ set(BELAY_VENDOR_LIBRARIES
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 list(TRANSFORM BELAY_VENDOR_LIBRARIES REPLACE ".+" "${generated}/\\0.S" OUTPUT_VARIABLE jump_files)
-file(GLOB export_tables CONFIGURE_DEPENDS src/exports/*.tsv)
+file(GLOB export_tables CONFIGURE_DEPENDS src/exports/*)
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/acl*/*.h include/profiling/*.h)
 add_custom_command(
     OUTPUT ${generated}/stamp

@@ -11,12 +11,14 @@ A row of a table is `name library status flags note`, separated by tabs.
     status   implemented, no-effect or unsupported
     flags    members of `enum call_flag` in lower case, separated by commas; or -
              `refuse` means that there is no body: the gate answers "not supported" with the note
+             `refuse=CODE` is the same with another code
     note     why it has no effect or is unsupported
 
 A variadic function `f` is written as `f_v`, which takes a va_list in place of the dots.
 """
 
 import fnmatch
+import functools
 import json
 import re
 import sys
@@ -45,7 +47,8 @@ class Prototype:
 
     @property
     def arguments(self) -> list[str]:
-        names = (re.search(r"\(\s*\*\s*(\w+)|(\w+)\s*(?:\[.*\])?$", p) for p in self.parameters)
+        pattern = r"\(\s*\*\s*(?:const\s+)?(\w+)|(\w+)\s*(?:\[.*\])?$"
+        names = (re.search(pattern, parameter) for parameter in self.parameters)
         return [name[1] or name[2] for name in names if name]
 
 
@@ -57,6 +60,11 @@ class Export:
     status: str
     flags: list[str]
     note: str
+
+    @property
+    def refusal(self) -> str:
+        codes = (flag.partition("=")[2] for flag in self.flags if flag.startswith("refuse"))
+        return next((code or "ACL_ERROR_RT_FEATURE_NOT_SUPPORT" for code in codes), "")
 
 
 def split_parameters(text: str) -> list[str]:
@@ -104,6 +112,24 @@ def read_exports() -> list[Export]:
     return list(exports.values())
 
 
+@functools.cache
+def snapshot_patterns() -> list[str]:
+    return re.sub(r"#.*", "", (ROOT / "src/exports/snapshot_holds.txt").read_text("utf-8")).split()
+
+
+def snapshot_hold(function: Prototype) -> Iterator[str]:
+    """A call that lacks its subject, source or size is not held: it will be refused anyway."""
+    held = any(fnmatch.fnmatchcase(function.name, pattern) for pattern in snapshot_patterns())
+    runs_operator = function.arguments[2:] == ["executor", "stream"]
+    if not held and not runs_operator:
+        return
+    needed = [name for name in function.arguments if name in ("src", "size")]
+    if held and ("*" in function.parameters[0] or "Destroy" in function.name):
+        needed.append(function.arguments[0])
+    yield f"    if ({' && '.join(['unlikely(load_relaxed(&snapshot_locked))', '!err', *needed])})"
+    yield "        err = snapshot_wait();"
+
+
 def gate(index: int, export: Export) -> Iterator[str]:
     function = export.prototype
     invoke = f"{function.name}({', '.join(function.arguments)})"
@@ -111,17 +137,18 @@ def gate(index: int, export: Export) -> Iterator[str]:
     if function.variadic:
         invoke = f"{function.name}_v({', '.join(function.arguments)}, rest)"
         yield f"{function.returns} {function.name}_v({', '.join(function.parameters[:-1])}, va_list);"
-    if "refuse" in export.flags:
-        invoke = f"call_refuse({json.dumps(export.note)})"
+    if export.refusal:
+        invoke = f"call_refuse({export.refusal}, {json.dumps(export.note)})"
 
     parameters = ", ".join(function.parameters) or "void"
     yield f"BELAY_EXPORT {function.returns} belay_gate_{function.name}({parameters})\n{{"
     yield "    struct call call;"
-    if "refuse" in export.flags:
+    if export.refusal:
         yield from (f"    (void){argument};" for argument in function.arguments)
     if function.variadic:
         yield f"    va_list rest;\n    va_start(rest, {function.arguments[-1]});"
     yield f"    aclError err = {begin};"
+    yield from snapshot_hold(function)
     if function.returns in STATUS_TYPES:
         yield f"    if (!err)\n        err = {invoke};"
         result = "err"
@@ -138,11 +165,12 @@ def gate(index: int, export: Export) -> Iterator[str]:
 
 
 def gates(exports: list[Export]) -> Iterator[str]:
-    yield '#include <stdarg.h>\n\n#include "acl/gate.h"'
+    yield '#include <stdarg.h>\n\n#include "acl/gate.h"\n#include "acl/snapshot.h"'
     yield from sorted({f'#include "{export.prototype.header}"' for export in exports})
     yield "\nconst struct call_info call_table[] = {"
     for export in exports:
-        flags = [f"CALL_{f.upper().replace('-', '_')}" for f in export.flags if f != "refuse"]
+        own = (flag for flag in export.flags if not flag.startswith("refuse"))
+        flags = [f"CALL_{flag.upper().replace('-', '_')}" for flag in own]
         if export.prototype.returns in STATUS_TYPES:
             flags.append("CALL_RETURNS_STATUS")
         yield f'    {{"{export.prototype.name}", {" | ".join(flags) or 0}}},'

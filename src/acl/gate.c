@@ -7,6 +7,7 @@
 #include "core/hooks.h"
 #include "core/object.h"
 #include "core/runtime.h"
+#include "trace/trace.h"
 
 enum phase {
     UNSTARTED,
@@ -57,6 +58,8 @@ static bool start(void)
     if (options->schedule == SCHEDULE_RANDOM && !options->seed_given)
         fprintf(stderr, "belay: to repeat this order, use --schedule random:%llu\n",
                 (unsigned long long)options->seed);
+    if (!trace_start(refusal, sizeof(refusal)))
+        return false;
     pthread_atfork(NULL, NULL, note_fork_in_child);
     return true;
 }
@@ -116,12 +119,6 @@ aclError call_begin(struct call *call, const struct call_info *info, const void 
     return unlikely(runtime.options.fail_rule_count) ? inject_failure(info->name) : ACL_SUCCESS;
 }
 
-/* The ACL_ERROR_RT_* codes are 107xxx, 207xxx and 507xxx. */
-static bool is_runtime_code(aclError code)
-{
-    return code / 1000 % 100 == 7;
-}
-
 void call_end(struct call *call, aclError result)
 {
     struct thread *thread = this_thread;
@@ -136,7 +133,7 @@ void call_end(struct call *call, aclError result)
     thread->call = call->outer;
 }
 
-aclError call_refuse(const char *reason)
+aclError call_refuse(aclError code, const char *reason)
 {
-    return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "Belay does not support this call: %s", reason);
+    return fail(code, "Belay does not support this call: %s", reason);
 }

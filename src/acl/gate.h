@@ -11,4 +11,4 @@ aclError call_begin(struct call *call, const struct call_info *info, const void 
 void call_end(struct call *call, aclError result);
 
 /* The body of a function that cannot work here. */
-aclError call_refuse(const char *reason);
+aclError call_refuse(aclError code, const char *reason);

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "core/context.h"
 #include "core/runtime.h"
 
@@ -69,7 +70,7 @@ static const char *generic_id(aclError code)
     case ACL_ERROR_RT_AICORE_EXCEPTION:
     case ACL_ERROR_RT_VECTOR_CORE_TIMEOUT:
     case ACL_ERROR_RT_VECTOR_CORE_EXCEPTION: return "EZ9999";
-    default: return code / 1000 % 10 == 7 ? "EE9999" : "EH9999";
+    default: return is_runtime_code(code) ? "EE9999" : "EH9999";
     }
 }
 
@@ -95,6 +96,11 @@ aclError error_note(aclError code, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(refusal.sentence + used, sizeof(refusal.sentence) - (size_t)used, format, arguments);
     va_end(arguments);
+
+    /* An ordinary run leaves no log file behind. */
+    if (log_is_configured())
+        log_write(is_runtime_code(code) ? "RUNTIME" : "ASCENDCL", LOG_LEVEL_ERROR, "%s (code %d)",
+                  refusal.sentence, code);
 
     text->own.ring[text->own.noted++ % KEPT] = refusal;
     if (runtime.shared_error_text) {

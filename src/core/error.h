@@ -29,6 +29,12 @@ static inline aclError error_nonzero(aclError code)
     return code;
 }
 
+/* The ACL_ERROR_RT_* codes are 107xxx, 207xxx and 507xxx. */
+static inline bool is_runtime_code(aclError code)
+{
+    return code / 1000 % 100 == 7;
+}
+
 /* `return unrecorded(err)`: this call's result does not enter the thread's last-error slot. */
 aclError unrecorded(aclError code);
 

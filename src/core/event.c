@@ -134,8 +134,7 @@ static aclError take_mark(struct event *event, struct mark **out)
     spin_unlock(&event->lock);
     if (unlikely(!mark || refused))
         return refused ? refuse_slot(device) : fail_no_memory();
-    if (mark->note)
-        observe(forgotten, &mark->note);
+    observe(forgotten, &mark->note);
     *out = mark;
     return ACL_SUCCESS;
 }

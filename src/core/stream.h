@@ -61,6 +61,11 @@ struct parking {
     bool has_alarm;
 };
 
+/* Bytes touched by a task or a call, which src/trace counts. */
+struct traffic {
+    _Atomic uint64_t read, written;
+};
+
 struct stream {
     struct object object;
     struct context *context; /* retained */
@@ -128,6 +133,8 @@ struct stream {
     struct parking parking;
     struct waitlist idle_waiters; /* woken when a stored stream becomes idle */
     _Atomic uint64_t outwaited;   /* see epoch_settle */
+    uint64_t trace_began;
+    struct traffic traffic;
 };
 
 extern const struct object_type stream_type;

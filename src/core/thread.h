@@ -27,6 +27,7 @@ struct call {
     const void *site; /* the return address in the program */
     struct call *outer;
     size_t first_pin;
+    uint64_t trace_began;
     bool observed;
     bool unrecorded; /* its result stays out of the last-error slot */
 };
