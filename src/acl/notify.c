@@ -116,7 +116,7 @@ aclError aclrtNotifyBatchReset(aclrtNotify *notifies, size_t num)
         if (!err)
             err = context_require();
         if (!err)
-            notify->value = 0;
+            notify_clear(notify);
     }
     return err;
 }

@@ -47,7 +47,7 @@ static void finish_event(struct object *object)
         next = mark->next_spare;
         free_mark(mark);
     }
-    observe(forgotten, &event->latch_note);
+    observe(signal_forgotten, &event->latch_note);
     if (event_is_latch(event))
         device->event_slots--;
     if (event->id >= 0)
@@ -207,7 +207,7 @@ static aclError run_record(struct task *header, struct stream *stream)
     struct event_task *task = (struct event_task *)header;
     struct event *event = task->event;
     if (event_is_latch(event)) {
-        observe(released, &event->latch_note);
+        observe(signal_changed, &event->latch_note, true, false);
         event->latch = true;
         waitlist_wake(&event->waiters);
     }
@@ -216,13 +216,22 @@ static aclError run_record(struct task *header, struct stream *stream)
     return ACL_SUCCESS;
 }
 
+static bool is_set(const void *unused, uint64_t latch)
+{
+    (void)unused;
+    return latch;
+}
+
 static aclError run_wait(struct task *header, struct stream *stream)
 {
     struct event_task *task = (struct event_task *)header;
     struct event *event = task->event;
     struct mark *mark = task->mark;
     if (mark ? load_acquire(&mark->done) : event->latch) {
-        observe(acquired, mark ? &mark->note : &event->latch_note);
+        if (mark)
+            observe(acquired, &mark->note);
+        else
+            observe(signal_passed, &event->latch_note, &(struct signal_test){is_set, NULL});
         return ACL_SUCCESS;
     }
     if (mark && schedule_holds_work())
@@ -233,7 +242,10 @@ static aclError run_wait(struct task *header, struct stream *stream)
 static aclError run_reset(struct task *header, struct stream *stream)
 {
     (void)stream;
-    ((struct event_task *)header)->event->latch = false;
+    struct event *event = ((struct event_task *)header)->event;
+    if (event_is_latch(event))
+        observe(signal_changed, &event->latch_note, false, false);
+    event->latch = false;
     return ACL_SUCCESS;
 }
 

@@ -250,10 +250,30 @@ static void describe_missing_end(const struct task *task, char *text, size_t siz
     }
 }
 
+void model_foresee(struct model *model, struct stream *launch_stream)
+{
+    pthread_mutex_lock(&model->context->mutex);
+    list_for_each (struct stream, stream, &model->streams, model_link) {
+        for (const struct step *step = stream->first_step; step; step = step->next) {
+            const struct task *task = step->task;
+            if (task->type->foresee)
+                task->type->foresee(task, task_extra(task), launch_stream);
+        }
+    }
+    pthread_mutex_unlock(&model->context->mutex);
+}
+
+static void foresee_execution(const struct task *task, const void *extra, struct stream *stream)
+{
+    (void)extra;
+    model_foresee(((const struct model_task *)task)->model, stream);
+}
+
 static const struct task_type execution_task = {
     .name = "MODEL_EXECUTE",
     .size = sizeof(struct model_task),
     .run = run_execution,
+    .foresee = foresee_execution,
     .cancel = cancel_execution,
     .release = release_execution,
     .describe = describe_execution,

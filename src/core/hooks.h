@@ -23,6 +23,7 @@ enum access_flag {
     ACCESS_READ = 0,
     ACCESS_WRITE = 1 << 0,
     ACCESS_ATOMIC = 1 << 1, /* does not conflict with other atomic accesses */
+    ACCESS_UNSEEN = 1 << 2, /* a kernel may touch this block without saying where */
 };
 
 struct access_dimension {
@@ -54,10 +55,18 @@ enum finding_kind {
     FINDING_MISUSE,
 };
 
+/* The condition of a wait for a value. */
+struct signal_test {
+    bool (*accepts)(const void *context, uint64_t value);
+    const void *context;
+};
+
 /* Any hook may be NULL. */
 struct observer {
     void (*call_began)(const struct call *call);
     void (*call_ended)(const struct call *call, aclError result);
+    /* The capture that this call ends fails because the stream was not joined. */
+    void (*suspected)(const struct stream *stream);
 
     void (*object_created)(struct object *object);  /* only its header is filled in yet */
     void (*object_retired)(struct object *object);  /* the handle has died */
@@ -67,6 +76,8 @@ struct observer {
 
     /* On the calling thread, before the task is copied, numbered, and queued or stored. */
     void (*task_created)(struct stream *stream, struct task *task);
+    /* From task_type.foresee. The range ends with its block, if not before. */
+    void (*foreseen)(struct stream *stream, const void *address, size_t size, unsigned flags);
     /* Once each time it runs, however often it parks in between; perhaps on different threads. */
     void (*task_began)(struct stream *stream, struct task *task);
     void (*task_ended)(struct stream *stream, struct task *task, aclError result);
@@ -74,6 +85,8 @@ struct observer {
 
     /* Before the bytes are touched. */
     void (*accessed)(const struct access *access);
+    /* Instead of that, when the access cannot go ahead. */
+    void (*refused)(enum finding_kind kind, const struct access *access, const char *why);
 
     /*
      * Ordering. What the actor did before `released(note)` happens before what any actor does
@@ -85,6 +98,20 @@ struct observer {
     void (*forgotten)(void **note);
     /* The host has learnt that the stream's first `count` tasks have ended. */
     void (*synchronized)(struct stream *stream, uint64_t count);
+    /* Another process has ended a wait, and may have heard of anything that this one has done.
+     * `waiter` is NULL for the host. */
+    void (*heard_from_outside)(struct stream *waiter);
+
+    /*
+     * Ordering through a value that starts at 0 and may change many times: a latch or a notify.
+     * A change is told before it is made; one that `accumulates` depends on the value before it.
+     */
+    void (*signal_changed)(void **note, uint64_t value, bool accumulates);
+    void (*signal_passed)(void **note, const struct signal_test *test);
+    void (*signal_forgotten)(void **note);
+    /* The same for a 64-bit word of memory. A change is the access too. */
+    void (*word_changed)(const void *address, uint64_t from, uint64_t to);
+    void (*word_passed)(const void *address, const struct signal_test *test);
 
     void (*found)(enum finding_kind kind, const void *pc, const char *message);
 };

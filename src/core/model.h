@@ -66,6 +66,9 @@ void stream_clear_steps(struct stream *stream);
 aclError model_store_end(struct model *model, struct stream *stream);
 aclError model_execute(struct model *model, struct stream *launch_stream);
 
+/* task_type.foresee for all its tasks. */
+void model_foresee(struct model *model, struct stream *launch_stream);
+
 /* Ends the execution in progress with `code`, and stops the model's streams. Does not block. */
 void model_fail(struct model *model, aclError code, const char *text);
 

@@ -18,7 +18,7 @@ struct notify_task {
 static void finish_notify(struct object *object)
 {
     struct notify *notify = (struct notify *)object;
-    observe(forgotten, &notify->note);
+    observe(signal_forgotten, &notify->note);
     id_pool_give(&notify->device->notify_ids, notify->id);
 }
 
@@ -43,24 +43,39 @@ aclError notify_create(const struct object_type *type, struct device *device, st
     return ACL_SUCCESS;
 }
 
+void notify_clear(struct notify *notify)
+{
+    observe(signal_changed, &notify->note, 0, false);
+    notify->value = 0;
+}
+
+static uint32_t updated(const struct notify_task *task, uint32_t counter)
+{
+    switch (task->mode) {
+    case ACL_RT_CNT_NOTIFY_RECORD_ADD_MODE: return counter + task->value;
+    case ACL_RT_CNT_NOTIFY_RECORD_BIT_OR_MODE: return counter | task->value;
+    case ACL_RT_CNT_NOTIFY_RECORD_BIT_AND_MODE: return counter & task->value;
+    default: return task->value;
+    }
+}
+
 static aclError run_record(struct task *header, struct stream *stream)
 {
     (void)stream;
     const struct notify_task *task = (struct notify_task *)header;
     struct notify *notify = task->notify;
-    observe(released, &notify->note);
-    switch (task->mode) {
-    case ACL_RT_CNT_NOTIFY_RECORD_ADD_MODE: notify->value += task->value; break;
-    case ACL_RT_CNT_NOTIFY_RECORD_BIT_OR_MODE: notify->value |= task->value; break;
-    case ACL_RT_CNT_NOTIFY_RECORD_BIT_AND_MODE: notify->value &= task->value; break;
-    default: notify->value = task->value; break;
-    }
+    uint32_t counter = notify->value;
+    do
+        observe(signal_changed, &notify->note, updated(task, counter),
+                task->mode != ACL_RT_CNT_NOTIFY_RECORD_SET_VALUE_MODE);
+    while (!atomic_compare_exchange_strong(&notify->value, &counter, updated(task, counter)));
     waitlist_wake(&notify->waiters);
     return ACL_SUCCESS;
 }
 
-static bool passes(const struct notify_task *task, uint32_t counter)
+static bool passes(const void *wait, uint64_t counter)
 {
+    const struct notify_task *task = wait;
     switch (task->mode) {
     case ACL_RT_CNT_NOTIFY_WAIT_LESS_MODE: return counter < task->value;
     case ACL_RT_CNT_NOTIFY_WAIT_EQUAL_MODE: return counter == task->value;
@@ -80,7 +95,9 @@ static aclError run_wait(struct task *header, struct stream *stream)
             return stream_park(stream, &notify->waiters, task->timeout, 0);
     } while (task->clears && !atomic_compare_exchange_weak(&notify->value, &counter, 0));
 
-    observe(acquired, &notify->note);
+    observe(signal_passed, &notify->note, &(struct signal_test){passes, task});
+    if (task->clears)
+        observe(signal_changed, &notify->note, 0, false);
     /* Another wait for a counter may be content with zero. */
     if (task->clears && notify->object.type == &count_notify_type)
         waitlist_wake(&notify->waiters);

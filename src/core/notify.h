@@ -19,6 +19,9 @@ aclError notify_create(const struct object_type *type, struct device *device, st
 aclError notify_record(struct notify *notify, struct stream *stream, aclrtCntNotifyRecordMode mode,
                        uint32_t value);
 
+/* At once, on the host. */
+void notify_clear(struct notify *notify);
+
 /* With `clears`, the test and the clearing are one step, so one record releases one wait. */
 aclError notify_wait(struct notify *notify, struct stream *stream, aclrtCntNotifyWaitMode mode,
                      uint32_t value, bool clears, uint64_t timeout);

@@ -21,7 +21,9 @@ aclError operand_reach(struct stream *stream, const void *address, size_t size, 
 {
     struct region_text why;
     unsigned access = REGION_BY_TASK | (flags & ACCESS_WRITE ? REGION_WRITE : REGION_READ);
-    observe_access(address, size, flags);
+    /* An atomic one is a value write, which has a hook of its own. */
+    if (!(flags & ACCESS_ATOMIC))
+        observe_access(address, size, flags);
     if (region_check(stream->device->id, address, size, access, &why))
         return error_nonzero(task_fail(stream, ACL_ERROR_RT_SYS_DMA, "%s", why.text));
     *out = region_device_view(region_find(address), address);

@@ -368,6 +368,8 @@ aclError stream_submit(struct stream *stream, struct task *task, const void *ext
     observe(task_created, stream, task);
     if (unlikely(load_relaxed(&stream->mode) != STREAM_QUEUES))
         return model_take_task(stream, task, extra, extra_size);
+    if (observed() && task->type->foresee)
+        task->type->foresee(task, extra, stream);
     return stream_enqueue(stream, task, extra, extra_size);
 }
 

@@ -53,6 +53,8 @@ struct task_type {
 
     /* Does the work, with device memory open. A task that parks is run again from the top. */
     aclError (*run)(struct task *task, struct stream *stream);
+    /* Tells the `foreseen` hook what memory it may touch, as it is queued on `stream`. */
+    void (*foresee)(const struct task *task, const void *extra, struct stream *stream);
     /* It began and parked, and is now dropped without being run again. */
     void (*cancel)(struct task *task, struct stream *stream);
     /* Gives up what the record holds, once, whether or not it ever ran. */

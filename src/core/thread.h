@@ -51,6 +51,10 @@ struct thread {
     aclmdlRICaptureMode capture_mode;
     aclrtStream limits_stream; /* whose core limits this thread sees */
     struct list link;
+
+    /* The checker's: where the binding was made, and to which device. */
+    const void *check_note;
+    int check_device;
 };
 
 extern _Thread_local struct thread *this_thread;

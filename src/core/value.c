@@ -15,6 +15,13 @@ static bool is_aligned(const void *word)
     return (uintptr_t)word % sizeof(uint64_t) == 0;
 }
 
+/* The word is meant to be stored to meanwhile, by copies and kernels that use no atomics. */
+__attribute__((no_sanitize("thread"))) static uint64_t load_word(const void *word)
+{
+    typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
+    return *(const volatile unaligned_word *)word;
+}
+
 static aclError run_write(struct task *header, struct stream *stream)
 {
     const struct value_task *task = (struct value_task *)header;
@@ -23,6 +30,7 @@ static aclError run_write(struct task *header, struct stream *stream)
         operand_reach(stream, task->address, sizeof(uint64_t), ACCESS_WRITE | ACCESS_ATOMIC, &word);
     if (err)
         return err;
+    observe(word_changed, task->address, load_word(word), task->value);
     if (is_aligned(word))
         atomic_store((_Atomic uint64_t *)word, task->value);
     else
@@ -31,15 +39,9 @@ static aclError run_write(struct task *header, struct stream *stream)
     return ACL_SUCCESS;
 }
 
-/* The word is meant to be stored to meanwhile, by copies and kernels that use no atomics. */
-__attribute__((no_sanitize("thread"))) static uint64_t load_word(const void *word)
+static bool passes(const void *wait, uint64_t word)
 {
-    typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
-    return *(const volatile unaligned_word *)word;
-}
-
-static bool passes(const struct value_task *task, uint64_t word)
-{
+    const struct value_task *task = wait;
     switch (task->test) {
     case ACL_STREAM_WAIT_VALUE_GEQ: return (int64_t)(word - task->value) >= 0;
     case ACL_STREAM_WAIT_VALUE_EQ: return word == task->value;
@@ -57,15 +59,17 @@ static aclError run_wait(struct task *header, struct stream *stream)
 
     const struct region *region = region_find(task->address);
     const void *word = region_device_view(region, task->address);
+    bool is_shared = region->flags & (REGION_IMPORTED | REGION_EXPORTED);
     if (!passes(task, load_word(word))) {
-        bool is_shared = region->flags & (REGION_IMPORTED | REGION_EXPORTED);
         return stream_park(stream, &watchers, FOREVER,
                            PARK_POLLED | (is_shared ? PARK_EXTERNAL : 0));
     }
     /* What was stored before the word must be seen after it. */
     if (is_aligned(word))
         (void)atomic_load((const _Atomic uint64_t *)word);
-    observe_access(task->address, sizeof(uint64_t), ACCESS_READ | ACCESS_ATOMIC);
+    observe(word_passed, task->address, &(struct signal_test){passes, task});
+    if (is_shared)
+        observe(heard_from_outside, stream);
     return ACL_SUCCESS;
 }
 
