@@ -43,6 +43,7 @@ enum chip_family_id {
     X(RECOVERY, "fault recovery", CHIP_A2 | CHIP_A3 | CHIP_950)                                    \
     X(DEVICE_IDS, "device UUIDs and PCI ids", CHIP_A2 | CHIP_A3 | CHIP_950)                        \
     X(DEVICE_LIMITS, "device limits", CHIP_A2 | CHIP_A3 | CHIP_950)                                \
+    X(GIGANTIC_PAGES, "1 GiB pages", CHIP_A2 | CHIP_A3 | CHIP_950)                                 \
     X(HOST_REGISTER, "registering host memory", CHIP_A2 | CHIP_A3 | CHIP_950)                      \
     X(BATCH_COPIES, "batch copies", CHIP_A2 | CHIP_A3 | CHIP_950)                                  \
     X(DESCRIPTOR_COPIES, "descriptor copies", CHIP_A2 | CHIP_A3 | CHIP_950)                        \

@@ -137,9 +137,6 @@ struct region_text {
 enum region_fault region_check(int device, const void *address, size_t size, unsigned access,
                                struct region_text *why);
 
-/* Gives the checker the finding that goes with a fault, if one does. */
-void region_report(enum region_fault fault, const struct region_text *why);
-
 /* A noun phrase such as "0x7f00c0000010 (16 bytes into block #3, 4096 bytes of device 0 memory)".
  * Returns out->text. Takes no lock and does not allocate. */
 const char *region_describe(const void *address, struct region_text *out);

@@ -1,0 +1,201 @@
+#include "core/memory/lifetime.h"
+
+#include "core/epoch.h"
+#include "core/hooks.h"
+#include "core/runtime.h"
+
+struct region_queue {
+    struct region *oldest, *newest;
+    size_t bytes;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t last_serial;
+static size_t quarantine_bytes;
+static atomic_bool device_views;
+
+/* Blocks stay mapped when they are recycled, so if need be that can be done early. */
+static struct region_queue waiting_blocks, waiting_others;
+static struct region_queue held;
+static atomic_bool any_waiting;
+
+/* A range may span mappings, so a hold on one of them holds them all. */
+static atomic_uint mapping_holds;
+
+void memory_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void memory_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void region_enable_device_views(void)
+{
+    device_views = true;
+}
+
+bool region_device_views_enabled(void)
+{
+    return device_views;
+}
+
+void region_set_quarantine(size_t bytes)
+{
+    memory_lock();
+    quarantine_bytes = bytes;
+    memory_unlock();
+}
+
+void region_begin_locked(struct region *region, const struct region_spec *spec, char *base,
+                         ptrdiff_t view)
+{
+    const struct context *context = this_thread ? context_peek() : NULL;
+    store_relaxed(&region->base, base);
+    store_relaxed(&region->size, spec->size);
+    store_relaxed(&region->requested, spec->requested);
+    store_relaxed(&region->view, view);
+    store_relaxed(&region->kind, (uint8_t)spec->kind);
+    store_relaxed(&region->flags, (uint16_t)spec->flags);
+    store_relaxed(&region->device, (int16_t)spec->device);
+    store_relaxed(&region->module, spec->module);
+    /* Work may reach a mapping's bytes through another mapping. */
+    store_relaxed(&region->streams, spec->flags & REGION_MAPPING ? UINT64_MAX : 0);
+    store_relaxed(&region->serial, ++last_serial);
+    store_relaxed(&region->context, context ? context->object.serial : 0);
+    store_relaxed(&region->site, call_site());
+    store_relaxed(&region->freed_site, NULL);
+    store_relaxed(&region->freed_epoch, UINT64_MAX);
+    store_release(&region->live, true);
+}
+
+static void enqueue(struct region_queue *queue, struct region *region)
+{
+    region->next = NULL;
+    if (queue->oldest)
+        queue->newest->next = region;
+    else
+        queue->oldest = region;
+    queue->newest = region;
+    queue->bytes += region->size;
+}
+
+static struct region *dequeue(struct region_queue *queue)
+{
+    struct region *region = queue->oldest;
+    queue->oldest = region->next;
+    queue->bytes -= region->size;
+    return region;
+}
+
+static bool is_mapped_or_reserved(const struct region *region)
+{
+    return region->flags & REGION_MAPPING || region->kind == REGION_RESERVED;
+}
+
+/* A holder counts itself and then tests `live`; this runs after `live` was cleared. All four
+ * accesses are sequentially consistent, so at least one side sees the other. */
+static void recycle_unless_held(struct region *region)
+{
+    if (unlikely(region->holds || (is_mapped_or_reserved(region) && mapping_holds)))
+        enqueue(&held, region);
+    else
+        region->span->family->recycle_locked(region);
+}
+
+/* A stream that is parked for good must not let freed blocks pile up without end. */
+static size_t most_waiting_bytes(void)
+{
+    return MAX(runtime.device_memory / 4, (size_t)256 << 20) + quarantine_bytes;
+}
+
+/* No task of an earlier epoch is unfinished, now or later. Looking at the streams may dispose of
+ * one, so it is done before the lock is taken. */
+static uint64_t find_oldest_task(void)
+{
+    uint64_t now = epoch_now;
+    uint64_t oldest = epoch_oldest();
+    return MIN(now, oldest);
+}
+
+static void reclaim_locked(uint64_t oldest_task)
+{
+    while (waiting_others.oldest && waiting_others.oldest->freed_epoch < oldest_task)
+        recycle_unless_held(dequeue(&waiting_others));
+    while (waiting_blocks.oldest) {
+        size_t freed_since = waiting_blocks.bytes - waiting_blocks.oldest->size;
+        bool unused = waiting_blocks.oldest->freed_epoch < oldest_task;
+        if (freed_since < (unused ? quarantine_bytes : most_waiting_bytes()))
+            break;
+        recycle_unless_held(dequeue(&waiting_blocks));
+    }
+    store_relaxed(&any_waiting, waiting_blocks.oldest || waiting_others.oldest);
+}
+
+void memory_lock_and_reclaim(void)
+{
+    uint64_t oldest_task = load_relaxed(&any_waiting) ? find_oldest_task() : 0;
+    memory_lock();
+    if (oldest_task)
+        reclaim_locked(oldest_task);
+}
+
+bool region_kill(struct region *region)
+{
+    if (!atomic_exchange(&region->live, false))
+        return false;
+    if (!region->freed_site)
+        store_relaxed(&region->freed_site, call_site());
+    observe(region_freed, region);
+    return true;
+}
+
+void region_retire(struct region *region, void (*account_locked)(const struct region *region))
+{
+    bool is_block = region->span->chunk && !(region->flags & REGION_IMPORTED);
+    store_relaxed(&region->freed_epoch, epoch_advance());
+    uint64_t oldest_task = find_oldest_task();
+    memory_lock();
+    if (account_locked)
+        account_locked(region);
+    enqueue(is_block ? &waiting_blocks : &waiting_others, region);
+    reclaim_locked(oldest_task);
+    memory_unlock();
+}
+
+bool region_end(struct region *region)
+{
+    if (!region_kill(region))
+        return false;
+    region_retire(region, NULL);
+    return true;
+}
+
+bool region_hold(struct region *region)
+{
+    region->holds++;
+    if (is_mapped_or_reserved(region))
+        mapping_holds++;
+    if (region->live)
+        return true;
+    region_drop(region);
+    return false;
+}
+
+void region_drop(struct region *region)
+{
+    /* A record stays in its family, so it is a mapping now if it was one when it was held. */
+    bool was_last_on_mappings = is_mapped_or_reserved(region) && --mapping_holds == 0;
+    bool was_last = --region->holds == 0 && !region->live;
+    if (!was_last && !was_last_on_mappings)
+        return;
+
+    memory_lock();
+    struct region_queue candidates = held;
+    held = (struct region_queue){0};
+    while (candidates.oldest)
+        recycle_unless_held(dequeue(&candidates));
+    memory_unlock();
+}

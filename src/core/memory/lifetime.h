@@ -1,0 +1,46 @@
+/* The life of a region, the same whichever allocator made it:
+ *
+ *     begin --> live --kill--> dead --retire--> waiting --> recycled by its span's family
+ *
+ * A dead region's address is invalid at once. Its bytes wait until every task queued before its
+ * death has ended, and until nobody holds it. */
+#pragma once
+
+#include "core/memory/address_map.h"
+
+struct region_spec {
+    enum region_kind kind;
+    int device;
+    unsigned flags;
+    uint16_t module;
+    size_t requested;
+    size_t size;
+};
+
+/* The memory lock guards the address map, the arenas, the heaps and the waiting regions. No hook
+ * is called under it. */
+void memory_lock(void);
+void memory_unlock(void);
+
+/* Takes the lock, and recycles what has waited long enough. */
+void memory_lock_and_reclaim(void);
+
+/* Fills in the record and makes it live. Tell the observers after unlocking. */
+void region_begin_locked(struct region *region, const struct region_spec *spec, char *base,
+                         ptrdiff_t view);
+
+/* Tells the observers. Of several threads only one gets true, and must then retire the region. */
+bool region_kill(struct region *region);
+
+/* `account_locked` may be NULL. */
+void region_retire(struct region *region, void (*account_locked)(const struct region *region));
+
+/* Kills and retires. False if it was dead already. */
+bool region_end(struct region *region);
+
+/* Keeps the bytes of a live region, and of the mappings next to it, in place until region_drop.
+ * False if it is dead. */
+bool region_hold(struct region *region);
+void region_drop(struct region *region);
+
+bool region_device_views_enabled(void);

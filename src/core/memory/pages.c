@@ -1,0 +1,142 @@
+#include "core/memory/pages.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "core/memory/address_map.h"
+
+enum {
+    RESERVE_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
+};
+
+static pthread_once_t key_once = PTHREAD_ONCE_INIT;
+static int device_key = -1;
+
+static void allocate_key(void)
+{
+    device_key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
+}
+
+bool region_keys_available(void)
+{
+    pthread_once(&key_once, allocate_key);
+    return device_key >= 0;
+}
+
+bool region_set_device_access(bool open)
+{
+    if (!region_keys_available())
+        return true;
+    bool was_open = pkey_get(device_key) == 0;
+    if (open != was_open)
+        pkey_set(device_key, open ? 0 : PKEY_DISABLE_ACCESS);
+    return was_open;
+}
+
+size_t pages_host_size(void)
+{
+    return (size_t)getpagesize();
+}
+
+static char *reserve_exactly(void *wanted, size_t size)
+{
+    /* A mere hint, because MAP_FIXED_NOREPLACE is one too on old kernels and under emulators. */
+    char *base = mmap(wanted, size, PROT_NONE, RESERVE_FLAGS, -1, 0);
+    if (base == MAP_FAILED)
+        return NULL;
+    if (base == wanted)
+        return base;
+    munmap(base, size);
+    errno = EEXIST;
+    return NULL;
+}
+
+char *pages_reserve(void *wanted, size_t size)
+{
+    if (wanted)
+        return reserve_exactly(wanted, size);
+    char *start = mmap(NULL, size + GRANULE, PROT_NONE, RESERVE_FLAGS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    size_t lead = -(uintptr_t)start % GRANULE;
+    if (lead)
+        munmap(start, lead);
+    munmap(start + lead + size, GRANULE - lead);
+    return start + lead;
+}
+
+bool pages_clear(char *base, size_t size)
+{
+    return mmap(base, size, PROT_NONE, RESERVE_FLAGS | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+int pages_create_file(size_t size)
+{
+    /* Passing this limit would raise SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+        errno = EFBIG;
+        return -1;
+    }
+    int file = memfd_create("belay", MFD_CLOEXEC);
+    if (file < 0 || ftruncate(file, (off_t)size) == 0)
+        return file;
+    int error = errno;
+    close(file);
+    errno = error;
+    return -1;
+}
+
+bool pages_map(char *base, size_t size, int file, size_t offset, enum page_use use)
+{
+    const int access = PROT_READ | PROT_WRITE;
+    if (mmap(base, size, access, MAP_SHARED | MAP_FIXED, file, (off_t)offset) == MAP_FAILED)
+        return false;
+    madvise(base, size, MADV_DONTFORK);
+    if (use == PAGES_HOST)
+        return true;
+    madvise(base, size, MADV_DONTDUMP); /* a core dump would back every untouched page */
+    return !region_keys_available() || pkey_mprotect(base, size, access, device_key) == 0;
+}
+
+static bool page_accessible(const char *address, bool write)
+{
+    size_t page_size = pages_host_size();
+    char *page = (char *)address - (uintptr_t)address % page_size;
+    int advice = write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
+    if (madvise(page, page_size, advice) == 0)
+        return true;
+    if (errno != EINVAL)
+        return errno != ENOMEM && errno != EFAULT;
+    /* EINVAL is a lack of permission, unless the kernel predates the advice (Linux 5.14). */
+    unsigned char resident;
+    return madvise(page, 0, advice) != 0 && mincore(page, page_size, &resident) == 0;
+}
+
+bool pages_accessible(const void *address, size_t size, bool write)
+{
+    uintptr_t first = (uintptr_t)address;
+    uintptr_t last = first + size - 1;
+    if (last < first || !page_accessible(address, write))
+        return false;
+    return (first ^ last) < pages_host_size() ||
+           page_accessible((const char *)address + size - 1, write);
+}
+
+const char *pages_explain(int error)
+{
+    switch (error) {
+    case EMFILE:
+    case ENFILE: return "the process has run out of file descriptors (see ulimit -n)";
+    case EFBIG: return "the limit on file sizes, which covers memory files, is too low (ulimit -f)";
+    case EEXIST: return "those addresses are in use";
+    case ENOMEM:
+        return "the process has run out of host memory, address space (see ulimit -v) or memory "
+               "mappings (see vm.max_map_count)";
+    default: return strerror(error);
+    }
+}

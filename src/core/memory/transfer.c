@@ -1,0 +1,93 @@
+#include "core/memory/transfer.h"
+
+#include <string.h>
+
+#include "base/compiler.h"
+#include "core/parallel.h"
+
+/* Below this, waking a helper takes as long as the helper would save. */
+#define SMALLEST_SHARE ((size_t)1 << 20)
+
+/* Each thread gets one long share, because memcpy bypasses the cache only for long copies. */
+struct job {
+    struct rows rows;
+    uint32_t pattern;
+    size_t share; /* in bytes of a single row, or else in rows */
+};
+
+static size_t thread_count_for(size_t size)
+{
+    return size < 2 * SMALLEST_SHARE ? 1 : MIN(size / SMALLEST_SHARE, parallel_width());
+}
+
+static void spread(struct job *job, size_t total, size_t thread_count, size_t alignment,
+                   void (*do_share)(void *job, size_t index))
+{
+    job->share = align_up((total + thread_count - 1) / thread_count, alignment);
+    if (thread_count == 1)
+        do_share(job, 0);
+    else
+        parallel_run((total + job->share - 1) / job->share, do_share, job);
+}
+
+static void copy_share(void *context, size_t index)
+{
+    const struct job *job = context;
+    size_t start = index * job->share;
+    memcpy(job->rows.to + start, job->rows.from + start, MIN(job->share, job->rows.width - start));
+}
+
+void transfer_bytes(void *to, const void *from, size_t size)
+{
+    if (likely(size < 2 * SMALLEST_SHARE) || ranges_overlap(to, size, from, size)) {
+        memmove(to, from, size);
+        return;
+    }
+    struct job job = {.rows = {.to = to, .from = from, .width = size}};
+    spread(&job, size, thread_count_for(size), 4096, copy_share);
+}
+
+static void copy_rows_share(void *context, size_t index)
+{
+    const struct job *job = context;
+    const struct rows *rows = &job->rows;
+    size_t end = MIN((index + 1) * job->share, rows->height);
+    for (size_t row = index * job->share; row < end; row++)
+        memmove(rows->to + row * rows->to_pitch, rows->from + row * rows->from_pitch, rows->width);
+}
+
+void transfer_rows(const struct rows *rows)
+{
+    size_t size = rows->width * rows->height;
+    if (rows->height == 1 || (rows->to_pitch == rows->width && rows->from_pitch == rows->width)) {
+        transfer_bytes(rows->to, rows->from, size);
+        return;
+    }
+    bool tangled = ranges_overlap(rows->to, rows->to_pitch * rows->height, rows->from,
+                                  rows->from_pitch * rows->height);
+    struct job job = {.rows = *rows};
+    spread(&job, rows->height, tangled ? 1 : thread_count_for(size), 1, copy_rows_share);
+}
+
+static void fill_share(void *context, size_t index)
+{
+    const struct job *job = context;
+    size_t start = index * job->share;
+    size_t size = MIN(job->share, job->rows.width - start);
+    char *to = job->rows.to + start;
+    if (job->pattern == (job->pattern & 0xff) * 0x01010101U) {
+        memset(to, (int)(job->pattern & 0xff), size);
+        return;
+    }
+    uint32_t line[256];
+    for (size_t i = 0; i < countof(line); i++)
+        line[i] = job->pattern;
+    for (size_t done = 0; done < size; done += sizeof line)
+        memcpy(to + done, line, MIN(sizeof line, size - done));
+}
+
+void transfer_fill(void *to, size_t size, uint32_t pattern)
+{
+    struct job job = {.rows = {.to = to, .width = size}, .pattern = pattern};
+    spread(&job, size, thread_count_for(size), 4096, fill_share);
+}
