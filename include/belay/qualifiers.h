@@ -1,6 +1,6 @@
 /*
  * The words that Ascend C adds to C++, and the macros that name the target. Under the compiler
- * driver they become markers for its rewriter; under a plain compiler (CPU mode) they vanish.
+ * driver they are left for its rewriter; under a plain compiler (CPU mode) they vanish.
  */
 #ifndef BELAY_QUALIFIERS_H
 #define BELAY_QUALIFIERS_H
@@ -9,10 +9,10 @@
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the language's names. */
 #ifdef __BELAY_DRIVER__
-#define __global__ __belay_kernel__
-#define __aicore__ __belay_device__
-#define __host__ __belay_host__
-#define __gm__ __belay_gm__
+#define __global__ __global__
+#define __aicore__ __aicore__
+#define __host__ __host__
+#define __gm__ __gm__
 /* Each `call` is applied to the enclosing kernel's belay::kernel_traits. */
 #define BELAY_TRAIT(call) __belay_trait__(call)
 #else
@@ -77,15 +77,18 @@
 #endif
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 
-#if defined(__cplusplus) && !defined(TILING_KEY_VAR)
-#ifdef __BELAY_DRIVER__
-#define TILING_KEY_VAR 0
-#else
+#ifdef __cplusplus
 namespace belay
 {
 /* In CPU mode the key is chosen at run time, by ICPU_SET_TILING_KEY. */
 inline uint64_t tiling_key;
 } // namespace belay
+#endif
+
+#ifndef TILING_KEY_VAR
+#ifdef __BELAY_DRIVER__
+#define TILING_KEY_VAR 0
+#else
 #define TILING_KEY_VAR (::belay::tiling_key)
 #endif
 #endif

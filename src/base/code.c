@@ -1,0 +1,96 @@
+#include "base/code.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+const char *code_load(struct loaded_code *code, const void *bytes, size_t size)
+{
+    /* The path names the process by number, since to a debugger "self" would be the debugger. */
+    char process[16] = "";
+    if (readlink("/proc/self", process, sizeof process - 1) < 0)
+        return "/proc is not mounted";
+    code->fd = memfd_create("belay-kernels", MFD_CLOEXEC);
+    if (code->fd < 0)
+        return strerror(errno);
+    snprintf(code->path, sizeof code->path, "/proc/%s/fd/%d", process, code->fd);
+
+    const char *why = NULL;
+    if (!file_write(code->fd, bytes, size))
+        why = strerror(errno);
+    else if (!(code->library = dlopen(code->path, RTLD_NOW | RTLD_LOCAL)))
+        why = dlerror();
+    if (why)
+        close(code->fd);
+    return why;
+}
+
+void code_unload(struct loaded_code *code)
+{
+    if (!code->library)
+        return;
+    dlclose(code->library);
+    code->library = NULL;
+
+    /* If the loader has kept it, its path must never come to mean another file. */
+    void *kept = dlopen(code->path, RTLD_NOW | RTLD_NOLOAD);
+    if (kept)
+        dlclose(kept);
+    else
+        close(code->fd);
+}
+
+struct function_query {
+    const char *entry;
+    size_t size;
+};
+
+/* .eh_frame_hdr as linkers write it. Offsets count from the header. */
+struct frame_index {
+    uint8_t encodings[4];
+    int32_t frames;
+    uint32_t count;
+    struct {
+        int32_t function, description;
+    } rows[];
+};
+
+static int search_frame_index(struct dl_phdr_info *object, size_t info_size, void *argument)
+{
+    static const uint8_t usual_encodings[] = {1, 0x1b, 0x03, 0x3b};
+    enum {
+        RANGE_OFFSET = 12
+    }; /* after a description's length, parent and start */
+    struct function_query *query = argument;
+    (void)info_size;
+
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const char *base = (const char *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+        const struct frame_index *index = (const void *)base;
+        if (object->dlpi_phdr[i].p_type != PT_GNU_EH_FRAME ||
+            memcmp(index->encodings, usual_encodings, sizeof usual_encodings) != 0)
+            continue;
+        for (uint32_t row = 0; row < index->count; row++) {
+            if (base + index->rows[row].function == query->entry) {
+                uint32_t range;
+                memcpy(&range, base + index->rows[row].description + RANGE_OFFSET, sizeof range);
+                query->size = range;
+                return 1;
+            }
+        }
+    }
+    return 0;
+}
+
+size_t code_function_size(const void *entry)
+{
+    struct function_query query = {.entry = entry};
+    dl_iterate_phdr(search_frame_index, &query);
+    return query.size;
+}
