@@ -1,0 +1,151 @@
+#include "nn/convert.h"
+
+#include <string.h>
+
+#include "base/simd.h"
+#include "base/vmath.h"
+
+/*
+ * Few pairs of types have a converter. The others go by way of a bridge, a type that holds both
+ * ends exactly, a block at a time.
+ */
+typedef void converter(void *out, const void *in, int64_t count);
+
+enum {
+    BRIDGE_BLOCK = 256
+};
+
+#define CONVERTER(name, to_type, from_type, expression)                                            \
+    SIMD_FUNCTION(name, (void *out, const void *in, int64_t count), (out, in, count))              \
+    {                                                                                              \
+        SIMD_LOOP                                                                                  \
+        for (int64_t i = 0; i < count; i++) {                                                      \
+            const from_type x = ((const from_type *)in)[i];                                        \
+            ((to_type *)out)[i] = (to_type)(expression);                                           \
+        }                                                                                          \
+    }
+
+#define INTEGER_TYPES(X)                                                                           \
+    X(ACL_INT8, int8_t, INT8_MIN, INT8_MAX)                                                        \
+    X(ACL_INT16, int16_t, INT16_MIN, INT16_MAX)                                                    \
+    X(ACL_INT32, int32_t, INT32_MIN, INT32_MAX)                                                    \
+    X(ACL_INT64, int64_t, INT64_MIN, INT64_MAX)                                                    \
+    X(ACL_UINT8, uint8_t, 0, UINT8_MAX)                                                            \
+    X(ACL_UINT16, uint16_t, 0, UINT16_MAX)                                                         \
+    X(ACL_UINT32, uint32_t, 0, UINT32_MAX)                                                         \
+    X(ACL_UINT64, uint64_t, 0, UINT64_MAX)
+
+#define X(dtype, type, least, most)                                                                \
+    CONVERTER(type##_to_i64, int64_t, type, x)                                                     \
+    CONVERTER(type##_from_i64, type, int64_t, x)                                                   \
+    CONVERTER(type##_to_f64, double, type, x)                                                      \
+    CONVERTER(type##_from_f64, type, double,                                                       \
+              x >= (double)(most)   ? (type)(most)                                                 \
+              : x > (double)(least) ? (type)x                                                      \
+              : x < 0               ? (type)(least)                                                \
+                                    : 0)
+INTEGER_TYPES(X)
+#undef X
+
+CONVERTER(bool_to_i64, int64_t, uint8_t, x != 0)
+CONVERTER(bool_from_i64, uint8_t, int64_t, x != 0)
+CONVERTER(bool_to_f64, double, uint8_t, x != 0)
+CONVERTER(bool_from_f64, uint8_t, double, x != 0)
+CONVERTER(bool_from_f32, uint8_t, float, x != 0)
+CONVERTER(bool_from_c128, uint8_t, double _Complex, x != 0)
+CONVERTER(i8_to_f32, float, int8_t, x)
+CONVERTER(i32_to_f32, float, int32_t, x)
+CONVERTER(f32_to_f64, double, float, x)
+CONVERTER(f32_from_f64, float, double, x)
+CONVERTER(f64_to_c128, double _Complex, double, x)
+CONVERTER(f64_from_c128, double, double _Complex, x)
+
+#define FORWARD(name, function, scale)                                                             \
+    static void name(void *out, const void *in, int64_t count)                                     \
+    {                                                                                              \
+        function(out, in, (scale)*count);                                                          \
+    }
+
+FORWARD(f16_to_f32, vmath_f16_to_float, 1)
+FORWARD(f16_from_f32, vmath_f16_from_float, 1)
+FORWARD(bf16_to_f32, vmath_bf16_to_float, 1)
+FORWARD(bf16_from_f32, vmath_bf16_from_float, 1)
+FORWARD(c64_to_c128, f32_to_f64, 2)
+FORWARD(c64_from_c128, f32_from_f64, 2)
+
+struct crossing {
+    converter *to_bridge, *from_bridge;
+};
+
+static const struct crossings {
+    struct crossing i64, f64, f32, c128;
+} crossings[ACL_BF16 + 1] = {
+#define X(dtype, type, least, most)                                                                \
+    [dtype].i64 = {type##_to_i64, type##_from_i64}, [dtype].f64 = {type##_to_f64, type##_from_f64},
+    INTEGER_TYPES(X)
+#undef X
+        [ACL_INT8]
+            .f32 = {i8_to_f32, NULL},
+    [ACL_INT32].f32 = {i32_to_f32, NULL},
+    [ACL_BOOL] = {.i64 = {bool_to_i64, bool_from_i64},
+                  .f64 = {bool_to_f64, bool_from_f64},
+                  .f32 = {NULL, bool_from_f32},
+                  .c128 = {NULL, bool_from_c128}},
+    [ACL_FLOAT].f64 = {f32_to_f64, f32_from_f64},
+    [ACL_FLOAT16].f32 = {f16_to_f32, f16_from_f32},
+    [ACL_BF16].f32 = {bf16_to_f32, bf16_from_f32},
+    [ACL_DOUBLE].c128 = {f64_to_c128, f64_from_c128},
+    [ACL_COMPLEX64].c128 = {c64_to_c128, c64_from_c128},
+};
+
+static struct crossing crossing_of(aclDataType dtype, aclDataType bridge)
+{
+    switch (bridge) {
+    case ACL_INT64: return crossings[dtype].i64;
+    case ACL_DOUBLE: return crossings[dtype].f64;
+    case ACL_FLOAT: return crossings[dtype].f32;
+    case ACL_COMPLEX128: return crossings[dtype].c128;
+    default: return (struct crossing){0};
+    }
+}
+
+static aclDataType bridge_between(aclDataType a, aclDataType b)
+{
+    const dtype_set both = DTYPE(a) | DTYPE(b);
+    if (both & HALVES)
+        return ACL_FLOAT;
+    if (both & DTYPE(ACL_COMPLEX64))
+        return ACL_COMPLEX128;
+    return both & (ALL_FLOATS | COMPLEXES) ? ACL_DOUBLE : ACL_INT64;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no route has more than four legs. */
+void convert(void *out, aclDataType to, const void *in, aclDataType from, int64_t count)
+{
+    if (to == from) {
+        memcpy(out, in, count * dtype_size(to));
+        return;
+    }
+    converter *direct = crossing_of(from, to).to_bridge;
+    if (!direct)
+        direct = crossing_of(to, from).from_bridge;
+    if (direct) {
+        direct(out, in, count);
+        return;
+    }
+    const aclDataType bridge = bridge_between(to, from);
+    union number block[BRIDGE_BLOCK];
+    for (int64_t at = 0; at < count; at += BRIDGE_BLOCK) {
+        const int64_t length = count - at < BRIDGE_BLOCK ? count - at : BRIDGE_BLOCK;
+        convert(block, bridge, (const char *)in + at * dtype_size(from), from, length);
+        convert((char *)out + at * dtype_size(to), to, block, bridge, length);
+    }
+}
+
+struct scalar scalar_as(struct scalar scalar, aclDataType dtype)
+{
+    struct scalar result = {.dtype = dtype, .value.c128 = 0};
+    if (dtype_in(scalar.dtype, CONVERTIBLE) && dtype_in(dtype, CONVERTIBLE))
+        convert(&result.value, dtype, &scalar.value, scalar.dtype, 1);
+    return result;
+}

@@ -1,0 +1,241 @@
+/* Descriptors, executors, and operators as tasks of a stream. */
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "aclnnop/aclnn_add.h"
+#include "aclnnop/aclnn_cat.h"
+#include "aclnnop/aclnn_mm.h"
+#include "aclnnop/aclnn_neg.h"
+#include "nn/tensors.h"
+
+/* As C++ would: delete[] if the process has it, which it has under a sanitizer. */
+static void delete_array(int64_t *values)
+{
+    void (*release)(void *);
+    *(void **)&release = dlsym(RTLD_DEFAULT, "_ZdaPv");
+    (release ? release : free)(values);
+}
+
+static void expect_array(aclnnStatus (*get)(const aclTensor *, int64_t **, uint64_t *),
+                         const aclTensor *handle, struct shape expected)
+{
+    int64_t *values;
+    uint64_t count;
+    assert_ok(get(handle, &values, &count));
+    assert_int_equal(count, expected.rank);
+    assert_memory_equal(values, expected.dims, count * sizeof(*values));
+    delete_array(values);
+    assert_code(get(NULL, &values, &count), ACLNN_ERR_PARAM_NULLPTR);
+    assert_code(get(handle, NULL, &count), ACLNN_ERR_PARAM_NULLPTR);
+    assert_code(get(handle, &values, NULL), ACLNN_ERR_PARAM_NULLPTR);
+}
+
+TEST(a_tensor_tells_what_it_was_given)
+{
+    int64_t dims[] = {2, 3, 4}, offset;
+    aclTensor *handle = aclCreateTensor(dims, 3, ACL_INT16, NULL, 5, ACL_FORMAT_NCL, dims, 1, dims);
+    dims[0] = 9;
+    expect_array(aclGetViewShape, handle, SHAPE(2, 3, 4));
+    expect_array(aclGetViewStrides, handle, SHAPE(12, 4, 1));
+    expect_array(aclGetStorageShape, handle, SHAPE(2));
+
+    aclFormat format;
+    aclDataType dtype;
+    void *address;
+    assert_ok(aclGetViewOffset(handle, &offset));
+    assert_ok(aclGetFormat(handle, &format));
+    assert_ok(aclGetDataType(handle, &dtype));
+    assert_ok(aclGetRawTensorAddr(handle, &address));
+    assert_true(offset == 5 && format == ACL_FORMAT_NCL && dtype == ACL_INT16 && address == dims);
+    assert_code(aclGetDataType(handle, NULL), ACLNN_ERR_PARAM_NULLPTR);
+
+    assert_ok(aclInitTensor(handle, dims, 2, ACL_FLOAT, (int64_t[]){1, 9}, 0, ACL_FORMAT_ND, NULL,
+                            0, NULL));
+    expect_array(aclGetViewStrides, handle, SHAPE(1, 9));
+    expect_array(aclGetStorageShape, handle, NO_DIMS);
+    assert_code(aclInitTensor(NULL, dims, 2, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, NULL, 0, NULL),
+                ACLNN_ERR_PARAM_NULLPTR);
+    assert_ok(aclDestroyTensor(handle));
+}
+
+TEST(bad_descriptors_are_recognised)
+{
+    assert_null(aclCreateTensor(NULL, 2, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, NULL, 0, NULL));
+    assert_contains(aclGetRecentErrMsg(), "viewDims is NULL");
+    assert_null(aclCreateScalar(NULL, ACL_FLOAT));
+    assert_null(aclCreateIntArray(NULL, 1));
+    assert_null(aclCreateIntArray((int64_t[]){0}, UINT64_MAX));
+
+    aclTensor *handle =
+        aclCreateTensor(NULL, 0, ACL_DT_UNDEFINED, NULL, 0, ACL_FORMAT_ND, NULL, 0, NULL);
+    aclFormat format;
+    assert_ok(aclDestroyTensor(NULL));
+    assert_code(aclDestroyScalar((aclScalar *)handle), ACLNN_ERR_PARAM_INVALID);
+    assert_ok(aclDestroyTensor(handle));
+    assert_code(aclDestroyTensor(handle), ACLNN_ERR_PARAM_INVALID);
+    assert_code(aclGetFormat((aclTensor *)&format, &format), ACLNN_ERR_PARAM_INVALID);
+}
+
+TEST(arrays_and_lists)
+{
+    aclIntArray *ints = INTS(1, 2, 3);
+    aclFloatArray *floats = aclCreateFloatArray((float[]){1, 2}, 2);
+    aclBoolArray *bools = aclCreateBoolArray(NULL, 0);
+    const aclScalar *scalar = real(1);
+    aclScalarList *scalars = aclCreateScalarList(&scalar, 1);
+    uint64_t sizes[4];
+    assert_ok(aclGetIntArraySize(ints, &sizes[3]));
+    assert_ok(aclGetFloatArraySize(floats, &sizes[2]));
+    assert_ok(aclGetScalarListSize(scalars, &sizes[1]));
+    assert_ok(aclGetBoolArraySize(bools, &sizes[0]));
+    assert_memory_equal(sizes, ((uint64_t[]){0, 1, 2, 3}), sizeof(sizes));
+    assert_code(aclGetIntArraySize(ints, NULL), ACLNN_ERR_PARAM_NULLPTR);
+    assert_code(aclGetTensorListSize(NULL, sizes), ACLNN_ERR_PARAM_NULLPTR);
+    assert_ok(aclDestroyIntArray(ints));
+    assert_ok(aclDestroyFloatArray(floats));
+    assert_ok(aclDestroyBoolArray(bools));
+    assert_ok(aclDestroyScalarList(scalars));
+    assert_code(aclDestroyScalar(scalar), ACLNN_ERR_PARAM_INVALID);
+}
+
+TEST(a_list_owns_its_members)
+{
+    open_device();
+    struct tensor *a = tensor(ACL_FLOAT, SHAPE(1)), *b = tensor(ACL_FLOAT, SHAPE(1));
+    aclTensorList *list = LIST(a, b);
+    assert_ok(aclDestroyTensor(a->handle));
+    assert_code(aclDestroyTensorList(list), ACLNN_ERR_PARAM_INVALID);
+    assert_contains(aclGetRecentErrMsg(), "destroy only the list");
+    assert_code(aclDestroyTensor(b->handle), ACLNN_ERR_PARAM_INVALID);
+}
+
+TEST(initialisation_is_optional)
+{
+    write_text_file("good.json", "{}");
+    write_text_file("bad.json", "{");
+    assert_ok(aclnnInit(NULL));
+    assert_ok(aclnnInit("good.json"));
+    assert_code(aclnnInit("bad.json"), ACLNN_ERR_PARAM_INVALID);
+    assert_contains(aclGetRecentErrMsg(), "bad.json");
+    assert_ok(aclnnFinalize());
+}
+
+static aclOpExecutor *plan_negation(const struct tensor *x, const struct tensor *y)
+{
+    aclOpExecutor *executor;
+    uint64_t workspace_size = 1;
+    assert_ok(aclnnNegGetWorkspaceSize(x->handle, y->handle, &workspace_size, &executor));
+    assert_int_equal(workspace_size, 0);
+    return executor;
+}
+
+TEST(a_launch_uses_its_executor_up)
+{
+    open_device();
+    const struct tensor *x = tensor(ACL_FLOAT, SHAPE(4)), *y = tensor(ACL_FLOAT, SHAPE(4));
+    aclOpExecutor *executor = plan_negation(x, y);
+    assert_ok(aclnnNeg(NULL, 0, executor, NULL));
+    assert_code(aclnnNeg(NULL, 0, executor, NULL), ACLNN_ERR_INNER);
+    assert_contains(aclGetRecentErrMsg(), "aclSetAclOpExecutorRepeatable");
+    assert_ok(aclrtSynchronizeStream(NULL));
+    EXPECT(y, -x->values[flat]);
+
+    executor = plan_negation(x, y);
+    assert_code(aclnnNeg(NULL, 8, executor, stream), ACLNN_ERR_PARAM_NULLPTR);
+    assert_code(aclDestroyAclOpExecutor(executor), ACLNN_ERR_INNER);
+    assert_code(aclnnNeg(NULL, 0, plan_negation(x, y), &executor), ACLNN_ERR_RUNTIME_ERROR);
+    assert_code(aclnnNeg(NULL, 0, NULL, stream), ACLNN_ERR_PARAM_NULLPTR);
+    assert_code(aclSetAclOpExecutorRepeatable(NULL), ACLNN_ERR_INNER_NULLPTR);
+    assert_code(aclDestroyAclOpExecutor(NULL), ACLNN_ERR_INNER_NULLPTR);
+    assert_code(aclnnNegGetWorkspaceSize(x->handle, y->handle, NULL, &executor),
+                ACLNN_ERR_PARAM_NULLPTR);
+    assert_code(PLAN(aclnnNeg, NULL, x->handle, y->handle), ACLNN_ERR_PARAM_NULLPTR);
+}
+
+TEST(descriptors_must_outlive_the_launch_but_not_the_work)
+{
+    setenv("BELAY_SCHEDULE", "lazy", 1);
+    open_device();
+    const struct tensor *x = tensor(ACL_FLOAT, SHAPE(4)), *y = tensor(ACL_FLOAT, SHAPE(4));
+    aclOpExecutor *late = plan_negation(x, y);
+    assert_ok(aclnnNeg(NULL, 0, plan_negation(x, y), stream));
+    assert_ok(aclDestroyTensor(x->handle));
+    assert_ok(aclDestroyTensor(y->handle));
+    assert_code(aclnnNeg(NULL, 0, late, stream), ACLNN_ERR_INNER_NULLPTR);
+    assert_contains(aclGetRecentErrMsg(), "self has been destroyed");
+    assert_ok(aclrtSynchronizeStream(stream));
+    EXPECT(y, -x->values[flat]);
+}
+
+TEST(a_repeatable_executor_takes_new_addresses)
+{
+    open_device();
+    layout = GAPPED;
+    struct tensor *t[5];
+    for (size_t i = 0; i < COUNT(t); i++)
+        t[i] = tensor(ACL_FLOAT, SHAPE(2, 3));
+    aclOpExecutor *executor;
+    assert_ok(PLAN(aclnnAdd, &executor, t[0]->handle, t[1]->handle, real(1), t[2]->handle));
+    assert_ok(aclSetAclOpExecutorRepeatable(executor));
+    assert_ok(aclnnAdd(NULL, 0, executor, stream));
+    assert_ok(aclSetInputTensorAddr(executor, 1, t[1]->handle, t[2]->device));
+    assert_ok(AclSetOutputTensorAddr(executor, 0, t[2]->handle, t[3]->device));
+    assert_ok(aclnnAdd(NULL, 0, executor, stream));
+    assert_ok(aclSetTensorAddr(executor, 2, t[2]->handle, t[4]->device));
+    assert_ok(aclnnAdd(NULL, 0, executor, stream));
+    assert_code(aclSetOutputTensorAddr(executor, 1, t[2]->handle, NULL), ACLNN_ERR_PARAM_INVALID);
+    assert_code(aclSetTensorAddr(executor, 0, NULL, NULL), ACLNN_ERR_INNER_NULLPTR);
+    assert_code(aclSetTensorAddr(NULL, 0, t[0]->handle, NULL), ACLNN_ERR_INNER_NULLPTR);
+    assert_ok(aclDestroyAclOpExecutor(executor));
+    assert_ok(aclrtSynchronizeStream(stream));
+    for (int result = 2; result < 5; result++)
+        EXPECT(t[result], (result > 2 ? 2 : 1) * t[0]->values[flat] + t[1]->values[flat]);
+    void *address;
+    assert_ok(aclGetRawTensorAddr(t[2]->handle, &address));
+    assert_ptr_equal(address, t[4]->device);
+}
+
+TEST(a_member_of_a_list_takes_a_new_address)
+{
+    open_device();
+    struct tensor *a = tensor(ACL_INT32, SHAPE(2)), *b = tensor(ACL_INT32, SHAPE(2));
+    const struct tensor *c = tensor(ACL_INT32, SHAPE(2)), *y = tensor(ACL_INT32, SHAPE(4));
+    aclTensorList *list = LIST(a, b);
+    aclOpExecutor *executor;
+    assert_ok(PLAN(aclnnCat, &executor, list, 0, y->handle));
+    assert_ok(aclSetAclOpExecutorRepeatable(executor));
+    assert_ok(aclSetDynamicInputTensorAddr(executor, 0, 1, list, c->device));
+    assert_code(aclSetDynamicTensorAddr(executor, 0, 2, list, NULL), ACLNN_ERR_PARAM_INVALID);
+    assert_code(aclSetDynamicOutputTensorAddr(executor, 0, 1, list, NULL), ACLNN_ERR_PARAM_INVALID);
+    assert_code(AclSetDynamicTensorAddr(executor, 0, 0, NULL, NULL), ACLNN_ERR_INNER_NULLPTR);
+    assert_ok(aclnnCat(NULL, 0, executor, stream));
+    assert_ok(aclrtSynchronizeStream(stream));
+    EXPECT(y, (flat < 2 ? a : c)->values[flat % 2]);
+}
+
+static void expect_fault(aclOpExecutor *executor, aclError code, const char *words)
+{
+    assert_ok(aclnnNeg(NULL, 0, executor, stream));
+    assert_code(aclrtSynchronizeStream(stream), code);
+    assert_contains(aclGetRecentErrMsg(), words);
+}
+
+TEST(memory_that_the_device_cannot_reach_faults_the_task)
+{
+    open_device();
+    const struct tensor *x = tensor(ACL_FLOAT, SHAPE(2, 2)), *y = tensor(ACL_FLOAT, SHAPE(2, 2));
+    aclOpExecutor *executor;
+    assert_ok(PLAN(aclnnNeg, &executor, x->handle,
+                   describe(y, ACL_FLOAT, ACL_FORMAT_ND, y->shape, (int64_t[]){1 << 20, 1}, 0)));
+    expect_fault(executor, ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, "out (float32 [2, 2])");
+    EXPECT(y, y->values[flat]);
+
+    float host[4] = {0};
+    assert_ok(aclSetRawTensorAddr(x->handle, host));
+    expect_fault(plan_negation(x, y), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, "self (");
+    assert_ok(aclSetRawTensorAddr(x->handle, NULL));
+    assert_ok(PLAN(aclnnMm, &executor, y->handle, x->handle, y->handle, 0));
+    expect_fault(executor, ACL_ERROR_RT_AICORE_EXCEPTION, "mat2 (");
+    assert_ok(aclrtFree(y->device));
+    expect_fault(plan_negation(y, y), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, "freed");
+}
