@@ -29,7 +29,7 @@ foreach(library ${BELAY_VENDOR_LIBRARIES} belay c_sec)
     belay_stage_link(${BELAY_LIB_DIR}/lib${library}.so ${arch}/devlib/lib${library}.so)
 endforeach()
 
-foreach(package runtime compiler toolkit opp)
+foreach(package runtime compiler toolkit opp bisheng-compiler hccl oam-tools ops-legacy)
     belay_stage_file(version/version.info.in ${root}/share/info/${package}/version.info)
 endforeach()
 foreach(package compiler toolkit opp)

@@ -10,6 +10,7 @@
 #include "acl/acl_dump.h"
 #include "acl/config.h"
 #include "acl/dump_exception.h"
+#include "acl/dump_operator.h"
 #include "acl/init.h"
 #include "base/files.h"
 #include "core/error.h"
@@ -33,6 +34,8 @@ static void publish_locked(void)
 {
     dump_wants_operators =
         settings.config.operators || settings.config.overflows || *settings.arguments_path;
+    if (dump_wants_operators)
+        dump_operators_listen();
 }
 
 /* Makes the directory, and gives its absolute path. */

@@ -10,7 +10,7 @@
 aclError dump_start(const struct dump_config *config);
 void dump_stop(void);
 
-/* Whether operators have anything to report, so that otherwise they pay one load. */
+/* Whether any dump of operators is on. */
 extern atomic_bool dump_wants_operators;
 
 /* The settings as of now, with absolute paths. */

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdio.h>
 
+#include "base/sync.h"
 #include "core/error.h"
 
 const struct observer *observers[MAX_OBSERVERS];
@@ -10,9 +11,12 @@ _Atomic unsigned observer_count;
 
 void observer_add(const struct observer *observer)
 {
+    static struct spinlock lock;
+    spin_lock(&lock);
     assert(observer_count < MAX_OBSERVERS);
     observers[observer_count] = observer;
     observer_count++;
+    spin_unlock(&lock);
 }
 
 void report_finding_at(enum finding_kind kind, const void *pc, const char *format, ...)

@@ -117,7 +117,7 @@ struct observer {
 };
 
 enum {
-    MAX_OBSERVERS = 2
+    MAX_OBSERVERS = 3 /* the checker, the timeline and the dump of operators */
 };
 
 extern const struct observer *observers[MAX_OBSERVERS];
