@@ -1,0 +1,5 @@
+#pragma once
+
+#include "../library/stop.h"
+
+BELAY_NO_CUBE

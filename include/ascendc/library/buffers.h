@@ -1,0 +1,226 @@
+// Sharing out a core's scratch buffer: pipes, queues, plain buffers and the bump allocator.
+#pragma once
+
+#include "sync.h"
+#include "tensor.h"
+
+namespace AscendC
+{
+
+// The last argument, a tuning mask, has no effect on results.
+template <TPosition from, TPosition to, int32_t depth, auto = 0>
+class TQueBind
+{
+    static_assert(depth >= 0 && depth <= BELAY_QUEUE_CAPACITY, "a queue's depth is 0 to 64");
+
+public:
+    TQueBind()
+    {
+        queue.from = static_cast<uint8_t>(from);
+        queue.to = static_cast<uint8_t>(to);
+        queue.depth = depth == 0 ? BELAY_QUEUE_CAPACITY : depth;
+    }
+
+    template <class T>
+    LocalTensor<T> AllocTensor(BELAY_SITE)
+    {
+        return {belay_queue_alloc(site.As("AllocTensor"), &queue), position};
+    }
+
+    template <class T>
+    void AllocTensor(LocalTensor<T> &tensor, BELAY_SITE)
+    {
+        tensor = AllocTensor<T>(site);
+    }
+
+    template <class T>
+    bool EnQue(belay::Local<T> tensor, BELAY_SITE)
+    {
+        return belay_queue_push(site.As("EnQue"), &queue, tensor.bufferId);
+    }
+
+    template <class T>
+    LocalTensor<T> DeQue(BELAY_SITE)
+    {
+        return {belay_queue_pop(site.As("DeQue"), &queue), position};
+    }
+
+    template <class T>
+    void DeQue(LocalTensor<T> &tensor, BELAY_SITE)
+    {
+        tensor = DeQue<T>(site);
+    }
+
+    template <class T>
+    void FreeTensor(belay::Local<T> tensor, BELAY_SITE)
+    {
+        belay_queue_free(site.As("FreeTensor"), &queue, tensor.bufferId);
+    }
+
+    bool HasTensorInQue() const { return queue.length != 0; }
+    bool VacantInQue() const { return queue.length < queue.depth; }
+    int32_t GetTensorCountInQue() const { return queue.length; }
+
+    bool HasIdleBuffer(BELAY_SITE) const
+    {
+        return belay_queue_has_idle(site.As("HasIdleBuffer"), &queue);
+    }
+
+    // Waits for every pending release, so that the queue's events can be used elsewhere.
+    void FreeAllEvent(BELAY_SITE) { belay_pipe_barrier(site.As("FreeAllEvent"), PIPE_ALL); }
+
+    belay_queue queue{};
+
+private:
+    static constexpr TPosition position = from == TPosition::GM ? to : from;
+};
+
+template <TPosition at, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<at == TPosition::VECIN ? TPosition::GM : at,
+                             at == TPosition::VECOUT ? TPosition::GM : at, depth, mask>
+{
+};
+
+template <TPosition at = TPosition::LCM>
+class TBuf
+{
+public:
+    template <class T>
+    LocalTensor<T> Get() const
+    {
+        return {buffer, at};
+    }
+
+    template <class T>
+    LocalTensor<T> Get(uint32_t count) const
+    {
+        return GetWithOffset<T>(count, 0);
+    }
+
+    template <class T>
+    LocalTensor<T> GetWithOffset(uint32_t count, uint32_t byteOffset) const
+    {
+        LocalTensor<T> part = Get<uint8_t>()[byteOffset].template ReinterpretCast<T>();
+        part.SetSize(count);
+        return part;
+    }
+
+    belay_buffer buffer{};
+};
+
+class TPipe
+{
+public:
+    explicit TPipe(BELAY_SITE) { belay_pipe_open(site.As("TPipe"), this); }
+    ~TPipe() { Destroy(); }
+    TPipe(const TPipe &) = delete;
+    TPipe &operator=(const TPipe &) = delete;
+
+    template <class Queue>
+    bool InitBuffer(Queue &que, uint8_t buffers, uint32_t bytesEach, BELAY_SITE)
+    {
+        belay_queue_init(site.As("InitBuffer"), &que.queue, buffers, bytesEach);
+        return true;
+    }
+
+    template <TPosition at>
+    bool InitBuffer(TBuf<at> &buf, uint32_t bytes, BELAY_SITE)
+    {
+        buf.buffer = belay_pipe_buffer(site.As("InitBuffer"), static_cast<unsigned>(at), bytes);
+        return true;
+    }
+
+    void Init(BELAY_SITE) { belay_pipe_open(site.As("Init"), this); }
+    void Reset(BELAY_SITE) { belay_pipe_reset(site.As("Reset")); }
+    void Destroy() { belay_pipe_close(this); }
+
+    TEventID FetchEventID(HardEvent event, BELAY_SITE)
+    {
+        return Find(event, false, site.As("FetchEventID"));
+    }
+
+    template <HardEvent event>
+    TEventID FetchEventID(BELAY_SITE)
+    {
+        return FetchEventID(event, site);
+    }
+
+    template <HardEvent event>
+    TEventID AllocEventID(BELAY_SITE)
+    {
+        return Find(event, true, site.As("AllocEventID"));
+    }
+
+    template <HardEvent event>
+    void ReleaseEventID(TEventID id, BELAY_SITE)
+    {
+        belay_release_event(site.As("ReleaseEventID"), belay::Setter(event), belay::Waiter(event),
+                            id);
+    }
+
+private:
+    static TEventID Find(HardEvent event, bool reserve, const belay_call *call)
+    {
+        return static_cast<TEventID>(
+            belay_find_event(call, belay::Setter(event), belay::Waiter(event), reserve));
+    }
+};
+
+enum class Hardware : uint8_t {
+    GM,
+    UB,
+    L1,
+    L0A,
+    L0B,
+    L0C,
+    BIAS,
+    FIXBUF,
+};
+
+template <Hardware memory = Hardware::UB>
+class LocalMemAllocator
+{
+    static_assert(memory == Hardware::UB,
+                  "that memory belongs to the cube unit, which Belay does not run yet");
+
+public:
+    template <TPosition at, class T>
+    LocalTensor<T> Alloc(uint32_t count, BELAY_SITE)
+    {
+        LocalTensor<T> tensor(at, next, count, site);
+        next += tensor.room;
+        return tensor;
+    }
+
+    template <TPosition at, class T, uint32_t count>
+    LocalTensor<T> Alloc(BELAY_SITE)
+    {
+        return Alloc<at, T>(count, site);
+    }
+
+    template <class T>
+    LocalTensor<T> Alloc(uint32_t count, BELAY_SITE)
+    {
+        return Alloc<TPosition::VECCALC, T>(count, site);
+    }
+
+    template <class T, uint32_t count>
+    LocalTensor<T> Alloc(BELAY_SITE)
+    {
+        return Alloc<T>(count, site);
+    }
+
+    uint32_t GetCurAddr() const { return next; }
+
+private:
+    uint32_t next = 0;
+};
+
+inline TPipe *GetTPipePtr(BELAY_SITE)
+{
+    return static_cast<TPipe *>(belay_current_pipe(site.As("GetTPipePtr")));
+}
+
+} // namespace AscendC
+
+using AscendC::GetTPipePtr;

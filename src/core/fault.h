@@ -1,0 +1,29 @@
+/*
+ * The runtime's signal handlers. A fault in a kernel ends its block, a host touch of device memory
+ * is explained before the process dies, and all else goes to the handler that the program had.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+
+/* Installs the handlers, again if the program has since replaced them. One system call. */
+void fault_install(void);
+
+/* The same, but at most once in a few milliseconds, for hot paths. */
+void fault_install_now_and_then(void);
+
+/* Sees each SIGSEGV and SIGTRAP first, in the handler, and returns true if it dealt with it. */
+typedef bool fault_filter(int signal, siginfo_t *info, void *context);
+void fault_set_filter(fault_filter *filter);
+
+/*
+ * Readies the calling thread to run kernels: it can be interrupted, and survives a block's stack
+ * overflow. Pass the result to fault_release_thread as the thread ends.
+ */
+void *fault_prepare_thread(void);
+void fault_release_thread(void *signal_stack);
+
+/* Has that thread call block_end_if_interrupted, if it is running a block. */
+void fault_interrupt(pthread_t thread);
