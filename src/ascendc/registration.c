@@ -2,6 +2,7 @@
 #include "belay/launch_abi.h"
 #include "core/binary.h"
 #include "core/thread.h"
+#include "core/kernel.h"
 
 BELAY_EXPORT void belay_register_kernel(const struct belay_kernel *kernel)
 {
@@ -18,4 +19,16 @@ BELAY_EXPORT void belay_unregister(const void *symbol)
     aclrtFuncHandle function = symbol_remove(symbol);
     if (function && thread_self())
         function_retire(function);
+}
+
+BELAY_EXPORT void *belay_variable_instance(const void *symbol)
+{
+    struct device *device = kernel_current_device();
+    struct symbol *record = device ? symbol_find_variable(symbol) : NULL;
+    if (!record)
+        return (void *)symbol;
+    void *instance = replica_on(record->variable, device);
+    if (!instance)
+        belay_trap(record->name, 0);
+    return instance;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/binary.h"
 #include "core/error.h"
 #include "core/fault.h"
 #include "core/grid.h"
@@ -167,6 +168,11 @@ static aclError run_kernel(struct task *task, struct stream *stream)
     watchdog_arm(&run.watchdog, stream);
     aclError err = run_grid(&run.grid, &launch);
     watchdog_disarm(&run.watchdog);
+    if (observed() && launch.function && !object_is_live(launch.function))
+        report_finding(FINDING_MISUSE,
+                       "the binary of kernel %s was unloaded before this launch had ended; "
+                       "aclrtBinaryUnLoad does not wait, so synchronize first",
+                       launch.kernel->name);
     return err ? task_fail(stream, err, "%s", run.grid.failure_text) : ACL_SUCCESS;
 }
 
@@ -187,7 +193,7 @@ static void explain_kernel(const struct task *task, aclrtExceptionInfo *info)
     struct kernel_launch launch = kernel_task_launch(task);
     info->args = (void *)launch.args;
     info->args_size = launch.args_size;
-    info->function = launch.function ? launch.function->handle : NULL;
+    info->function = launch.function ? launch.function->handle : function_handle_of(launch.kernel);
 }
 
 const struct task_type kernel_task_type = {

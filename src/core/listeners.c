@@ -1,4 +1,5 @@
 #include "core/listeners.h"
+#include "core/binary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,5 +110,6 @@ void announce_exception(struct stream *stream, const struct task *task, aclError
         task->type->explain(task, &info);
     for (struct listener each = {0}; next(&exception_listeners, &each);)
         ((aclrtExceptionInfoCallback)each.function)(&info);
+    binary_announce_exception(&info);
     region_set_device_access(had_access);
 }
