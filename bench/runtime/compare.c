@@ -59,6 +59,8 @@ static const struct row against_pocl[] = {
     {"8 processes: per queued task", "queued", 0, CROWDED, 1},
 };
 
+static bool belay_failed;
+
 static void pin_to_one_cpu(void)
 {
     cpu_set_t one;
@@ -119,6 +121,7 @@ static void measure(const struct row *row, size_t runtimes, double *medians)
     }
     for (size_t runtime = 0; runtime < runtimes; runtime++)
         medians[runtime] = failed[runtime] ? NAN : bench_median(samples[runtime], ROUNDS);
+    belay_failed |= failed[BELAY];
 }
 
 static double measure_belay(const char *workload, double n)
@@ -231,5 +234,5 @@ int main(int argc, char **argv)
             on_its_own[i].print();
         }
     }
-    return EXIT_SUCCESS;
+    return belay_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
