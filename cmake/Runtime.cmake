@@ -5,7 +5,7 @@ set(BELAY_VENDOR_LIBRARIES
     acl_rt ascendcl nnopbase opapi acl_tdt_channel acl_tdt_queue msprofiler profapi ascend_dump
     # Link lines name these while nothing is called from them.
     acl_rt_impl acl_op_compiler runtime register graph_base ascendalog unified_dlog mmpa
-    error_manager ge_common_base ascendc_runtime)
+    error_manager ge_common_base ascendc_runtime tiling_api platform)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 list(TRANSFORM BELAY_VENDOR_LIBRARIES REPLACE ".+" "${generated}/\\0.S" OUTPUT_VARIABLE jump_files)
