@@ -1,8 +1,10 @@
 /* Events: which calls each kind accepts. */
 #include "core/event.h"
 
+#include "acl/share.h"
 #include "core/error.h"
 #include "core/runtime.h"
+#include "core/sharing/ipc_event.h"
 #include "core/wait.h"
 
 enum {
@@ -62,7 +64,7 @@ aclError aclrtCreateEventExWithFlag(aclrtEvent *event, uint32_t flag)
     if (!event)
         return fail_null(event);
     if (flag == ACL_EVENT_IPC)
-        return unsupported("events cannot be shared between processes");
+        return ipc_event_create(NULL, event);
     return is_mix(flag) ? create(event, EVENT_EX, flag) : refuse_flags(flag, "_IPC");
 }
 
@@ -90,6 +92,8 @@ static aclError lookup_pair(aclrtEvent event_handle, aclrtStream stream_handle,
 static aclError check_stream_takes(const struct stream *stream, const struct event *event)
 {
     aclError err = stream_check_current(stream);
+    if (!err && event->shared && stream->mode != STREAM_QUEUES)
+        err = unsupported("an IPC event cannot be captured, or stored in a model");
     if (!err && unlikely(stream->mode == STREAM_STORES) && event->kind != EVENT_FLAG)
         err = unsupported("a model can store only events from aclrtCreateEventWithFlag");
     return err;
@@ -138,6 +142,8 @@ static aclError record(aclrtEvent event_handle, aclrtStream stream_handle, uint3
         err = check_stream_takes(stream, event);
     if (err)
         return err;
+    if (event->shared)
+        return ipc_event_record(event, stream);
     return flag ? refuse_outside_capture(stream) : event_record(event, stream);
 }
 
@@ -159,12 +165,14 @@ static aclError stream_wait_event(aclrtStream stream_handle, aclrtEvent event_ha
     aclError err = lookup_pair(event_handle, stream_handle, &event, &stream);
     if (!err)
         err = check_use_flag(event, &event->wait_flag, flag);
-    if (!err && !(event->flags & (ACL_EVENT_SYNC | ACL_EVENT_EXTERNAL)))
+    if (!err && !(event->flags & (ACL_EVENT_SYNC | ACL_EVENT_EXTERNAL | ACL_EVENT_IPC)))
         err = unsupported("a stream can wait only for an event created with ACL_EVENT_SYNC");
     if (!err)
         err = check_stream_takes(stream, event);
     if (err)
         return err;
+    if (event->shared)
+        return ipc_event_wait(event, stream);
     if (flag)
         return refuse_outside_capture(stream);
     if (unlikely(chip_is(CHIP_310P))) {
@@ -236,7 +244,9 @@ static aclError synchronize(aclrtEvent handle, int32_t timeout)
     if (!err && event->kind == EVENT_FLAG && event_peek(event).stored)
         err = fail(ACL_ERROR_RT_PARAM_INVALID,
                    "the event was last recorded in a model, where the host cannot wait for it");
-    return err ? err : event_synchronize(event, limit);
+    if (err)
+        return err;
+    return event->shared ? ipc_event_synchronize(event, limit) : event_synchronize(event, limit);
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event)
@@ -260,6 +270,10 @@ static aclError query(aclrtEvent handle, const void *status, bool takes_ex, stru
             unsupported("an event from aclrtCreateEventExWithFlag has only aclrtQueryEventStatus");
     if (err)
         return err;
+    if ((*event)->shared) {
+        *out = (struct event_status){.recorded = true};
+        return ipc_event_query(*event, &out->complete);
+    }
     *out = event_query(*event);
     return context_report_failure((*event)->context);
 }
@@ -300,6 +314,8 @@ aclError aclrtQueryEventWaitStatus(aclrtEvent handle, aclrtEventWaitStatus *stat
 
 static aclError check_recorded(struct event *event)
 {
+    if (event->shared)
+        return unsupported("an IPC event keeps no time");
     if (event_peek(event).recorded)
         return ACL_SUCCESS;
     return fail(ACL_ERROR_RT_INTERNAL_ERROR, "the event has never been recorded");
@@ -367,6 +383,8 @@ aclError aclrtGetEventId(aclrtEvent handle, uint32_t *eventId)
     aclError err = object_lookup(&event_type, handle, &event);
     if (err)
         return err;
+    if (event->shared)
+        return unsupported("an IPC event has no id");
     bool has_id = event->kind == EVENT_FLAG
                       ? event_is_latch(event) || event->flags == ACL_EVENT_DEVICE_USE_ONLY
                       : event->flags & ACL_EVENT_SYNC && event_peek(event).recorded;

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/operand.h"
 #include "core/runtime.h"
+#include "core/sharing/signal.h"
 #include "core/value.h"
 #include "core/wait.h"
 
@@ -98,6 +99,10 @@ aclError aclrtWaitAndResetNotify(aclrtNotify notify_handle, aclrtStream stream_h
     aclError err = lookup_pair(&notify_type, notify_handle, stream_handle, &notify, &stream);
     if (err)
         return err;
+    if (notify->shared && !signal_belongs_to(notify->shared, stream->device))
+        return fail(ACL_ERROR_RT_PARAM_INVALID,
+                    "a shared notify can be awaited only on the device that created it; importers "
+                    "on other devices record it");
     return notify_wait(notify, stream, ACL_RT_CNT_NOTIFY_WAIT_EQUAL_MODE, 1, true,
                        timeout_from_seconds(timeout));
 }

@@ -17,3 +17,6 @@ aclError whitelist_add(enum share_kind kind, const struct share_key *key, const 
 
 /* Checks the list, and then refuses: every importer is on this server. */
 aclError whitelist_add_servers(const aclrtServerPid *serverPids, size_t num);
+
+/* A new IPC event, or with a key a local event that shares another's state. */
+aclError ipc_event_create(const struct share_key *key, aclrtEvent *handle);

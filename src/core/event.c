@@ -7,6 +7,7 @@
 #include "core/hooks.h"
 #include "core/schedule.h"
 #include "core/scheduler.h"
+#include "core/sharing/signal.h"
 
 /* Slots. A latch holds one for life; other events that can be waited on, while being recorded. */
 
@@ -48,6 +49,7 @@ static void finish_event(struct object *object)
         free_mark(mark);
     }
     observe(signal_forgotten, &event->latch_note);
+    signal_close(event->shared);
     if (event_is_latch(event))
         device->event_slots--;
     if (event->id >= 0)

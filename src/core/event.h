@@ -32,6 +32,7 @@ struct event {
     enum event_kind kind;
     uint32_t flags;
     struct waitlist waiters;
+    struct shared_signal *shared; /* of an IPC event, which has no marks: see sharing/ipc_event.h */
 
     struct spinlock lock;
     struct mark *latest, *spare;

@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "core/hooks.h"
 #include "core/runtime.h"
+#include "core/schedule.h"
+#include "core/sharing/signal.h"
 
 struct notify_task {
     struct task task;
@@ -19,6 +21,7 @@ static void finish_notify(struct object *object)
 {
     struct notify *notify = (struct notify *)object;
     observe(signal_forgotten, &notify->note);
+    signal_close(notify->shared);
     id_pool_give(&notify->device->notify_ids, notify->id);
 }
 
@@ -47,6 +50,38 @@ void notify_clear(struct notify *notify)
 {
     observe(signal_changed, &notify->note, 0, false);
     notify->value = 0;
+    if (notify->shared)
+        signal_take(notify->shared);
+}
+
+bool notify_share(struct notify *notify, struct shared_signal *signal)
+{
+    if (!atomic_compare_exchange_strong(&notify->shared, &(struct shared_signal *){NULL}, signal))
+        return false;
+    /* A wait that is parked already must begin to poll. */
+    waitlist_wake(&notify->waiters);
+    return true;
+}
+
+static aclError record_shared(struct notify *notify)
+{
+    signal_release_order();
+    signal_set(notify->shared);
+    waitlist_wake(&notify->waiters);
+    return ACL_SUCCESS;
+}
+
+static aclError wait_shared(const struct notify_task *task, struct stream *stream)
+{
+    struct notify *notify = task->notify;
+    if (signal_take(notify->shared)) {
+        signal_acquire_order();
+        return ACL_SUCCESS;
+    }
+    if (signal_is_abandoned(notify->shared))
+        return task_fail(stream, ACL_ERROR_RT_IPC_ERROR,
+                         "every process that could record the shared notify has ended");
+    return stream_park(stream, &notify->waiters, task->timeout, PARK_POLLED | PARK_EXTERNAL);
 }
 
 static uint32_t updated(const struct notify_task *task, uint32_t counter)
@@ -64,6 +99,8 @@ static aclError run_record(struct task *header, struct stream *stream)
     (void)stream;
     const struct notify_task *task = (struct notify_task *)header;
     struct notify *notify = task->notify;
+    if (notify->shared)
+        return record_shared(notify);
     uint32_t counter = notify->value;
     do
         observe(signal_changed, &notify->note, updated(task, counter),
@@ -90,6 +127,9 @@ static aclError run_wait(struct task *header, struct stream *stream)
     const struct notify_task *task = (struct notify_task *)header;
     struct notify *notify = task->notify;
     uint32_t counter = notify->value;
+    /* A record from before the export is still in `value`. */
+    if (notify->shared && !counter)
+        return wait_shared(task, stream);
     do {
         if (!passes(task, counter))
             return stream_park(stream, &notify->waiters, task->timeout, 0);
@@ -148,7 +188,10 @@ aclError notify_record(struct notify *notify, struct stream *stream, aclrtCntNot
 {
     struct notify_task task = {{&record_task, .quick = true}, notify, mode, .value = value};
     object_retain(&notify->object);
-    return stream_submit(stream, &task.task, NULL, 0);
+    aclError err = stream_submit(stream, &task.task, NULL, 0);
+    if (notify->shared)
+        schedule_release_all();
+    return err;
 }
 
 aclError notify_wait(struct notify *notify, struct stream *stream, aclrtCntNotifyWaitMode mode,

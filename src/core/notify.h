@@ -9,12 +9,16 @@ struct notify {
     int id;
     _Atomic uint32_t value;
     struct waitlist waiters;
+    struct shared_signal *_Atomic shared; /* holds the bit once it is exported or imported */
     void *note;
 };
 
 extern const struct object_type notify_type, count_notify_type;
 
 aclError notify_create(const struct object_type *type, struct device *device, struct notify **out);
+
+/* Takes over the signal, unless the notify has one already. */
+bool notify_share(struct notify *notify, struct shared_signal *signal);
 
 aclError notify_record(struct notify *notify, struct stream *stream, aclrtCntNotifyRecordMode mode,
                        uint32_t value);

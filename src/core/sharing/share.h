@@ -49,8 +49,13 @@ aclError share_export(const struct share_offer *offer, struct share_key *key);
 enum share_status share_allow(enum share_kind kind, const struct share_key *key,
                               const int32_t *pids, size_t count);
 
-/* Whether a process other than this one could still import: anyone, or a live listed one. */
-bool share_awaits_importer(enum share_kind kind, const struct share_key *key);
+enum share_audience {
+    SHARE_UNLISTED, /* anyone may import, or nobody has been listed yet */
+    SHARE_LISTED_SOME_ALIVE,
+    SHARE_LISTED_ALL_DEAD,
+};
+
+enum share_audience share_audience(enum share_kind kind, const struct share_key *key);
 
 /* Refuses further imports; leases go on. False if there is no such export. */
 bool share_revoke(enum share_kind kind, const struct share_key *key);

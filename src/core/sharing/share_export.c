@@ -300,15 +300,16 @@ enum share_status share_allow(enum share_kind kind, const struct share_key *key,
     return status;
 }
 
-bool share_awaits_importer(enum share_kind kind, const struct share_key *key)
+enum share_audience share_audience(enum share_kind kind, const struct share_key *key)
 {
     pthread_mutex_lock(&lock);
     const struct entry *entry = find_locked(kind, key);
-    bool awaits = entry && (entry->offer.to_anyone || !entry->whitelist_count);
-    for (size_t i = 0; entry && !awaits && i < entry->whitelist_count; i++)
-        awaits = process_is_alive(entry->whitelist[i]);
+    size_t count = entry ? entry->whitelist_count : 0;
+    size_t dead = 0;
+    while (dead < count && !process_is_alive(entry->whitelist[dead]))
+        dead++;
     pthread_mutex_unlock(&lock);
-    return awaits;
+    return !count ? SHARE_UNLISTED : dead < count ? SHARE_LISTED_SOME_ALIVE : SHARE_LISTED_ALL_DEAD;
 }
 
 static void revoke_locked(struct entry *entry)
