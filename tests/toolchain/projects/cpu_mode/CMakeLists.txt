@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(cpu_mode LANGUAGES CXX)
+find_package(tikicpulib REQUIRED)
+add_executable(main main.cpp)
+target_link_libraries(main PRIVATE tikicpulib::${SOC_VERSION})
