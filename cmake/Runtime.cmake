@@ -31,6 +31,9 @@ file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${runtime_patterns})
 # Fuzz targets and unit tests link these objects to reach what the library hides.
 add_library(belay_objects OBJECT ${runtime_sources} ${generated}/gates.c)
 add_dependencies(belay_objects belay_generated)
+# Hundreds of identical shells: anything more only slows the build.
+set_source_files_properties(${generated}/gates.c PROPERTIES
+    COMPILE_OPTIONS "-O1;-g1;-fno-sanitize=all")
 target_include_directories(belay_objects PUBLIC include src)
 # Initial-exec variables are fast and safe in signal handlers. They come out of a small reserve
 # when the library is loaded by dlopen, so thread-local data stays a handful of pointers.
