@@ -3,7 +3,7 @@
 
 #include "core/copy.h"
 #include "core/error.h"
-#include "core/model.h"
+#include "core/graph/capture.h"
 
 enum outcome {
     QUEUED,

@@ -3,6 +3,9 @@
 
 #include "acl/share.h"
 #include "core/error.h"
+#include "core/graph/capture.h"
+#include "core/graph/crossing.h"
+#include "core/graph/link.h"
 #include "core/runtime.h"
 #include "core/sharing/ipc_event.h"
 #include "core/wait.h"
@@ -96,6 +99,10 @@ static aclError check_stream_takes(const struct stream *stream, const struct eve
         err = unsupported("an IPC event cannot be captured, or stored in a model");
     if (!err && unlikely(stream->mode == STREAM_STORES) && event->kind != EVENT_FLAG)
         err = unsupported("a model can store only events from aclrtCreateEventWithFlag");
+    if (!err && unlikely(stream->mode == STREAM_CAPTURES) && event->kind != EVENT_EX &&
+        event->flags != ACL_EVENT_EXTERNAL)
+        err = unsupported("a capture takes only events from aclrtCreateEventExWithFlag, which fork "
+                          "and join streams, and ACL_EVENT_EXTERNAL ones");
     return err;
 }
 
@@ -122,11 +129,9 @@ static aclError refuse_use_flag(uint32_t flag)
     return fail(ACL_ERROR_INVALID_PARAM, "flag %#x is neither DEFAULT nor EXTERNAL", flag);
 }
 
-static aclError refuse_outside_capture(const struct stream *stream)
+static bool is_link(const struct event *event, const struct stream *stream)
 {
-    return fail(ACL_ERROR_RT_STREAM_NOT_CAPTURED,
-                "the EXTERNAL flag is for captures, and stream %d is not being captured",
-                stream->id);
+    return unlikely(stream->mode == STREAM_CAPTURES) && event->kind == EVENT_EX;
 }
 
 static aclError record(aclrtEvent event_handle, aclrtStream stream_handle, uint32_t flag)
@@ -144,7 +149,9 @@ static aclError record(aclrtEvent event_handle, aclrtStream stream_handle, uint3
         return err;
     if (event->shared)
         return ipc_event_record(event, stream);
-    return flag ? refuse_outside_capture(stream) : event_record(event, stream);
+    if (flag)
+        return crossing_record(event, stream);
+    return is_link(event, stream) ? link_record(event, stream) : event_record(event, stream);
 }
 
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream)
@@ -174,7 +181,9 @@ static aclError stream_wait_event(aclrtStream stream_handle, aclrtEvent event_ha
     if (event->shared)
         return ipc_event_wait(event, stream);
     if (flag)
-        return refuse_outside_capture(stream);
+        return crossing_wait(event, stream);
+    if (is_link(event, stream) || unlikely(event->capture))
+        return link_wait(event, stream, chip_is(CHIP_310P) ? FOREVER : timeout);
     if (unlikely(chip_is(CHIP_310P))) {
         /* A 310P has no timeouts, and silently skips a wait for another device's event. */
         timeout = FOREVER;
@@ -231,7 +240,7 @@ static aclError lookup_for_host(aclrtEvent handle, struct event **out)
     aclError err = object_lookup(&event_type, handle, out);
     if (!err && (*out)->flags == ACL_EVENT_EXTERNAL)
         err = unsupported("the host cannot wait for, query or time an ACL_EVENT_EXTERNAL event");
-    return err;
+    return err ? err : capture_check_event_wait(*out);
 }
 
 static aclError synchronize(aclrtEvent handle, int32_t timeout)

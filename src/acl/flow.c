@@ -10,7 +10,7 @@ static aclError lookup_bound(aclrtStream handle, struct stream **out)
     aclError err = object_lookup(&stream_type, handle, out);
     if (!err)
         err = stream_check_current(*out);
-    if (!err && !(*out)->model)
+    if (!err && (!(*out)->model || (*out)->is_internal))
         err = fail(ACL_ERROR_RT_STREAM_MODEL,
                    "stream %d is not bound to a model; call aclmdlRIBindStream first", (*out)->id);
     return err;

@@ -6,6 +6,7 @@
 
 #include "acl/acl_mdl.h"
 #include "core/error.h"
+#include "core/graph/graph.h"
 #include "core/hooks.h"
 #include "core/runtime.h"
 #include "core/wait.h"
@@ -29,7 +30,7 @@ aclError aclmdlRIBuildBegin(aclmdlRI *modelRI, uint32_t flag)
     struct model *model;
     aclError err = context_current(&context);
     if (!err)
-        err = model_create(context, &model);
+        err = model_create(context, sizeof(*model), &model);
     if (!err)
         *modelRI = model->object.handle;
     return err;
@@ -152,11 +153,18 @@ aclError aclmdlRIExecuteAsync(aclmdlRI modelRI, aclrtStream handle)
         err = stream_lookup(handle, &stream);
     if (!err)
         err = check_launch_stream(stream);
+    if (!err && model->is_captured) {
+        if (!handle)
+            report_finding(FINDING_MISUSE,
+                           "a captured model was launched on the NULL stream, which "
+                           "may crash on hardware; name a stream");
+        return graph_execute(graph_of(model), stream);
+    }
     if (!err)
         err = check_end_marker(model);
     if (!err && !model->is_built)
         err = fail(ACL_ERROR_RT_MODEL_EXECUTE, "the model is unfinished; call aclmdlRIBuildEnd");
-    return err ? err : model_execute(model, stream);
+    return err ? err : model_execute(model, stream, NULL);
 }
 
 aclError aclmdlRIExecute(aclmdlRI modelRI, int32_t timeout)
@@ -175,7 +183,7 @@ aclError aclmdlRIExecute(aclmdlRI modelRI, int32_t timeout)
         return err;
     if (!model->is_built)
         report_finding(FINDING_MISUSE, "the model was executed before aclmdlRIBuildEnd");
-    err = model_execute(model, stream);
+    err = model_execute(model, stream, NULL);
     return err ? err : stream_synchronize(stream, limit);
 }
 
@@ -186,14 +194,22 @@ aclError aclmdlRIAbort(aclmdlRI modelRI)
     struct model *model;
     aclError err = model_lookup(modelRI, &model);
     if (!err)
-        model_abort(model);
-    return err;
+        err = model_check_not_branch(model);
+    if (err)
+        return err;
+    if (model->is_captured)
+        report_finding(FINDING_MISUSE, "aborting a captured model is not supported, although it "
+                                       "is not refused; abort its launch stream instead");
+    model_abort(model);
+    return ACL_SUCCESS;
 }
 
 aclError aclmdlRIDestroy(aclmdlRI modelRI)
 {
     struct model *model;
     aclError err = model_lookup(modelRI, &model);
+    if (!err && model->is_captured)
+        err = graph_check_destroyable(graph_of(model));
     return err ? err : model_destroy(model);
 }
 
@@ -250,7 +266,8 @@ static aclError lookup_for_callback(aclmdlRI modelRI, aclrtCallback func, struct
 {
     if (!modelRI || !func)
         return func ? fail_null_rt(modelRI) : fail_null_rt(func);
-    return object_lookup(&model_type, modelRI, out);
+    aclError err = object_lookup(&model_type, modelRI, out);
+    return err ? err : model_check_not_branch(*out);
 }
 
 aclError aclmdlRIDestroyRegisterCallback(aclmdlRI modelRI, aclrtCallback func, void *userData)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/graph/capture.h"
 #include "core/listeners.h"
 #include "core/model.h"
 #include "core/runtime.h"
@@ -112,7 +113,7 @@ static aclError synchronize(struct stream *stream, uint64_t timeout)
         return ACL_SUCCESS;
     aclError err = context_require();
     if (!err)
-        err = stream_check_not_capturing(stream);
+        err = capture_check_stream_wait(stream);
     return err ? err : stream_synchronize(stream, timeout);
 }
 
@@ -140,7 +141,7 @@ aclError aclrtStreamQuery(aclrtStream handle, aclrtStreamStatus *status)
     struct stream *stream;
     aclError err = stream_lookup(handle, &stream);
     if (!err)
-        err = stream_check_not_capturing(stream);
+        err = capture_check_stream_wait(stream);
     if (err)
         return err;
     bool complete = stream_is_unwaitable(stream);

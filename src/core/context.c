@@ -6,6 +6,7 @@
 
 #include "core/callback.h"
 #include "core/error.h"
+#include "core/graph/capture.h"
 #include "core/model.h"
 #include "core/monitor.h"
 #include "core/region.h"
@@ -127,12 +128,11 @@ static bool is_waited_for(const struct stream *stream)
 
 aclError context_synchronize(struct context *context, uint64_t timeout)
 {
-    if (context->open_captures)
-        return fail(ACL_ERROR_RT_STREAM_CAPTURED,
-                    "a stream of the current context is being captured; call aclmdlRICaptureEnd "
-                    "first");
+    aclError err = capture_check_context_wait(context);
+    if (err)
+        return err;
     struct stream_set set;
-    aclError err = context_list_streams(context, &set);
+    err = context_list_streams(context, &set);
     uint64_t deadline = deadline_after(timeout);
     for (size_t i = 0; !err && i < set.count; i++) {
         if (timeout != FOREVER)

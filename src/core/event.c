@@ -115,6 +115,21 @@ void mark_release(struct event *event, struct mark *mark)
     spin_unlock(&event->lock);
 }
 
+void mark_hold(struct event *event, struct mark *mark)
+{
+    spin_lock(&event->lock);
+    if (mark)
+        mark->users++;
+    spin_unlock(&event->lock);
+}
+
+void mark_end_record(struct event *event, struct mark *mark)
+{
+    spin_lock(&event->lock);
+    end_record_locked(event, mark);
+    spin_unlock(&event->lock);
+}
+
 /* It has two users: the caller, and the event once make_latest has been called. */
 static aclError take_mark(struct event *event, struct mark **out)
 {
@@ -201,13 +216,33 @@ static void demand(const struct mark *mark)
     }
 }
 
+aclError mark_await(struct event *event, struct mark *mark, struct stream *stream, uint64_t timeout)
+{
+    if (load_acquire(&mark->done)) {
+        observe(acquired, &mark->note);
+        return ACL_SUCCESS;
+    }
+    if (schedule_holds_work())
+        demand(mark);
+    return stream_park(stream, &event->waiters, timeout, 0);
+}
+
 /* Tasks. */
+
+void event_check_outlives_model(const struct event *event, const struct stream *stream)
+{
+    if (observed() && stream->mode == STREAM_STORES && !object_is_live(&event->object))
+        report_finding(FINDING_USE_AFTER_FREE,
+                       "a model uses event #%llu, which has been destroyed; an event must outlive "
+                       "the last execution of each model that names it",
+                       (unsigned long long)event->object.serial);
+}
 
 static aclError run_record(struct task *header, struct stream *stream)
 {
-    (void)stream;
     struct event_task *task = (struct event_task *)header;
     struct event *event = task->event;
+    event_check_outlives_model(event, stream);
     if (event_is_latch(event)) {
         observe(signal_changed, &event->latch_note, true, false);
         event->latch = true;
@@ -228,23 +263,19 @@ static aclError run_wait(struct task *header, struct stream *stream)
 {
     struct event_task *task = (struct event_task *)header;
     struct event *event = task->event;
-    struct mark *mark = task->mark;
-    if (mark ? load_acquire(&mark->done) : event->latch) {
-        if (mark)
-            observe(acquired, &mark->note);
-        else
-            observe(signal_passed, &event->latch_note, &(struct signal_test){is_set, NULL});
-        return ACL_SUCCESS;
-    }
-    if (mark && schedule_holds_work())
-        demand(mark);
-    return stream_park(stream, &event->waiters, task->timeout, 0);
+    if (task->mark)
+        return mark_await(event, task->mark, stream, task->timeout);
+    event_check_outlives_model(event, stream);
+    if (!event->latch)
+        return stream_park(stream, &event->waiters, task->timeout, 0);
+    observe(signal_passed, &event->latch_note, &(struct signal_test){is_set, NULL});
+    return ACL_SUCCESS;
 }
 
 static aclError run_reset(struct task *header, struct stream *stream)
 {
-    (void)stream;
     struct event *event = ((struct event_task *)header)->event;
+    event_check_outlives_model(event, stream);
     if (event_is_latch(event))
         observe(signal_changed, &event->latch_note, false, false);
     event->latch = false;
@@ -264,17 +295,17 @@ static void release_event_task(struct task *header)
     object_release(&event->object);
 }
 
-static void describe_event_task(const struct task *header, char *text, size_t size)
+void event_task_describe(const struct task *header, char *text, size_t size)
 {
     const struct event_task *task = (const struct event_task *)header;
-    const char *action = header->type == &event_record_task ? "a record of"
-                         : header->type == &event_wait_task ? "a wait for"
-                                                            : "a reset of";
+    aclmdlRITaskType type = header->type->model_type;
+    const char *action = type == ACL_MODEL_RI_TASK_EVENT_RECORD ? "a record of"
+                         : type == ACL_MODEL_RI_TASK_EVENT_WAIT ? "a wait for"
+                                                                : "a reset of";
     snprintf(text, size, "%s event #%llu", action, (unsigned long long)task->event->object.serial);
 }
 
-static void describe_missing_record(struct event *event, const struct mark *mark, char *text,
-                                    size_t size)
+void mark_describe_obstacle(struct event *event, const struct mark *mark, char *text, size_t size)
 {
     spin_lock(&event->lock);
     mark = mark ? mark : event->latest;
@@ -298,14 +329,14 @@ static void describe_missing_record(struct event *event, const struct mark *mark
 static void explain_wait(const struct task *header, char *text, size_t size)
 {
     const struct event_task *task = (const struct event_task *)header;
-    describe_missing_record(task->event, task->mark, text, size);
+    mark_describe_obstacle(task->event, task->mark, text, size);
 }
 
 #define EVENT_TASK_TYPE(action, ...)                                                               \
     {                                                                                              \
         .name = "EVENT_" #action, .size = sizeof(struct event_task),                               \
         .model_type = ACL_MODEL_RI_TASK_EVENT_##action, .release = release_event_task,             \
-        .describe = describe_event_task, __VA_ARGS__                                               \
+        .describe = event_task_describe, __VA_ARGS__                                               \
     }
 
 const struct task_type event_record_task = EVENT_TASK_TYPE(RECORD, .run = run_record);
@@ -396,7 +427,7 @@ static void describe_event_wait(const struct wait *wait, char *text, size_t size
 {
     const struct event_wait *self = container_of(wait, struct event_wait, wait);
     char obstacle[128];
-    describe_missing_record(self->event, self->mark, obstacle, sizeof(obstacle));
+    mark_describe_obstacle(self->event, self->mark, obstacle, sizeof(obstacle));
     snprintf(text, size, "event #%llu, %s", (unsigned long long)self->event->object.serial,
              obstacle);
 }

@@ -42,6 +42,9 @@ struct event {
     bool stored;    /* the latest record went into a model */
     int id;         /* -1 until asked for */
     void *latch_note;
+    aclmdlRI _Atomic capture; /* the open capture in which it was last recorded, */
+    struct link *link;        /* and that record */
+    atomic_bool has_crossed;  /* a capture has recorded or awaited it with the EXTERNAL flag */
 
     /* The flag of the first record and of the first wait, plus one; 0 until then. */
     atomic_uint record_flag, wait_flag;
@@ -58,6 +61,11 @@ struct event_task {
 
 extern const struct object_type event_type;
 extern const struct task_type event_record_task, event_wait_task, event_reset_task;
+
+void event_task_describe(const struct task *header, char *text, size_t size);
+
+/* From a task's `run`: tells the checker if a model still uses the event after its destruction. */
+void event_check_outlives_model(const struct event *event, const struct stream *stream);
 
 static inline bool event_is_latch(const struct event *event)
 {
@@ -93,5 +101,13 @@ int event_id(struct event *event);
 aclError event_add_mark(struct event *event, struct stream *stream, struct mark **out);
 /* The latest mark, or NULL. Use mark_release. */
 struct mark *event_hold_latest(struct event *event);
+void mark_hold(struct event *event, struct mark *mark);
 void mark_complete(struct event *event, struct mark *mark);
+/* Its record has run or has been dropped. */
+void mark_end_record(struct event *event, struct mark *mark);
+/* The body of a wait. Returns as a task's `run` does. */
+aclError mark_await(struct event *event, struct mark *mark, struct stream *stream,
+                    uint64_t timeout);
+/* Why a wait for the mark, or for the latest one if it is NULL, cannot go on. */
+void mark_describe_obstacle(struct event *event, const struct mark *mark, char *text, size_t size);
 void mark_release(struct event *event, struct mark *mark);

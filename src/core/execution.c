@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/graph/crossing.h"
+#include "core/graph/node.h"
 #include "core/hooks.h"
 #include "core/model.h"
 #include "core/schedule.h"
@@ -16,6 +18,7 @@
 struct model_task {
     struct task task;
     struct model *model; /* retained */
+    struct bindings *bindings;
 };
 
 /* It is only waiting for a thread, or finishing a last short task, and so will be idle soon. */
@@ -117,8 +120,10 @@ static bool conclude(struct model *model, aclError code, const char *text)
 
 void model_fail(struct model *model, aclError code, const char *text)
 {
+    model->stoppers++;
     if (conclude(model, code, text) || code == ACL_ERROR_RT_MODEL_ABORT_NORMAL)
         for_each_stream(model, false, stream_discard);
+    model->stoppers--;
 }
 
 static void start_head(struct stream *head)
@@ -126,7 +131,7 @@ static void start_head(struct stream *head)
     stream_start(head, &head->first_step);
 }
 
-static aclError begin_execution(struct model *model, struct stream *stream)
+static aclError claim(struct model *model, struct stream *stream)
 {
     struct stream *launcher = model->launcher;
     struct stream *busy = launcher ? NULL : hold_busy_stream(model, true);
@@ -143,7 +148,8 @@ static aclError begin_execution(struct model *model, struct stream *stream)
 
     spin_lock(&model->lock);
     bool begins = !model->launcher, has_streams = !list_is_empty(&model->streams);
-    if (begins && has_streams) {
+    bool is_stopping = model->stoppers;
+    if (begins && has_streams && !is_stopping) {
         model->launcher = stream;
         model->finished = false;
     }
@@ -156,7 +162,21 @@ static aclError begin_execution(struct model *model, struct stream *stream)
         return task_fail(stream, ACL_ERROR_RT_MODEL_EXECUTE,
                          "the model is already running, launched from another stream");
     }
+    return is_stopping ? TASK_RETRY : ACL_SUCCESS;
+}
+
+static aclError begin_execution(struct model *model, struct stream *stream,
+                                struct bindings *bindings)
+{
+    aclError result = claim(model, stream);
+    if (result)
+        return result;
     stream->scratch = model;
+    struct graph *graph = graph_of(model);
+    if (graph)
+        store_relaxed(&graph->run, load_relaxed(&graph->run) + 1);
+    if (bindings)
+        bindings_adopt(bindings);
     for_each_stream(model, true, start_head);
     return ACL_SUCCESS;
 }
@@ -188,10 +208,10 @@ static void acquire_stream_end(struct stream *stream)
     observe(acquired, &stream->end_note);
 }
 
-static aclError run_execution(struct task *task, struct stream *stream)
+aclError model_run(struct model *model, struct stream *stream, struct bindings *bindings)
 {
-    struct model *model = ((struct model_task *)task)->model;
-    aclError result = stream->scratch ? ACL_SUCCESS : begin_execution(model, stream);
+    aclError result =
+        model_launched_by(stream) ? ACL_SUCCESS : begin_execution(model, stream, bindings);
     if (result)
         return result;
     if (!model->finished && !ends_when_idle(model))
@@ -209,13 +229,21 @@ static aclError run_execution(struct task *task, struct stream *stream)
         result = task_fail(stream, model->result, "%s",
                            model->result_text ? model->result_text : "a task of it failed");
     model->launcher = NULL;
+    stream->scratch = NULL;
     return result;
 }
 
-static void cancel_execution(struct task *task, struct stream *stream)
+static aclError run_execution(struct task *header, struct stream *stream)
 {
-    struct model *model = ((struct model_task *)task)->model;
-    if (!stream->scratch)
+    const struct model_task *task = (struct model_task *)header;
+    return model_run(task->model, stream, task->bindings);
+}
+
+void model_cancel_run(struct task *task, struct stream *stream)
+{
+    (void)task;
+    struct model *model = model_launched_by(stream);
+    if (!model)
         return;
     model_fail(model, ACL_ERROR_RT_MODEL_ABORT_NORMAL, NULL);
     model->launcher = NULL;
@@ -226,10 +254,13 @@ static void release_model(struct task *task)
     object_release(&((struct model_task *)task)->model->object);
 }
 
-static void release_execution(struct task *task)
+static void release_execution(struct task *header)
 {
-    ((struct model_task *)task)->model->executions--;
-    release_model(task);
+    const struct model_task *task = (struct model_task *)header;
+    if (task->bindings)
+        bindings_release(task->bindings);
+    task->model->executions--;
+    release_model(header);
 }
 
 static void describe_execution(const struct task *task, char *text, size_t size)
@@ -255,9 +286,10 @@ void model_foresee(struct model *model, struct stream *launch_stream)
     pthread_mutex_lock(&model->context->mutex);
     list_for_each (struct stream, stream, &model->streams, model_link) {
         for (const struct step *step = stream->first_step; step; step = step->next) {
-            const struct task *task = step->task;
+            const struct task *task = step_hold_task(step);
             if (task->type->foresee)
                 task->type->foresee(task, task_extra(task), launch_stream);
+            step_release_task(step);
         }
     }
     pthread_mutex_unlock(&model->context->mutex);
@@ -274,15 +306,15 @@ static const struct task_type execution_task = {
     .size = sizeof(struct model_task),
     .run = run_execution,
     .foresee = foresee_execution,
-    .cancel = cancel_execution,
+    .cancel = model_cancel_run,
     .release = release_execution,
     .describe = describe_execution,
     .describe_obstacle = describe_missing_end,
 };
 
-aclError model_execute(struct model *model, struct stream *launch_stream)
+aclError model_execute(struct model *model, struct stream *launch_stream, struct bindings *bindings)
 {
-    struct model_task task = {{&execution_task, .quick = true}, model};
+    struct model_task task = {{&execution_task, .quick = true}, model, bindings};
     object_retain(&model->object);
     model->executions++;
     return stream_submit(launch_stream, &task.task, NULL, 0);
@@ -306,20 +338,27 @@ static const struct task_type end_task = {
 
 aclError model_store_end(struct model *model, struct stream *stream)
 {
-    struct model_task task = {{&end_task, .quick = true}, model};
+    struct model_task task = {{&end_task, .quick = true}, .model = model};
     object_retain(&model->object);
     aclError err = stream_submit(stream, &task.task, NULL, 0);
     model->end_markers += !err;
     return err;
 }
 
-static bool is_stopped(void *model)
+/* A later execution is left alone: that it has begun shows that the aborted one has stopped. */
+static bool is_stopped(void *argument)
 {
-    struct stream *busy = hold_busy_stream(model, false);
+    struct model *model = argument;
+    model->stoppers++;
+    spin_lock(&model->lock);
+    bool has_restarted = model->launcher && !model->finished;
+    spin_unlock(&model->lock);
+    struct stream *busy = has_restarted ? NULL : hold_busy_stream(model, false);
     if (busy) {
         stream_discard(busy);
         object_release(&busy->object);
     }
+    model->stoppers--;
     return !busy;
 }
 
@@ -343,8 +382,7 @@ void model_abort(struct model *model)
     model_fail(model, ACL_ERROR_RT_MODEL_ABORT_NORMAL, "it was aborted");
     if (model->launcher)
         wait_grace(has_concluded, model, GRACE_PERIOD);
-    if (!model->launcher || model->finished)
-        wait_grace(is_stopped, model, FOREVER);
+    wait_grace(is_stopped, model, FOREVER);
 }
 
 static bool is_settled(void *argument)

@@ -81,6 +81,8 @@ struct observer {
     /* Once each time it runs, however often it parks in between; perhaps on different threads. */
     void (*task_began)(struct stream *stream, struct task *task);
     void (*task_ended)(struct stream *stream, struct task *task, aclError result);
+    /* A stored task is about to give way to another, which may happen while its model runs. */
+    void (*task_replaced)(struct task *task, struct task *replacement);
     void (*task_destroyed)(struct task *task);
 
     /* Before the bytes are touched. */

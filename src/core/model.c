@@ -4,12 +4,14 @@
 #include <stdlib.h>
 
 #include "core/error.h"
+#include "core/graph/capture.h"
+#include "core/graph/group.h"
+#include "core/graph/node.h"
 #include "core/hooks.h"
 #include "core/runtime.h"
 #include "core/wait.h"
 
 enum {
-    MAX_MODELS = 2048,      /* on one device */
     MAX_BOUND_STEPS = 2048, /* in a stream of the program's; a 950 has no such limit */
 };
 
@@ -23,6 +25,8 @@ struct destroy_callback {
 static void finish_model(struct object *object)
 {
     struct model *model = (struct model *)object;
+    if (model->is_captured)
+        graph_finish(graph_of(model));
     observe(forgotten, &model->end_note);
     free(model->name);
     free(model->result_text);
@@ -44,7 +48,7 @@ aclError model_lookup(aclmdlRI handle, struct model **out)
                 "aclrtSetCurrentContext first");
 }
 
-static aclError create_locked(struct context *context, struct model **out)
+static aclError create_locked(struct context *context, size_t size, struct model **out)
 {
     struct device *device = context->device;
     if (!context->live || context->closing)
@@ -53,7 +57,7 @@ static aclError create_locked(struct context *context, struct model **out)
     if (id < 0)
         return fail(ACL_ERROR_RT_NO_MODEL_RESOURCE, "device %d already has %d models", device->id,
                     MAX_MODELS);
-    struct model *model = object_create(&model_type, sizeof(*model));
+    struct model *model = object_create(&model_type, size);
     if (!model) {
         id_pool_give(&device->model_ids, id);
         return fail_no_memory();
@@ -68,10 +72,10 @@ static aclError create_locked(struct context *context, struct model **out)
     return ACL_SUCCESS;
 }
 
-aclError model_create(struct context *context, struct model **out)
+aclError model_create(struct context *context, size_t size, struct model **out)
 {
     pthread_mutex_lock(&context->mutex);
-    aclError err = create_locked(context, out);
+    aclError err = create_locked(context, size, out);
     pthread_mutex_unlock(&context->mutex);
     return err;
 }
@@ -88,15 +92,12 @@ static void set_startable(struct stream *stream, bool startable)
 aclError stream_store(struct stream *stream, struct task *task, const void *extra,
                       size_t extra_size)
 {
-    struct step *step = calloc(1, sizeof(*step));
-    struct task *record = malloc(task->size);
-    if (!step || !record) {
-        free(step);
-        free(record);
-        task_destroy(task);
+    struct task *record = task_record(task, extra, extra_size);
+    struct step *step = record ? calloc(1, sizeof(*step)) : NULL;
+    if (!step) {
+        task_free(record);
         return fail_no_memory();
     }
-    task_copy(record, task, extra, extra_size);
     record->id = this_thread->last_task_id = stream->step_count++;
     step->task = record;
     if (stream->last_step)
@@ -117,8 +118,9 @@ void stream_clear_steps(struct stream *stream)
 
     for (struct step *step = atomic_exchange(&stream->first_step, NULL), *next; step; step = next) {
         next = step->next;
-        task_destroy(step->task);
-        free(step->task);
+        if (step->node)
+            node_destroy(step->node);
+        task_free(step->task);
         free(step);
     }
     stream->last_step = NULL;
@@ -130,6 +132,10 @@ static aclError check_room(const struct stream *stream)
 {
     if (stream->is_being_destroyed)
         return fail(ACL_ERROR_RT_INVALID_HANDLE, "another thread has destroyed stream %d",
+                    stream->id);
+    if (stream->is_internal)
+        return fail(ACL_ERROR_RT_STREAM_MODEL,
+                    "stream %d is a captured model's own, and takes no tasks from the program",
                     stream->id);
     if (stream->step_count >= MAX_BOUND_STEPS && !chip_is(CHIP_950))
         return fail(ACL_ERROR_RT_STREAM_TASK_FULL,
@@ -159,19 +165,50 @@ static aclError store_in_persistent(struct stream *stream, struct task *task, co
     return stream_store(stream, task, extra, extra_size);
 }
 
+static aclError stage(struct node *node, struct task *task, const void *extra, size_t extra_size)
+{
+    struct task *record = task_record(task, extra, extra_size);
+    if (!record)
+        return fail_no_memory();
+    task_free(node->staged);
+    node->staged = record;
+    return ACL_SUCCESS;
+}
+
+/* `*member` is what the task is to replace, if the stream is updating a group. */
+static aclError take_task_locked(struct stream *stream, struct task *task, const void *extra,
+                                 size_t extra_size, struct node **member)
+{
+    if (stream->mode == STREAM_CAPTURES)
+        return capture_take_task_locked(stream, task, extra, extra_size);
+    if (stream->mode == STREAM_UPDATES) {
+        aclError err = group_next_member_locked(stream, task, member);
+        if (err)
+            task_destroy(task);
+        return err;
+    }
+    const struct graph *graph = graph_of(stream->model);
+    if (graph && graph->editing)
+        return stage(graph->editing, task, extra, extra_size);
+    return store_in_persistent(stream, task, extra, extra_size);
+}
+
 aclError model_take_task(struct stream *stream, struct task *task, const void *extra,
                          size_t extra_size)
 {
+    struct node *member = NULL;
     pthread_mutex_lock(&stream->context->mutex);
-    aclError err = store_in_persistent(stream, task, extra, extra_size);
+    /* Another thread may just have ended the capture or the update. */
+    bool queues = stream->mode == STREAM_QUEUES;
+    aclError err =
+        queues ? ACL_SUCCESS : take_task_locked(stream, task, extra, extra_size, &member);
     pthread_mutex_unlock(&stream->context->mutex);
-    return err;
-}
 
-aclError capture_check_unsafe_call(bool async)
-{
-    (void)async;
-    return ACL_SUCCESS;
+    /* Queuing can block, so it is done without the mutex. */
+    if (!member)
+        return queues ? stream_enqueue(stream, task, extra, extra_size) : err;
+    struct task *record = task_record(task, extra, extra_size);
+    return record ? node_queue_replacement(member, stream, record) : fail_no_memory();
 }
 
 /* Streams. */
@@ -181,6 +218,8 @@ static aclError bind_locked(struct model *model, struct stream *stream, bool is_
     if (model->is_being_destroyed || stream->is_being_destroyed)
         return fail(ACL_ERROR_RT_INVALID_HANDLE,
                     "another thread is destroying the model or stream");
+    if (stream->lane)
+        return stream_check_not_capturing(stream);
     if (stream->model)
         return fail(ACL_ERROR_RT_STREAM_MODEL, "stream %d is already bound to %s model", stream->id,
                     stream->model == model ? "this" : "another");
@@ -273,13 +312,20 @@ aclError model_destroy(struct model *model)
     model->is_being_destroyed = true;
     struct destroy_callback *callback = model->destroy_callbacks;
     model->destroy_callbacks = NULL;
+    if (is_first && model->is_captured)
+        capture_abandon_locked(graph_of(model));
     pthread_mutex_unlock(&context->mutex);
     if (!is_first)
         return fail(ACL_ERROR_RT_INVALID_HANDLE, "another thread is destroying the model");
 
     give_grace(model);
     for (struct stream *stream; (stream = pin_first_stream(model));)
-        model_detach(model, stream);
+        if (model_detach(model, stream) && stream->is_internal)
+            stream_destroy(stream, STREAM_DROP_WORK);
+    /* An execution that another thread queued meanwhile may have begun with only some streams. */
+    model_fail(model, ACL_ERROR_RT_MODEL_ABORT_NORMAL, "it was destroyed");
+    if (model->is_captured)
+        graph_dismantle(graph_of(model));
     pthread_mutex_lock(&context->mutex);
     list_remove(&model->link);
     pthread_mutex_unlock(&context->mutex);

@@ -7,6 +7,12 @@
 
 #include "core/stream.h"
 
+enum {
+    MAX_MODELS = 2048 /* on one device */
+};
+
+struct bindings;
+
 struct model {
     struct object object;
     struct context *context; /* retained; its mutex guards all that is not atomic */
@@ -14,8 +20,8 @@ struct model {
     int id;
     char *name;
     struct list streams; /* most recently added first */
-    bool is_captured, is_being_destroyed;
-    atomic_bool is_built;
+    bool is_captured;    /* it is the start of a struct graph */
+    atomic_bool is_built, is_being_destroyed;
     atomic_uint end_markers, labels;
     atomic_uint executions; /* queued or running */
     struct destroy_callback *destroy_callbacks;
@@ -25,6 +31,7 @@ struct model {
     struct spinlock lock;            /* guards the rest, and changes to `streams` */
     atomic_bool finished;
     atomic_uint activations;
+    atomic_uint stoppers; /* threads that are stopping its streams; no execution begins meanwhile */
     aclError result;
     char *result_text;
     struct waitlist waiters;
@@ -36,7 +43,8 @@ extern const struct object_type model_type;
 /* With the checks of most model calls: NULL, dead handle, no context, another context's. */
 aclError model_lookup(aclmdlRI handle, struct model **out);
 
-aclError model_create(struct context *context, struct model **out);
+/* The new model is pinned, and is the start of `size` zeroed bytes. */
+aclError model_create(struct context *context, size_t size, struct model **out);
 
 /* Stops any execution, unbinds the streams, kills the handle and runs the destroy callbacks. */
 aclError model_destroy(struct model *model);
@@ -64,7 +72,20 @@ void stream_clear_steps(struct stream *stream);
 /* Execution; see core/execution.c. */
 
 aclError model_store_end(struct model *model, struct stream *stream);
-aclError model_execute(struct model *model, struct stream *launch_stream);
+
+/* Queues an execution, which takes over a graph's `bindings`; they may be NULL. */
+aclError model_execute(struct model *model, struct stream *launch_stream,
+                       struct bindings *bindings);
+
+/* The body of a task of `stream` that runs a model once. Returns as a task's `run` does. */
+aclError model_run(struct model *model, struct stream *stream, struct bindings *bindings);
+void model_cancel_run(struct task *task, struct stream *stream);
+
+/* For such a task: the model that it has begun to run, or NULL. */
+static inline struct model *model_launched_by(const struct stream *stream)
+{
+    return stream->scratch;
+}
 
 /* task_type.foresee for all its tasks. */
 void model_foresee(struct model *model, struct stream *launch_stream);
@@ -84,6 +105,3 @@ void model_abort(struct model *model);
  */
 aclError model_activate(struct stream *stream, struct stream *target,
                         struct step *_Atomic const *from);
-
-/* Fails if an open capture bars this thread from blocking copies, or from pageable `async` ones. */
-aclError capture_check_unsafe_call(bool async);

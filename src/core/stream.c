@@ -74,6 +74,16 @@ aclError stream_create(struct context *context, uint32_t priority, uint32_t flag
     return err;
 }
 
+aclError stream_create_internal(struct context *context, struct stream **out)
+{
+    pthread_mutex_lock(&context->mutex);
+    aclError err = create_locked(context, 0, ACL_STREAM_PERSISTENT, out);
+    if (!err)
+        (*out)->is_internal = true;
+    pthread_mutex_unlock(&context->mutex);
+    return err;
+}
+
 aclError stream_lookup(aclrtStream handle, struct stream **out)
 {
     if (handle)
@@ -347,6 +357,17 @@ aclError stream_enqueue(struct stream *stream, struct task *task, const void *ex
     return ACL_SUCCESS;
 }
 
+void task_introduce(struct stream *stream, struct task *task, size_t extra_size)
+{
+    const struct thread *thread = this_thread;
+    task->size = (uint32_t)(align_up(task->type->size, TASK_ALIGNMENT) +
+                            align_up(extra_size, TASK_ALIGNMENT));
+    task->thread_id = thread->id;
+    task->call = thread->call->info->name;
+    task->site = thread->call->site;
+    observe(task_created, stream, task);
+}
+
 aclError stream_submit(struct stream *stream, struct task *task, const void *extra,
                        size_t extra_size)
 {
@@ -359,13 +380,7 @@ aclError stream_submit(struct stream *stream, struct task *task, const void *ext
         return err;
     }
 
-    const struct thread *thread = this_thread;
-    task->size = (uint32_t)(align_up(task->type->size, TASK_ALIGNMENT) +
-                            align_up(extra_size, TASK_ALIGNMENT));
-    task->thread_id = thread->id;
-    task->call = thread->call->info->name;
-    task->site = thread->call->site;
-    observe(task_created, stream, task);
+    task_introduce(stream, task, extra_size);
     if (unlikely(load_relaxed(&stream->mode) != STREAM_QUEUES))
         return model_take_task(stream, task, extra, extra_size);
     if (observed() && task->type->foresee)
@@ -443,8 +458,9 @@ static aclError claim_for_destruction(struct stream *stream)
     pthread_mutex_lock(&stream->context->mutex);
     aclError err = stream_check_not_capturing(stream);
     if (!err && stream->model)
-        err = fail(ACL_ERROR_RT_STREAM_MODEL,
-                   "stream %d is bound to a model; call aclmdlRIUnbindStream first", stream->id);
+        err = fail(ACL_ERROR_RT_STREAM_MODEL, "stream %d is bound to a model; %s", stream->id,
+                   stream->is_internal ? "it ends with aclmdlRIDestroy"
+                                       : "call aclmdlRIUnbindStream first");
     if (!err && stream->is_being_destroyed)
         err =
             fail(ACL_ERROR_RT_INVALID_HANDLE, "another thread is destroying stream %d", stream->id);
@@ -466,7 +482,8 @@ aclError stream_destroy(struct stream *stream, enum stream_ending ending)
         stream_publish(stream, UINT64_MAX);
         wait_grace(has_done_what_it_can, stream, GRACE_PERIOD);
     }
-    announce_stream(stream->object.handle, ACL_RT_STREAM_STATE_DESTROY_PRE);
+    if (!stream->is_internal)
+        announce_stream(stream->object.handle, ACL_RT_STREAM_STATE_DESTROY_PRE);
 
     spin_lock(&stream->lock);
     stream->closed = true;

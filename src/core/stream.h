@@ -39,6 +39,15 @@ struct waitlist {
 struct step {
     struct step *_Atomic next;
     struct task *_Atomic task; /* on the heap */
+    /* Under the context's mutex. */
+    struct node *node; /* see core/graph/node.h */
+    uint32_t sequence; /* in a capture: its place among all the model's tasks */
+};
+
+/* Between aclmdlRICaptureTaskUpdateBegin and End. */
+struct group_update {
+    aclrtTaskGrp group;
+    size_t launches;
 };
 
 enum park_flag {
@@ -73,6 +82,7 @@ struct stream {
     int id;
     uint32_t flags, priority; /* as created */
     bool is_default;
+    bool is_internal; /* a captured model's own */
     bool saturates;
     struct list link; /* in the context */
     _Atomic enum stream_mode mode;
@@ -91,6 +101,8 @@ struct stream {
     struct step *_Atomic first_step;
     struct step *last_step;
     uint32_t step_count;
+    struct lane *lane; /* while it captures */
+    struct group_update update;
 
     /* Under the mutex of core/callback.c. */
     struct mailbox *subscriber;
@@ -159,13 +171,19 @@ aclError stream_check_not_capturing(const struct stream *stream);
 aclError stream_submit(struct stream *stream, struct task *task, const void *extra,
                        size_t extra_size);
 
-/* The last step of that for a stream that queues. It takes over the record in the same way. */
+/* Parts of that, for the runtime's own tasks. This one fills in the header. */
+void task_introduce(struct stream *stream, struct task *task, size_t extra_size);
+
+/* And this is the last step for a stream that queues. It takes over the record in the same way. */
 aclError stream_enqueue(struct stream *stream, struct task *task, const void *extra,
                         size_t extra_size);
 
 /* The new stream is pinned. A context's first is its default stream. */
 aclError stream_create(struct context *context, uint32_t priority, uint32_t flags,
                        struct stream **out);
+
+/* One that stores tasks for a captured model. The program's state callbacks do not hear of it. */
+aclError stream_create_internal(struct context *context, struct stream **out);
 
 enum stream_ending {
     STREAM_FINISH_WORK,

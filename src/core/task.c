@@ -43,3 +43,20 @@ void task_destroy(struct task *task)
     if (task->type->release)
         task->type->release(task);
 }
+
+struct task *task_record(struct task *task, const void *extra, size_t extra_size)
+{
+    struct task *record = malloc(task->size);
+    if (record)
+        task_copy(record, task, extra, extra_size);
+    else
+        task_destroy(task);
+    return record;
+}
+
+void task_free(struct task *record)
+{
+    if (record)
+        task_destroy(record);
+    free(record);
+}

@@ -108,3 +108,9 @@ void task_copy(struct task *to, const struct task *task, const void *extra, size
 
 /* Ends a record's life; its storage is the caller's. */
 void task_destroy(struct task *task);
+
+/* Moves a record to the heap. On NULL it has been destroyed: return fail_no_memory(). */
+struct task *task_record(struct task *task, const void *extra, size_t extra_size);
+
+/* Destroys and frees what that returned. NULL is ignored. */
+void task_free(struct task *record);
