@@ -265,3 +265,23 @@ TEST(host_fills_happen_during_the_call_and_device_fills_in_order)
     assert_ok(copy(words, f.device, sizeof words, D2H));
     assert_memory_equal(words, ((uint32_t[]){0x04030201, 0x04030201, 0x04030201, 0}), sizeof words);
 }
+
+static int32_t copy_during_abort(int32_t device, aclrtDeviceTaskAbortStage stage, uint32_t timeout,
+                                 void *stages)
+{
+    (void)device, (void)timeout;
+    aclError expected = stage == ACL_RT_DEVICE_TASK_ABORT_PRE ? 107022 : 0;
+    assert_refused(copy(f.device, f.pinned, 1, H2D), expected, "aborted");
+    assert_refused(aclrtMemset(f.device, 1, 0, 1), expected, "aborted");
+    ++*(int *)stages;
+    return 0;
+}
+
+TEST(blocking_calls_are_refused_while_the_device_aborts)
+{
+    fixture_open();
+    int stages = 0;
+    assert_ok(aclrtSetDeviceTaskAbortCallback("copies", copy_during_abort, &stages));
+    assert_ok(aclrtDeviceTaskAbort(0, 0));
+    assert_int_equal(stages, 2);
+}

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "core/fault.h"
 #include "core/memory/address_map.h"
 
 enum {
@@ -100,7 +101,10 @@ bool pages_map(char *base, size_t size, int file, size_t offset, enum page_use u
     if (use == PAGES_HOST)
         return true;
     madvise(base, size, MADV_DONTDUMP); /* a core dump would back every untouched page */
-    return !region_keys_available() || pkey_mprotect(base, size, access, device_key) == 0;
+    if (!region_keys_available())
+        return true;
+    fault_install();
+    return pkey_mprotect(base, size, access, device_key) == 0;
 }
 
 static bool page_accessible(const char *address, bool write)
