@@ -13,6 +13,7 @@
 #include "acl/dump_operator.h"
 #include "acl/init.h"
 #include "base/files.h"
+#include "core/epoch.h"
 #include "core/error.h"
 #include "core/region.h"
 
@@ -65,8 +66,16 @@ static aclError configure(const struct dump_config *given)
     return ACL_SUCCESS;
 }
 
+/* Operators are dumped as they run, so those already queued get the chance to. */
+static void let_operators_finish(void)
+{
+    if (dump_wants_operators)
+        epoch_settle(UINT64_MAX);
+}
+
 static void reset(bool from_environment)
 {
+    let_operators_finish();
     pthread_mutex_lock(&mutex);
     settings.config = (struct dump_config){0};
     scene_from_environment = from_environment;
@@ -292,6 +301,7 @@ aclError aclopStartDumpArgs(uint32_t dumpType, const char *path)
 
 aclError aclopStopDumpArgs(uint32_t dumpType)
 {
+    let_operators_finish();
     pthread_mutex_lock(&mutex);
     if (dumpType & ACL_OP_DUMP_OP_AICORE_ARGS)
         *settings.arguments_path = '\0';

@@ -16,6 +16,7 @@
 #include "acl/handle.h"
 #include "base/files.h"
 #include "base/options.h"
+#include "core/epoch.h"
 #include "core/error.h"
 #include "trace/trace.h"
 
@@ -114,6 +115,7 @@ static void settle_locked(void)
     }
     takes_marks = marks;
     if (!any && profiler.collecting) {
+        epoch_settle(UINT64_MAX); /* tasks are written as they end */
         timeline_close(TIMELINE_PROFILER);
         profiler.collecting = false;
     }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "acl/gate.h"
+#include "acl/snapshot.h"
 #include "core/error.h"
 #include "core/kernel.h"
 
@@ -24,6 +25,8 @@ BELAY_EXPORT uint32_t belay_launch(const struct belay_kernel *kernel, uint32_t b
     struct kernel_launch launch;
     struct stream *stream;
     aclError err = call_begin(&call, &info, __builtin_return_address(0));
+    if (unlikely(load_relaxed(&snapshot_locked)) && !err)
+        err = snapshot_wait();
     if (!err && !(err = describe_launch(kernel, blocks, args, &launch)) &&
         !(err = stream_lookup(handle, &stream)))
         err = kernel_submit(stream, &launch);

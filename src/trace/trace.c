@@ -70,7 +70,8 @@ static void task_created(struct stream *stream, struct task *task)
 static void task_began(struct stream *stream, struct task *task)
 {
     (void)task;
-    stream->trace_began = clock_now();
+    if (!stream->trace_began)
+        stream->trace_began = clock_now();
 }
 
 static void task_ended(struct stream *stream, struct task *task, aclError result)
@@ -156,7 +157,9 @@ static struct signal *find_signal_locked(void **carrier)
 /* What `carrier` points at is the checker's, so only its address is used here. */
 static void released(void **carrier)
 {
-    if (!timeline_is_open())
+    /* An arrow can start only inside a slice. */
+    const struct stream *stream = this_thread->running;
+    if (!timeline_is_open() || (stream && !stream->trace_began))
         return;
     pthread_mutex_lock(&signals_mutex);
     struct signal *signal = find_signal_locked(carrier);
@@ -178,8 +181,26 @@ static void acquired(void **carrier)
     const struct signal *signal = find_signal_locked(carrier);
     struct moment from = signal ? signal->moment : (struct moment){0};
     pthread_mutex_unlock(&signals_mutex);
-    if (from.time)
-        timeline_arrow(from, trace_now());
+    if (!from.time)
+        return;
+    /* A stream of a model learns what started it just before its first task begins. */
+    struct stream *stream = this_thread->running;
+    if (stream && !stream->trace_began)
+        stream->trace_began = clock_now();
+    timeline_arrow(from, trace_now());
+}
+
+/* A reset ends no wait. */
+static void signal_changed(void **carrier, uint64_t value, bool accumulates)
+{
+    if (value || accumulates)
+        released(carrier);
+}
+
+static void signal_passed(void **carrier, const struct signal_test *test)
+{
+    (void)test;
+    acquired(carrier);
 }
 
 static void forgotten(void **carrier)
@@ -206,6 +227,9 @@ static void add_observer(void)
         .released = released,
         .acquired = acquired,
         .forgotten = forgotten,
+        .signal_changed = signal_changed,
+        .signal_passed = signal_passed,
+        .signal_forgotten = forgotten,
     };
     region_for_each(count_earlier_region, NULL);
     observer_add(&observer);

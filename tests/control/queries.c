@@ -1,5 +1,8 @@
 #include <acl/acl.h>
 #include <acl/acl_platform.h>
+#include <belay/kernel_abi.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -135,6 +138,30 @@ TEST(facts_that_need_no_device)
     assert_int_equal(links, ACL_RT_DEVS_TOPOLOGY_HCCS);
     assert_ok(aclrtSetTsDevice(ACL_TS_ID_AIVECTOR));
     assert_code(aclrtSetTsDevice(ACL_TS_ID_RESERVED), 100000);
+}
+
+static atomic_bool kernel_started, kernel_may_end;
+
+static void spin(const void *args)
+{
+    (void)args;
+    for (kernel_started = true; !kernel_may_end;)
+        sched_yield();
+}
+
+TEST(a_running_kernel_counts_as_load)
+{
+    static const struct belay_kernel kernel = {
+        .abi_version = BELAY_KERNEL_ABI_VERSION, .name = "spin", .entry = spin, .vector_share = 1};
+    aclrtUtilizationInfo info = {0};
+    assert_ok(aclrtSetDevice(0));
+    assert_ok((aclError)belay_launch(&kernel, 1, NULL, NULL));
+    while (!kernel_started)
+        sched_yield();
+    assert_ok(aclrtGetDeviceUtilizationRate(0, &info));
+    assert_int_equal(info.vectorUtilization, 100);
+    kernel_may_end = true;
+    assert_ok(aclrtSynchronizeDevice());
 }
 
 TEST(utilization)

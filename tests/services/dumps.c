@@ -1,6 +1,7 @@
 #include <acl/acl.h>
 #include <acl/acl_dump.h>
 #include <aclnnop/aclnn_add.h>
+#include <belay/kernel_abi.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -261,6 +262,29 @@ TEST(a_failed_operator_leaves_an_exception_dump)
     assert_code(add_transpose(on_host, ACL_FLOAT), 507035);
     assert_int_equal(find_files("extra-info/data-dump/0/exception_info.*", &text), 1);
     assert_contains(text, "aclnnAdd failed with 507035");
+}
+
+static void trap(const void *args)
+{
+    (void)args;
+    belay_trap(__FILE__, __LINE__);
+}
+
+TEST(a_failed_kernel_leaves_the_blocks_of_its_arguments)
+{
+    static const struct belay_kernel kernel = {.abi_version = BELAY_KERNEL_ABI_VERSION,
+                                               .name = "trapping",
+                                               .entry = trap,
+                                               .args_size = 16,
+                                               .vector_share = 1};
+    const char *text = NULL;
+    start(EXCEPTIONS);
+    char *args[] = {NULL, (char *)upload("whole block", 11) + 6};
+    assert_ok((aclError)belay_launch(&kernel, 1, NULL, args));
+    assert_code(aclrtSynchronizeStream(NULL), 507035);
+    assert_int_equal(find_files("extra-info/data-dump/0/exception_info.*", &text), 1);
+    assert_contains(text, "trapping failed");
+    assert_contains(text, "\"argument_offset\":8,\"shape\":[]}]}\nblock");
 }
 
 static acldumpTensorInfo tensor_of(const char *text)

@@ -99,6 +99,36 @@ TEST(arrows_join_calls_to_tasks_and_records_to_waits)
                         "aclrtStreamWaitEvent");
 }
 
+TEST(arrows_join_notifies_and_the_streams_of_a_model)
+{
+    aclrtNotify notify;
+    aclmdlRI model;
+    aclrtStream stored;
+    start("t.json");
+    assert_ok(aclrtCreateNotify(&notify, 0));
+    assert_ok(aclrtCreateStreamWithConfig(&stored, 0, ACL_STREAM_PERSISTENT));
+    assert_ok(aclmdlRIBuildBegin(&model, 0));
+    assert_ok(aclmdlRIBindStream(model, stored, ACL_MODEL_STREAM_FLAG_HEAD));
+    assert_ok(aclrtRecordNotify(notify, stored));
+    assert_ok(aclmdlRIEndTask(model, stored));
+    assert_ok(aclmdlRIBuildEnd(model, NULL));
+    assert_ok(aclrtWaitAndResetNotify(notify, streams[1], 0));
+    assert_ok(aclmdlRIExecuteAsync(model, streams[0]));
+    assert_ok(aclrtSynchronizeDevice());
+
+    char arrows[512] = "";
+    json_t *events = read_timeline("t.json"), *from;
+    for (size_t i = 0; (from = find_event(events, "s", "signalled", i)); i++) {
+        const char *source = enclosing_slice(events, from);
+        const char *target = enclosing_slice(events, find_event(events, "f", "signalled", i));
+        assert_true(source && target);
+        snprintf(arrows + strlen(arrows), sizeof(arrows) - strlen(arrows), "%s>%s ", source,
+                 target);
+    }
+    assert_contains(arrows, "aclmdlRIExecuteAsync>aclrtRecordNotify");
+    assert_contains(arrows, "aclrtRecordNotify>aclrtWaitAndResetNotify");
+}
+
 TEST(a_counter_follows_device_memory)
 {
     void *other;
