@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "check/check.h"
 #include "core/error.h"
 #include "core/hooks.h"
 #include "core/object.h"
@@ -58,6 +59,8 @@ static bool start(void)
     if (options->schedule == SCHEDULE_RANDOM && !options->seed_given)
         fprintf(stderr, "belay: to repeat this order, use --schedule random:%llu\n",
                 (unsigned long long)options->seed);
+    if (options->check && !check_start(refusal, sizeof(refusal)))
+        return false;
     if (!trace_start(refusal, sizeof(refusal)))
         return false;
     pthread_atfork(NULL, NULL, note_fork_in_child);

@@ -23,7 +23,7 @@ enum access_flag {
     ACCESS_READ = 0,
     ACCESS_WRITE = 1 << 0,
     ACCESS_ATOMIC = 1 << 1, /* does not conflict with other atomic accesses */
-    ACCESS_UNSEEN = 1 << 2, /* a kernel may touch this block without saying where */
+    ACCESS_UNSEEN = 1 << 2, /* a kernel may have touched this block, without saying where */
 };
 
 struct access_dimension {
@@ -85,10 +85,8 @@ struct observer {
     void (*task_replaced)(struct task *task, struct task *replacement);
     void (*task_destroyed)(struct task *task);
 
-    /* Before the bytes are touched. */
+    /* Before the bytes are touched, and before the access is checked and perhaps refused. */
     void (*accessed)(const struct access *access);
-    /* Instead of that, when the access cannot go ahead. */
-    void (*refused)(enum finding_kind kind, const struct access *access, const char *why);
 
     /*
      * Ordering. What the actor did before `released(note)` happens before what any actor does

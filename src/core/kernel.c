@@ -140,6 +140,29 @@ static void bite(struct watchdog *watchdog, aclError why)
     grid_interrupt(grid);
 }
 
+/* Pointers also hide in structures, so every word of the arguments is taken for one. */
+static void *argument_word(const void *args, size_t index)
+{
+    void *word;
+    memcpy(&word, (const char *)args + index * sizeof word, sizeof word);
+    return word;
+}
+
+static void observe_unseen_accesses(const struct kernel_launch *launch)
+{
+    if (launch->kernel->flags & BELAY_KERNEL_REPORTS_RAW_ACCESSES)
+        return;
+    for (size_t i = 0; i < launch->args_size / sizeof(void *); i++)
+        observe_access(argument_word(launch->args, i), 1, ACCESS_WRITE | ACCESS_UNSEEN);
+}
+
+static void foresee_kernel(const struct task *task, const void *extra, struct stream *stream)
+{
+    const struct kernel_launch *launch = &((const struct kernel_task *)task)->launch;
+    for (size_t i = 0; !launch->args_on_device && i < launch->args_size / sizeof(void *); i++)
+        observe(foreseen, stream, argument_word(extra, i), SIZE_MAX, ACCESS_WRITE);
+}
+
 static aclError run_kernel(struct task *task, struct stream *stream)
 {
     const struct kernel_task *record = (const struct kernel_task *)task;
@@ -168,6 +191,8 @@ static aclError run_kernel(struct task *task, struct stream *stream)
     watchdog_arm(&run.watchdog, stream);
     aclError err = run_grid(&run.grid, &launch);
     watchdog_disarm(&run.watchdog);
+    if (observed())
+        observe_unseen_accesses(&launch);
     if (observed() && launch.function && !object_is_live(launch.function))
         report_finding(FINDING_MISUSE,
                        "the binary of kernel %s was unloaded before this launch had ended; "
@@ -202,6 +227,7 @@ const struct task_type kernel_task_type = {
     .model_type = ACL_MODEL_RI_TASK_KERNEL,
     .raises_exception = true,
     .run = run_kernel,
+    .foresee = foresee_kernel,
     .release = release_kernel,
     .describe = describe_kernel,
     .explain = explain_kernel,
@@ -257,7 +283,6 @@ static aclError injected_fault(void)
     return ACL_SUCCESS;
 }
 
-/* Pointers also hide in structures, so every word that could be one is marked. */
 static void mark_regions(const struct kernel_launch *launch, const struct stream *stream)
 {
     const char *args = launch->args;
@@ -269,11 +294,8 @@ static void mark_regions(const struct kernel_launch *launch, const struct stream
         args = region_device_view(region_find(args), args);
         was_open = region_set_device_access(true);
     }
-    for (size_t at = 0; at + sizeof(void *) <= launch->args_size; at += sizeof(void *)) {
-        void *word;
-        memcpy(&word, args + at, sizeof word);
-        region_mark_stream(word, stream);
-    }
+    for (size_t i = 0; i < launch->args_size / sizeof(void *); i++)
+        region_mark_stream(argument_word(args, i), stream);
     if (launch->args_on_device)
         region_set_device_access(was_open);
 }

@@ -165,12 +165,24 @@ static void visit_operands(const struct task *task, task_operand_visitor *visit,
     }
 }
 
+static void foresee_operator(const struct task *task, const void *extra, struct stream *stream)
+{
+    (void)task;
+    const struct operation *operation = extra;
+    for (int i = 0; i < operation->operand_count; i++) {
+        const struct view *view = &operation->operands[i].view;
+        observe(foreseen, stream, lowest_byte(view), view_extent(view).size,
+                operation->operands[i].role & OUT ? ACCESS_WRITE : ACCESS_READ);
+    }
+}
+
 static const struct task_type operator_task_type = {
     .name = "KERNEL_AICORE",
     .size = sizeof(struct operator_task),
     .model_type = ACL_MODEL_RI_TASK_KERNEL,
     .raises_exception = true,
     .run = run_operator,
+    .foresee = foresee_operator,
     .describe = describe_operator,
     .visit_operands = visit_operands,
 };

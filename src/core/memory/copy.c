@@ -105,6 +105,7 @@ static aclError check_devices(const struct side *to, const struct side *from)
     if (chip_is(CHIP_A3) || !region_check(to_device, from->address, 1, REGION_READ, NULL) ||
         !region_check(from_device, to->address, 1, REGION_READ, &why))
         return ACL_SUCCESS;
+    report_finding(FINDING_PEER_ACCESS, "%s", why.text);
     return fail(ACL_ERROR_RT_DRV_INTERNAL_ERROR, "%s", why.text);
 }
 

@@ -128,6 +128,14 @@ static void describe_copy(const struct task *task, char *text, size_t size)
     describe_direction(text, size, copy->to, copy->from, copy->size);
 }
 
+static void foresee_copy(const struct task *task, const void *extra, struct stream *stream)
+{
+    (void)extra;
+    const struct copy_task *copy = (const struct copy_task *)task;
+    observe(foreseen, stream, copy->from, copy->size, ACCESS_READ);
+    observe(foreseen, stream, copy->to, copy->size, ACCESS_WRITE);
+}
+
 #define COPY_TYPE(record, ...)                                                                     \
     {                                                                                              \
         .name = "MEMCPY_ASYNC", .size = sizeof(struct record), .raises_exception = true,           \
@@ -135,7 +143,7 @@ static void describe_copy(const struct task *task, char *text, size_t size)
     }
 
 static const struct task_type copy_type =
-    COPY_TYPE(copy_task, .run = run_copy, .describe = describe_copy);
+    COPY_TYPE(copy_task, .run = run_copy, .foresee = foresee_copy, .describe = describe_copy);
 
 aclError copy_queue(struct stream *stream, void *to, const void *from, size_t size)
 {
@@ -206,8 +214,16 @@ static void describe_rows(const struct task *task, char *text, size_t size)
     describe_direction(text, size, rows->to, rows->from, rows->width * rows->height);
 }
 
+static void foresee_rows(const struct task *task, const void *extra, struct stream *stream)
+{
+    (void)extra;
+    const struct rows *rows = &((const struct rows_task *)task)->rows;
+    observe(foreseen, stream, rows->from, rows_extent(rows, rows->from_pitch), ACCESS_READ);
+    observe(foreseen, stream, rows->to, rows_extent(rows, rows->to_pitch), ACCESS_WRITE);
+}
+
 static const struct task_type rows_type =
-    COPY_TYPE(rows_task, .run = run_rows, .describe = describe_rows);
+    COPY_TYPE(rows_task, .run = run_rows, .foresee = foresee_rows, .describe = describe_rows);
 
 aclError copy_rows_queue(struct stream *stream, const struct rows *rows, bool takes_pageable)
 {
@@ -288,10 +304,18 @@ static void describe_fill(const struct task *task, char *text, size_t size)
     snprintf(text, size, "a fill of %zu bytes", ((const struct fill_task *)task)->size);
 }
 
+static void foresee_fill(const struct task *task, const void *extra, struct stream *stream)
+{
+    (void)extra;
+    const struct fill_task *fill = (const struct fill_task *)task;
+    observe(foreseen, stream, fill->to, fill->size, ACCESS_WRITE);
+}
+
 static const struct task_type fill_type = {.name = "MEMSET_ASYNC",
                                            .size = sizeof(struct fill_task),
                                            .raises_exception = true,
                                            .run = run_fill,
+                                           .foresee = foresee_fill,
                                            .describe = describe_fill};
 
 aclError fill_queue(struct stream *stream, void *to, size_t size, uint32_t pattern)

@@ -1,0 +1,241 @@
+#include "check/actor.h"
+
+#include <stdlib.h>
+
+#include "check/heap.h"
+#include "core/kernel.h"
+#include "core/model.h"
+
+struct actor host;
+struct list stream_actors = LIST_INIT(stream_actors);
+
+static uint64_t last_order;
+static unsigned running_kernels;
+static _Thread_local struct last_wait last_wait;
+
+/* A new stream carries on from a dead one's last stamp, so clocks do not grow with time. */
+static struct {
+    struct stamp *stamps;
+    size_t count, capacity;
+    uint32_t last_slot;
+} vacancies;
+
+struct actor *actor_create(struct stream *stream)
+{
+    struct actor *actor = heap_new(struct actor);
+    actor->stamp = vacancies.count ? vacancies.stamps[--vacancies.count]
+                                   : (struct stamp){.slot = ++vacancies.last_slot};
+    actor->first_time = actor->stamp.time;
+    actor->stream = stream;
+    list_init(&actor->watches);
+    list_init(&actor->watching_link);
+    list_append(&stream_actors, &actor->link);
+    return actor;
+}
+
+void actor_destroy(struct actor *actor)
+{
+    if (vacancies.count == vacancies.capacity) {
+        vacancies.capacity = 2 * vacancies.capacity + 16;
+        vacancies.stamps = heap_resize(vacancies.stamps, vacancies.capacity * sizeof(struct stamp));
+    }
+    struct stamp last = actor_stamp_of(actor, actor->stream->completed);
+    vacancies.stamps[vacancies.count++] = last;
+    vector_clock_learn(&host.clock, last);
+    vector_clock_release(actor->clock);
+    vector_clock_release(actor->snapshot);
+    list_remove(&actor->link);
+    free(actor);
+}
+
+void actor_release(struct actor *actor, struct vector_clock **clock)
+{
+    /* The host's clock is handed out unchanged many times, so it keeps its own step. */
+    if (actor == &host)
+        vector_clock_learn(&host.clock, host.stamp);
+    vector_clock_join(clock, actor->clock);
+    vector_clock_learn(clock, actor->stamp);
+}
+
+static void forget_origin(struct actor *actor)
+{
+    origin_release(actor->origin);
+    actor->origin = NULL;
+}
+
+void actor_acquire(struct actor *actor, struct vector_clock *clock)
+{
+    vector_clock_join(&actor->clock, clock);
+    forget_origin(actor);
+}
+
+void actor_acquire_all(struct actor *actor)
+{
+    struct vector_clock *all = NULL;
+    actor_release(&host, &all);
+    list_for_each (struct actor, other, &stream_actors, link)
+        vector_clock_learn(&all, other->stamp);
+    actor_acquire(actor, all);
+    vector_clock_release(all);
+}
+
+/* While this holds, comparing the stream's clock with any newer one of the host's is needless. */
+static bool knows_only_the_host(const struct actor *actor)
+{
+    return actor->clock == actor->snapshot;
+}
+
+void actor_synchronize(struct actor *actor, uint64_t count)
+{
+    if (!knows_only_the_host(actor))
+        vector_clock_join(&host.clock, actor->clock);
+    vector_clock_learn(&host.clock, actor_stamp_of(actor, count));
+    last_wait = (struct last_wait){++last_order, stack_of_call(), (int16_t)actor->stream->id,
+                                   (int16_t)actor->stream->device->id};
+}
+
+void actor_create_task(struct task *task)
+{
+    struct task_note *note = heap_resize(NULL, sizeof(*note));
+    *note = (struct task_note){.order = ++last_order, .stack = stack_of_call()};
+    actor_release(&host, &note->snapshot);
+    task->check_note = note;
+}
+
+static bool runs_kernel(const struct actor *actor)
+{
+    return actor->task && actor->task->type == &kernel_task_type;
+}
+
+void actor_acquire_running_kernels(struct actor *actor)
+{
+    if (!running_kernels)
+        return;
+    struct vector_clock *clock = NULL;
+    list_for_each (struct actor, other, &stream_actors, link)
+        if (runs_kernel(other))
+            actor_release(other, &clock);
+    actor_acquire(actor, clock);
+    vector_clock_release(clock);
+}
+
+void actor_begin_task(struct actor *actor, const struct task *task)
+{
+    actor->task = task;
+    running_kernels += runs_kernel(actor);
+    actor->stamp = actor_stamp_of(actor, load_relaxed(&actor->stream->completed) + 1);
+
+    /* The host's clock only rises, so an older snapshot has nothing to add. */
+    const struct task_note *note = task->check_note;
+    if (!note || note->snapshot == actor->snapshot || note->order < actor->snapshot_order)
+        return;
+    (knows_only_the_host(actor) ? vector_clock_assign : vector_clock_join)(&actor->clock,
+                                                                           note->snapshot);
+    vector_clock_assign(&actor->snapshot, note->snapshot);
+    actor->snapshot_order = note->order;
+}
+
+void actor_end_task(struct actor *actor)
+{
+    running_kernels -= runs_kernel(actor);
+    actor->task = NULL;
+    actor->mistake = NULL;
+    forget_origin(actor);
+}
+
+void actor_destroy_task(struct task *task)
+{
+    struct task_note *note = task->check_note;
+    vector_clock_release(note->snapshot);
+    origin_release(note->last_run);
+    origin_release(note->update);
+    free(note);
+    task->check_note = NULL;
+}
+
+const struct stack *task_stack(const struct task *task)
+{
+    const struct task_note *note = task->check_note;
+    return note ? note->stack : stack_of_site(task->site);
+}
+
+static struct origin *origin_create(const struct actor *actor, enum origin_kind kind)
+{
+    struct origin *origin = heap_new(struct origin);
+    origin->references = 1;
+    origin->kind = kind;
+    origin->stamp = actor->stamp;
+    origin->clock = vector_clock_retain(actor->clock);
+    return origin;
+}
+
+/* The stream whose queued task has set this one going, through any number of graphs. */
+static const struct actor *launcher_of(const struct actor *actor)
+{
+    for (;;) {
+        const struct model *model = actor->stream->model;
+        const struct stream *launcher = model ? model->launcher : NULL;
+        if (!launcher || !actor_of(launcher)->task)
+            return actor;
+        actor = actor_of(launcher);
+    }
+}
+
+static struct origin *origin_of_task(const struct actor *actor)
+{
+    const struct actor *launcher = launcher_of(actor);
+    const struct task_note *note = launcher->task->check_note;
+    struct origin *origin = origin_create(actor, ORIGIN_TASK);
+    origin->order = note ? note->order : last_order;
+    origin->call = actor->task->call;
+    origin->stack = task_stack(actor->task);
+    origin->launch = launcher == actor ? NULL : task_stack(launcher->task);
+    origin->stream = (int16_t)launcher->stream->id;
+    origin->device = (int16_t)launcher->stream->device->id;
+    task_describe(actor->task, origin->phrase, sizeof(origin->phrase));
+    return origin;
+}
+
+struct origin *origin_of_host(enum origin_kind kind, const char *call, const struct stack *stack)
+{
+    host.stamp.time++;
+    struct origin *origin = origin_create(&host, kind);
+    origin->order = ++last_order;
+    origin->call = call;
+    origin->stack = stack;
+    origin->thread = this_thread ? this_thread->id : 0;
+    origin->last_wait = last_wait;
+    return origin;
+}
+
+struct origin *origin_current(void)
+{
+    struct actor *actor = actor_current();
+    if (!actor->task)
+        return origin_of_host(ORIGIN_CALL, call_name(), stack_of_call());
+    if (!actor->origin)
+        actor->origin = origin_of_task(actor);
+    return origin_retain(actor->origin);
+}
+
+struct origin *origin_retain(struct origin *origin)
+{
+    origin->references++;
+    return origin;
+}
+
+void origin_release(struct origin *origin)
+{
+    if (origin && --origin->references == 0) {
+        vector_clock_release(origin->clock);
+        free(origin);
+    }
+}
+
+void origin_add_to(const struct origin *origin, struct vector_clock **clock)
+{
+    if (vector_clock_knows(*clock, origin->stamp))
+        return;
+    vector_clock_join(clock, origin->clock);
+    vector_clock_learn(clock, origin->stamp);
+}

@@ -1,0 +1,140 @@
+/*
+ * Actors are the streams, and the host. All host threads are one actor, because the checker cannot
+ * see the program's mutexes. Everything here is under the checker's lock.
+ */
+#pragma once
+
+#include "check/stack.h"
+#include "check/vector_clock.h"
+#include "core/stream.h"
+
+/* The last stream that a host thread waited for. */
+struct last_wait {
+    uint64_t order; /* 0 if there was none */
+    const struct stack *stack;
+    int16_t stream, device;
+};
+
+enum origin_kind {
+    ORIGIN_TASK,
+    ORIGIN_CALL,      /* the host, through the runtime */
+    ORIGIN_HOST_CODE, /* the host, by itself */
+};
+
+/* One step of an actor that touches memory: its place in the order, and how to describe it. */
+struct origin {
+    uint32_t references;
+    enum origin_kind kind;
+    struct stamp stamp;
+    struct vector_clock *clock; /* what came before it */
+    uint64_t order;             /* in which the program asked for things */
+    const char *call;
+    const struct stack *stack;
+    const struct stack *launch; /* of the graph that holds the task, if one does */
+    bool has_raced;
+    int16_t stream, device; /* what the host would have to wait for */
+    union {
+        char phrase[80]; /* of a task */
+        struct {
+            uint32_t thread;
+            struct last_wait last_wait;
+        };
+    };
+};
+
+/* What was known when a task was made. */
+struct task_note {
+    struct vector_clock *snapshot;
+    uint64_t order;
+    const struct stack *stack;
+    struct origin *last_run, *update; /* of a stored kernel, which an update may replace */
+};
+
+struct actor {
+    struct stamp stamp;         /* its current step */
+    struct vector_clock *clock; /* what came before that, its own steps aside */
+
+    /* Streams only. */
+    struct stream *stream;
+    uint64_t first_time;           /* its slot's earlier tenants used the times up to this */
+    struct vector_clock *snapshot; /* the newest of the host's clocks that it has been given */
+    uint64_t snapshot_order;
+    const struct task *task;       /* running now */
+    struct origin *origin;         /* of that task, made on demand */
+    const struct mistake *mistake; /* the last that the task has made */
+    struct tally *tally;
+    const struct stack *capture_joined;
+    struct list watches, watching_link;
+    struct list link;
+};
+
+extern struct actor host;
+extern struct list stream_actors;
+
+static inline struct actor *actor_of(const struct stream *stream)
+{
+    return stream->object.note;
+}
+
+/* The one that the calling thread acts for. */
+static inline struct actor *actor_current(void)
+{
+    return this_thread && this_thread->running ? actor_of(this_thread->running) : &host;
+}
+
+static inline bool actor_knows(const struct actor *actor, struct stamp stamp)
+{
+    return stamp.slot == actor->stamp.slot || vector_clock_knows(actor->clock, stamp);
+}
+
+struct actor *actor_create(struct stream *stream);
+
+/* The host has learnt of all that the stream ever did. */
+void actor_destroy(struct actor *actor);
+
+/* The stamp of the stream's `count`th task. */
+static inline struct stamp actor_stamp_of(const struct actor *actor, uint64_t count)
+{
+    return (struct stamp){actor->first_time + count, actor->stamp.slot};
+}
+
+/* Adds all that the actor has done or knows of to `clock`. */
+void actor_release(struct actor *actor, struct vector_clock **clock);
+void actor_acquire(struct actor *actor, struct vector_clock *clock);
+
+/* Puts the actor after all that any other has begun so far. */
+void actor_acquire_all(struct actor *actor);
+
+/* Kernels tell of their stores in batches, so one that is running may have ended a value wait. */
+void actor_acquire_running_kernels(struct actor *actor);
+
+/* The host has learnt that the stream's first `count` tasks have ended. */
+void actor_synchronize(struct actor *actor, uint64_t count);
+
+void actor_create_task(struct task *task);
+void actor_begin_task(struct actor *actor, const struct task *task);
+void actor_end_task(struct actor *actor);
+void actor_destroy_task(struct task *task);
+
+/* Where a task was queued or stored. */
+const struct stack *task_stack(const struct task *task);
+
+/* The running task, or else a new step of the host in the call in progress. Retained. */
+struct origin *origin_current(void);
+
+/* A new step of the host. Retained. */
+struct origin *origin_of_host(enum origin_kind kind, const char *call, const struct stack *stack);
+
+struct origin *origin_retain(struct origin *origin);
+void origin_release(struct origin *origin);
+
+/* Whether `earlier` happens before `later`, or is it. */
+static inline bool origin_follows(const struct origin *later, const struct origin *earlier)
+{
+    return later->stamp.slot == earlier->stamp.slot
+               ? later->stamp.time >= earlier->stamp.time
+               : vector_clock_knows(later->clock, earlier->stamp);
+}
+
+/* Adds the step and all before it to `clock`. */
+void origin_add_to(const struct origin *origin, struct vector_clock **clock);

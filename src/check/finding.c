@@ -1,0 +1,139 @@
+#include "check/finding.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/sync.h"
+#include "check/heap.h"
+#include "check/report.h"
+#include "check/table.h"
+
+/* Adaptive, since it is held for less time than sleeping takes. */
+static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static _Thread_local bool holding;
+static _Thread_local const struct mistake *latest;
+
+static struct table mistakes;
+static struct finding *drafts, **drafts_end = &drafts;
+static _Atomic uint64_t repeats;
+static _Atomic uint32_t publishers;
+
+void check_lock(void)
+{
+    pthread_mutex_lock(&mutex);
+    holding = true;
+}
+
+bool check_lock_is_mine(void)
+{
+    return holding;
+}
+
+static void unlock(void)
+{
+    holding = false;
+    pthread_mutex_unlock(&mutex);
+}
+
+static COLD void unlock_and_publish(void)
+{
+    struct finding *finding = drafts;
+    drafts = NULL;
+    drafts_end = &drafts;
+    publishers++;
+    unlock();
+
+    for (struct finding *next; finding; finding = next) {
+        next = finding->next;
+        report_publish(finding);
+        free(finding);
+    }
+    publishers--;
+    futex_wake_all(&publishers);
+}
+
+void check_unlock(void)
+{
+    if (unlikely(drafts))
+        unlock_and_publish();
+    else
+        unlock();
+}
+
+struct finding *finding_open(enum finding_kind kind, uint64_t key)
+{
+    key = digest_add(key, kind);
+    latest = table_get(&mistakes, key);
+    if (latest) {
+        repeats += !latest->suppressed;
+        return NULL;
+    }
+
+    struct finding *finding = heap_new(struct finding);
+    latest = finding->mistake = heap_new(struct mistake);
+    finding->mistake->kind = kind;
+    table_add(&mistakes, key, finding->mistake);
+    *drafts_end = finding;
+    drafts_end = &finding->next;
+    return finding;
+}
+
+void finding_say(struct finding *finding, const char *format, ...)
+{
+    size_t used = strlen(finding->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(finding->message + used, sizeof(finding->message) - used, format, arguments);
+    va_end(arguments);
+}
+
+void finding_fix(struct finding *finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(finding->fix, sizeof(finding->fix), format, arguments);
+    va_end(arguments);
+}
+
+struct site *finding_site(struct finding *finding, const struct stack *stack, const char *role, ...)
+{
+    static struct site unshown;
+    struct site *site =
+        finding->site_count < FINDING_MAX_SITES ? &finding->sites[finding->site_count++] : &unshown;
+    site->stack = stack;
+    va_list arguments;
+    va_start(arguments, role);
+    vsnprintf(site->role, sizeof(site->role), role, arguments);
+    va_end(arguments);
+    return site;
+}
+
+const struct mistake *finding_take_latest(void)
+{
+    const struct mistake *mistake = latest;
+    latest = NULL;
+    return mistake;
+}
+
+uint64_t finding_repeat_count(void)
+{
+    return repeats;
+}
+
+void finding_await_publication(void)
+{
+    uint64_t deadline = deadline_after(30 * SECOND);
+    for (uint32_t count; (count = publishers) && clock_now() < deadline;)
+        futex_wait(&publishers, count, deadline);
+}
+
+void finding_restart(void)
+{
+    table_clear(&mistakes, free);
+    latest = NULL;
+    repeats = 0;
+    publishers = 0;
+}

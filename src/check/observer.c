@@ -1,0 +1,365 @@
+/* The hooks, and the checker's start and end. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "check/calls.h"
+#include "check/census.h"
+#include "check/check.h"
+#include "check/heap.h"
+#include "check/history.h"
+#include "check/redirect.h"
+#include "check/report.h"
+#include "check/verdict.h"
+#include "check/watch.h"
+#include "core/epoch.h"
+
+/* Freed addresses are not reused until this much more has been freed. */
+#define QUARANTINE ((size_t)256 << 20)
+
+static const struct stack *starter;
+static const char *starting_call;
+static bool is_started, is_forked;
+static atomic_bool has_unseen_accesses;
+
+/* Runs the statement that follows under the lock, unless the checker has had to stand down. */
+#define while_checking() for (bool in_ = enter(); in_; check_unlock(), in_ = false)
+
+static bool enter(void)
+{
+    if (unlikely(heap_is_exhausted()))
+        return false;
+    check_lock();
+    return true;
+}
+
+/* Calls and objects. */
+
+static void call_ended(const struct call *call, aclError result)
+{
+    if (calls_is_of_interest(call, result))
+        while_checking ()
+            calls_end(call, result);
+    if (!call->outer)
+        redirect_refresh();
+}
+
+static struct tally *tally_of(const struct object *object)
+{
+    return object->type == &stream_type ? ((struct actor *)object->note)->tally : object->note;
+}
+
+static void object_created(struct object *object)
+{
+    while_checking () {
+        struct tally *tally = census_add(object->type->name, 0);
+        object->note = tally;
+        if (object->type == &stream_type) {
+            struct actor *actor = object->note = actor_create((struct stream *)object);
+            actor->tally = tally;
+        }
+    }
+}
+
+static void object_retired(struct object *object)
+{
+    while_checking ()
+        census_remove(tally_of(object), 0);
+}
+
+static void object_finished(struct object *object)
+{
+    if (object->type != &stream_type)
+        return;
+    while_checking () {
+        watch_end_for_actor(object->note);
+        actor_destroy(object->note);
+    }
+}
+
+static void region_created(struct region *region)
+{
+    while_checking ()
+        allocation_create(region);
+    if (region->view)
+        redirect_request();
+}
+
+/* The pages must be opened even after the checker has stood down. */
+static void region_freed(struct region *region)
+{
+    check_lock();
+    struct allocation *allocation = allocation_of(region);
+    if (allocation)
+        watch_end_for_allocation(allocation);
+    if (allocation && !heap_is_exhausted())
+        allocation_release(allocation);
+    check_unlock();
+}
+
+/* Tasks. */
+
+static void task_created(struct stream *stream, struct task *task)
+{
+    (void)stream;
+    while_checking ()
+        actor_create_task(task);
+}
+
+static void foreseen(struct stream *stream, const void *address, size_t size, unsigned flags)
+{
+    const struct region *region = region_find(address);
+    if (region && region->kind != REGION_DEVICE)
+        while_checking ()
+            watch_add(actor_of(stream), address, size, flags);
+}
+
+/* Running a stored kernel reads its record, and an update writes it. */
+static void note_run(struct task_note *note)
+{
+    origin_release(note->last_run);
+    note->last_run = origin_current();
+    if (note->update && !origin_follows(note->last_run, note->update))
+        verdict_update_race(note->update, note->last_run);
+}
+
+static void task_began(struct stream *stream, struct task *task)
+{
+    while_checking () {
+        actor_begin_task(actor_of(stream), task);
+        if (task->check_note && task->type->model_type == ACL_MODEL_RI_TASK_KERNEL && stream->model)
+            note_run(task->check_note);
+    }
+}
+
+static void task_replaced(struct task *task, struct task *replacement)
+{
+    const struct task_note *before = task->check_note;
+    struct task_note *after = replacement->check_note;
+    if (!before || !after)
+        return;
+    while_checking () {
+        after->update = origin_current();
+        if (before->last_run && !origin_follows(after->update, before->last_run))
+            verdict_update_race(after->update, before->last_run);
+    }
+}
+
+static void task_ended(struct stream *stream, struct task *task, aclError result)
+{
+    (void)task;
+    while_checking () {
+        /* An execution fails because one of its tasks has. */
+        if (result && (result != ACL_ERROR_RT_MODEL_EXECUTE || actor_of(stream)->mistake))
+            calls_note_task_failure(actor_of(stream)->mistake);
+        actor_end_task(actor_of(stream));
+    }
+}
+
+static void task_destroyed(struct task *task)
+{
+    if (task->check_note)
+        while_checking ()
+            actor_destroy_task(task);
+}
+
+/* What a task gets wrong is the cause of its failure, and not of the call that is helping it. */
+static void blame_running_task(void)
+{
+    const struct mistake *mistake = this_thread->running ? finding_take_latest() : NULL;
+    if (mistake)
+        actor_current()->mistake = mistake;
+}
+
+static void accessed(const struct access *access)
+{
+    if (!region_find(access->address))
+        return;
+    if (access->flags & ACCESS_UNSEEN)
+        store_relaxed(&has_unseen_accesses, true);
+    while_checking () {
+        struct origin *origin = origin_current();
+        allocation_access(origin, access);
+        origin_release(origin);
+        blame_running_task();
+    }
+}
+
+static void found(enum finding_kind kind, const void *pc, const char *message)
+{
+    while_checking () {
+        struct finding *finding = verdict_relay(kind, pc, message);
+        if (finding && is_forked)
+            finding_site(finding, starter, "the runtime was started by %s", starting_call);
+        blame_running_task();
+    }
+}
+
+/* Ordering. */
+
+static void released(void **note)
+{
+    while_checking ()
+        actor_release(actor_current(), (struct vector_clock **)note);
+}
+
+static void acquired(void **note)
+{
+    while_checking () {
+        actor_acquire(actor_current(), *note);
+        if (actor_current() == &host)
+            watch_expire();
+    }
+}
+
+static void forgotten(void **note)
+{
+    while_checking ()
+        vector_clock_assign((struct vector_clock **)note, NULL);
+}
+
+static void synchronized(struct stream *stream, uint64_t count)
+{
+    while_checking () {
+        actor_synchronize(actor_of(stream), count);
+        watch_expire();
+    }
+}
+
+static void heard_from_outside(struct stream *waiter)
+{
+    while_checking () {
+        actor_acquire_all(waiter ? actor_of(waiter) : &host);
+        watch_expire();
+    }
+}
+
+static struct history *history_of(void **note)
+{
+    if (!*note)
+        *note = history_create(0, NULL);
+    return *note;
+}
+
+static void signal_changed(void **note, uint64_t value, bool accumulates)
+{
+    while_checking ()
+        history_change(history_of(note), actor_current(), value, accumulates);
+}
+
+static void signal_passed(void **note, const struct signal_test *test)
+{
+    while_checking ()
+        history_pass(history_of(note), actor_current(), test);
+}
+
+static void signal_forgotten(void **note)
+{
+    if (*note)
+        while_checking ()
+            history_destroy(*note);
+}
+
+static void word_changed(const void *address, uint64_t from, uint64_t to)
+{
+    while_checking ()
+        allocation_change_word(address, from, to);
+}
+
+static void word_passed(const void *address, const struct signal_test *test)
+{
+    while_checking ()
+        allocation_pass_word(address, test);
+}
+
+static const struct observer checker = {
+    .call_ended = call_ended,
+    .suspected = calls_suspect,
+    .object_created = object_created,
+    .object_retired = object_retired,
+    .object_finished = object_finished,
+    .region_created = region_created,
+    .region_freed = region_freed,
+    .task_created = task_created,
+    .foreseen = foreseen,
+    .task_began = task_began,
+    .task_ended = task_ended,
+    .task_replaced = task_replaced,
+    .task_destroyed = task_destroyed,
+    .accessed = accessed,
+    .released = released,
+    .acquired = acquired,
+    .forgotten = forgotten,
+    .synchronized = synchronized,
+    .heard_from_outside = heard_from_outside,
+    .signal_changed = signal_changed,
+    .signal_passed = signal_passed,
+    .signal_forgotten = signal_forgotten,
+    .word_changed = word_changed,
+    .word_passed = word_passed,
+    .found = found,
+};
+
+/* The start and the end. */
+
+static void restart_in_child(void)
+{
+    is_forked = true;
+    finding_restart();
+    report_restart();
+    allocation_for_each_live(watch_end_for_allocation);
+    check_unlock();
+}
+
+bool check_start(char *why, size_t why_size)
+{
+    heap_start();
+    if (!report_start(why, why_size))
+        return false;
+    stack_start();
+    watch_start();
+    region_set_quarantine(QUARANTINE);
+    while_checking ()
+        starter = stack_of_call();
+    starting_call = call_name();
+    pthread_atfork(check_lock, check_unlock, restart_in_child);
+    observer_add(&checker);
+    is_started = true;
+    return true;
+}
+
+static const char *closing_note(void)
+{
+    if (heap_is_exhausted())
+        return "the host ran out of memory, and checking stopped there";
+    if (has_unseen_accesses)
+        return "kernels' raw loads and stores were not checked; build them with "
+               "BELAY_CHECK_KERNELS=1";
+    return NULL;
+}
+
+static void conclude(int status, void *unused)
+{
+    (void)status, (void)unused;
+    if (!is_forked && !check_lock_is_mine() && thread_self()) {
+        /* Work that nobody waited for may still have a mistake to show. */
+        epoch_settle(UINT64_MAX);
+        while_checking () {
+            allocation_for_each_live(allocation_report_blind_read);
+            census_report_leaks();
+        }
+    }
+    if (report_close(closing_note())) {
+        fflush(NULL);
+        _exit(REPORT_EXIT_STATUS);
+    }
+}
+
+/* A handler that is added now runs after all destructors, which may still free or fail. */
+__attribute__((destructor)) static void await_end_of_process(void)
+{
+    if (is_started && on_exit(conclude, NULL) != 0)
+        conclude(0, NULL);
+}

@@ -1,0 +1,24 @@
+/* From code addresses to functions and source lines, through libdw. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What is unknown is empty, or 0. */
+struct frame {
+    char function[256];
+    char file[512];
+    int line;
+    char module[256]; /* the program or library, without its directory */
+    uintptr_t offset; /* in the module */
+};
+
+/* Loads libdw if the host has it. Call it with no lock held, since the loader has its own. */
+void symbols_load(void);
+
+/*
+ * The frames that a return address stands for: at least one, and more where calls were inlined,
+ * innermost first. Returns their number; they last for good. One thread at a time, with a stack of
+ * a megabyte or more.
+ */
+size_t symbols_resolve(const void *return_address, const struct frame **frames);

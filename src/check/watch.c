@@ -1,0 +1,324 @@
+#include "check/watch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "check/finding.h"
+#include "check/heap.h"
+#include "check/redirect.h"
+#include "check/step.h"
+#include "core/epoch.h"
+#include "core/fault.h"
+
+/*
+ * After a fault the page is opened for one instruction and closed again. That takes some ten
+ * microseconds, so steps are rationed: with none left, the page stays open until its next watch.
+ */
+enum {
+    MAX_STEPS = 8192,
+    STEPS_PER_WATCH = 4,
+};
+
+enum guard {
+    GUARD_NONE,
+    GUARD_STORES,
+    GUARD_ALL,
+};
+
+struct page {
+    uint32_t readers, writers; /* watches on it */
+    bool is_opened;
+    uint8_t guard; /* in force */
+};
+
+/* What a stream's queued work may do to some pages. A later task of the same shape renews it. */
+struct watch {
+    uint64_t key;
+    struct allocation *allocation;
+    struct extent pages;
+    struct extent bytes; /* from the first to the last that any of its tasks named */
+    bool writes;
+    struct stamp until;
+    struct list actor_link, allocation_link;
+};
+
+static size_t page_size;
+static bool is_enabled;
+static unsigned steps_left = MAX_STEPS;
+static struct table watches;
+static struct list watching_actors = LIST_INIT(watching_actors);
+
+static _Thread_local const char *stepping[2]; /* one instruction may touch two pages */
+static _Thread_local const void *retried;
+
+static size_t page_count(const struct allocation *allocation)
+{
+    return (allocation->shadow.size + page_size - 1) / page_size;
+}
+
+static enum guard wanted_guard(const struct page *page)
+{
+    if (page->is_opened)
+        return GUARD_NONE;
+    return page->writers ? GUARD_ALL : page->readers ? GUARD_STORES : GUARD_NONE;
+}
+
+static bool protect(struct allocation *allocation, size_t first, size_t end, enum guard guard)
+{
+    static const int protections[] = {PROT_READ | PROT_WRITE, PROT_READ, PROT_NONE};
+    if (mprotect(allocation->base + first * page_size, (end - first) * page_size,
+                 protections[guard]))
+        return false;
+    while (first < end)
+        allocation->pages[first++].guard = (uint8_t)guard;
+    return true;
+}
+
+static void update_guards(struct allocation *allocation, struct extent pages)
+{
+    for (size_t first = pages.begin, end; first < pages.end; first = end) {
+        enum guard guard = wanted_guard(&allocation->pages[first]);
+        bool differs = false;
+        for (end = first; end < pages.end && wanted_guard(&allocation->pages[end]) == guard; end++)
+            differs |= allocation->pages[end].guard != guard;
+        /* When the process is out of mappings, opening the whole block needs none. */
+        if (differs && !protect(allocation, first, end, guard))
+            protect(allocation, 0, page_count(allocation), GUARD_NONE);
+    }
+}
+
+ptrdiff_t watch_view_offset(const void *address)
+{
+    const struct region *region = region_find_live(address);
+    return is_enabled && region && !(region->flags & REGION_READ_ONLY) ? region->view : 0;
+}
+
+/* Where system calls cannot be redirected, a page is guarded only if it holds nothing else. */
+static struct extent pages_of(const struct allocation *allocation, size_t begin, size_t end)
+{
+    if (redirect_is_possible())
+        return (struct extent){begin / page_size, (end + page_size - 1) / page_size};
+    return (struct extent){(begin + page_size - 1) / page_size,
+                           end < allocation->requested ? end / page_size : page_count(allocation)};
+}
+
+static struct watch *watch_create(uint64_t key, struct allocation *allocation, struct extent pages,
+                                  bool writes)
+{
+    struct watch *watch = heap_new(struct watch);
+    *watch = (struct watch){.key = key, .allocation = allocation, .pages = pages, .writes = writes};
+    list_init(&watch->actor_link);
+    list_append(&allocation->watches, &watch->allocation_link);
+    table_add(&watches, key, watch);
+    if (!allocation->pages)
+        allocation->pages = heap_zeroed(page_count(allocation) * sizeof(struct page));
+    for (size_t i = pages.begin; i < pages.end; i++)
+        ++*(writes ? &allocation->pages[i].writers : &allocation->pages[i].readers);
+    return watch;
+}
+
+void watch_add(struct actor *actor, const void *address, size_t size, unsigned flags)
+{
+    struct allocation *allocation = allocation_find(&address);
+    if (!allocation || !allocation_is_live(allocation) || !watch_view_offset(address))
+        return;
+    size_t offset = (size_t)((const char *)address - allocation->base);
+    struct extent bytes = {offset, offset + MIN(size, allocation->shadow.size - offset)};
+    struct extent pages = pages_of(allocation, bytes.begin, bytes.end);
+    if (size == 0 || pages.begin >= pages.end)
+        return;
+
+    bool writes = flags & ACCESS_WRITE;
+    uint64_t key = digest_add_pointer(digest_add_pointer(writes, actor), allocation);
+    key = digest_add(digest_add(key, pages.begin), pages.end);
+    struct watch *watch = table_get(&watches, key);
+    if (!watch) {
+        /* A fault must reach the checker, even if the program has since set its own handler. */
+        fault_install();
+        redirect_request();
+        watch = watch_create(key, allocation, pages, writes);
+        watch->bytes = bytes;
+    }
+    watch->bytes.begin = MIN(watch->bytes.begin, bytes.begin);
+    watch->bytes.end = MAX(watch->bytes.end, bytes.end);
+    watch->until = actor_stamp_of(actor, actor->stream->submitted + 1);
+    list_remove(&watch->actor_link);
+    list_append(&actor->watches, &watch->actor_link);
+    if (list_is_empty(&actor->watching_link))
+        list_append(&watching_actors, &actor->watching_link);
+
+    steps_left = MIN(steps_left + STEPS_PER_WATCH, MAX_STEPS);
+    for (size_t i = pages.begin; i < pages.end; i++)
+        allocation->pages[i].is_opened = false;
+    update_guards(allocation, pages);
+}
+
+static void watch_end(struct watch *watch)
+{
+    struct page *pages = watch->allocation->pages;
+    for (size_t i = watch->pages.begin; i < watch->pages.end; i++)
+        --*(watch->writes ? &pages[i].writers : &pages[i].readers);
+    update_guards(watch->allocation, watch->pages);
+    table_remove(&watches, watch->key);
+    list_remove(&watch->actor_link);
+    list_remove(&watch->allocation_link);
+    free(watch);
+}
+
+void watch_expire(void)
+{
+    list_for_each (struct actor, actor, &watching_actors, watching_link) {
+        list_for_each (struct watch, watch, &actor->watches, actor_link) {
+            if (!actor_knows(&host, watch->until))
+                break;
+            watch_end(watch);
+        }
+        if (list_is_empty(&actor->watches))
+            list_remove(&actor->watching_link);
+    }
+}
+
+void watch_end_for_actor(struct actor *actor)
+{
+    list_for_each (struct watch, watch, &actor->watches, actor_link)
+        watch_end(watch);
+    list_remove(&actor->watching_link);
+}
+
+void watch_end_for_allocation(struct allocation *allocation)
+{
+    list_for_each (struct watch, watch, &allocation->watches, allocation_link)
+        watch_end(watch);
+    free(allocation->pages);
+    allocation->pages = NULL;
+}
+
+/* Accesses of the host. */
+
+static void record(const char *call, const struct stack *stack, const struct access *access)
+{
+    struct origin *origin = origin_of_host(ORIGIN_HOST_CODE, call, stack);
+    allocation_access(origin, access);
+    origin_release(origin);
+}
+
+static bool has_rival(const void *address, bool writes)
+{
+    const struct allocation *allocation = allocation_find(&address);
+    size_t offset = (size_t)((const char *)address - allocation->base);
+    list_for_each (struct watch, watch, &allocation->watches, allocation_link)
+        if ((writes || watch->writes) && watch->bytes.begin <= offset && offset < watch->bytes.end)
+            return true;
+    return false;
+}
+
+/* The rival must run for the race to be reported, and a program that saw stale data may not last.
+ */
+static void let_rivals_run(const void *address)
+{
+    const struct region *region = region_find(address);
+    if (region && this_thread && !this_thread->call)
+        epoch_settle(region->streams);
+}
+
+void watch_note_system_call(const char *call, const void *site, const void *address, size_t size,
+                            unsigned flags)
+{
+    const struct thread *thread = thread_self();
+    if (check_lock_is_mine() || heap_is_exhausted() || !thread || thread->running)
+        return;
+    check_lock();
+    const struct allocation *allocation = allocation_find(&address);
+    if (allocation && !list_is_empty(&allocation->watches))
+        record(call, stack_from(site),
+               &(struct access){.address = address, .size = size, .flags = flags});
+    check_unlock();
+}
+
+/* Returns the page's former guard. */
+static enum guard set_opened(const void *address, bool is_opened)
+{
+    struct allocation *allocation = allocation_find(&address);
+    if (!allocation || !allocation->pages)
+        return GUARD_NONE;
+    size_t page = (size_t)((const char *)address - allocation->base) / page_size;
+    enum guard guard = allocation->pages[page].guard;
+    allocation->pages[page].is_opened = is_opened;
+    update_guards(allocation, (struct extent){page, page + 1});
+    return guard;
+}
+
+static bool on_fault(const char *address, ucontext_t *context)
+{
+    if (!watch_view_offset(address))
+        return false;
+    /* A signal handler of the program's has interrupted the checker. */
+    if (check_lock_is_mine())
+        return mprotect((char *)address - (uintptr_t)address % page_size, page_size,
+                        PROT_READ | PROT_WRITE) == 0;
+
+    const struct thread *thread = thread_self();
+    bool is_host = thread && !thread->running && !heap_is_exhausted();
+    bool may_race = false;
+    check_lock();
+    enum guard guard = set_opened(address, true);
+    if (guard != GUARD_NONE && is_host) {
+        bool writes = guard == GUARD_STORES || step_fault_is_store(context);
+        record(NULL, stack_of_fault(step_pc(context)),
+               &(struct access){.address = address, .size = 1, .flags = writes});
+        may_race = has_rival(address, writes);
+        if (steps_left && !stepping[1] && step_begin(context)) {
+            steps_left--;
+            stepping[stepping[0] != NULL] = address;
+        }
+    }
+    check_unlock();
+
+    /* Another thread may just have opened the page. If it faults again, the cause is not here. */
+    bool is_ours = guard != GUARD_NONE || retried != address;
+    retried = guard == GUARD_NONE ? address : NULL;
+    if (may_race)
+        let_rivals_run(address);
+    return is_ours;
+}
+
+static bool on_step(ucontext_t *context)
+{
+    if (!stepping[0])
+        return false;
+    step_end(context);
+    check_lock();
+    for (size_t i = 0; i < countof(stepping) && stepping[i]; i++) {
+        set_opened(stepping[i], false);
+        stepping[i] = NULL;
+    }
+    check_unlock();
+    return true;
+}
+
+static bool filter(int signal, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    bool handled = signal == SIGTRAP ? on_step(context)
+                                     : signal == SIGSEGV && info->si_code == SEGV_ACCERR &&
+                                           on_fault(info->si_addr, context);
+    errno = saved_errno;
+    return handled;
+}
+
+void watch_start(void)
+{
+    /* Valgrind cannot resume a program after a fault. */
+    const char *preloaded = getenv("LD_PRELOAD");
+    if (preloaded && strstr(preloaded, "vgpreload"))
+        return;
+    page_size = (size_t)sysconf(_SC_PAGESIZE);
+    is_enabled = true;
+    step_start();
+    redirect_start();
+    region_enable_device_views();
+    fault_set_filter(filter);
+}

@@ -1,0 +1,28 @@
+/*
+ * Sees the host's own loads and stores. From when work on host-visible memory is queued until the
+ * host has synchronised with it, the program's view of those pages is protected; the device uses a
+ * second view. A fault is recorded as an access like any other, and judged by its byte.
+ */
+#pragma once
+
+#include "check/allocation.h"
+
+void watch_start(void);
+
+/* The offset of the device's view, or 0 if this address cannot be watched. Takes no lock. */
+ptrdiff_t watch_view_offset(const void *address);
+
+/* The host has touched these bytes through `call`, from `site`. Takes the checker's lock. */
+void watch_note_system_call(const char *call, const void *site, const void *address, size_t size,
+                            unsigned flags);
+
+/* The rest is under the lock. */
+
+/* The stream's next task may touch these bytes. */
+void watch_add(struct actor *actor, const void *address, size_t size, unsigned flags);
+
+/* Ends the watches that the host has synchronised with. */
+void watch_expire(void);
+
+void watch_end_for_actor(struct actor *actor);
+void watch_end_for_allocation(struct allocation *allocation);

@@ -1,0 +1,277 @@
+/* The host's own loads, stores and system calls on memory that the device uses. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "check/scenario.h"
+
+enum {
+    PAGE = 4096
+};
+
+#define load(address) ((void)*(const volatile char *)(address))
+#define store(address, value) (*(volatile char *)(address) = (value))
+
+static aclrtStream stream;
+static char *device, *host;
+
+static void set_up(void)
+{
+    open_device();
+    stream = new_stream();
+    device = new_device_block(4 * PAGE);
+    host = new_pinned_block(4 * PAGE);
+}
+
+static void touch_beside_a_copy(bool mistaken)
+{
+    set_up();
+    CITED(copy(host + 100, device, 100, stream));
+#ifdef __x86_64__ /* elsewhere, the first touch of a page ends its watch */
+    for (int i = 0; i < 100; i++) {
+        store(&host[i], 7);
+        load(&host[200 + i]);
+    }
+#endif
+    CITED(load(&host[mistaken ? 199 : 200]));
+    finish(stream);
+}
+
+static void read_what_a_copy_reads(bool mistaken)
+{
+    set_up();
+    CITED(copy(device, host, 4 * PAGE, stream));
+    load(&host[3 * PAGE]);
+    if (mistaken)
+        CITED(store(&host[3 * PAGE], 1));
+}
+
+static void read_long_after_the_copy(bool mistaken)
+{
+    set_up();
+    aclrtStream other = new_stream();
+    CITED(copy(host, device, SIZE, stream));
+    usleep(20000);
+    finish(mistaken ? other : stream);
+    CITED(load(host));
+}
+
+static void read_after_waiting_for_an_earlier_event(bool mistaken)
+{
+    set_up();
+    aclrtEvent event = new_event();
+    copy(host, device, PAGE, stream);
+    assert_ok(aclrtRecordEvent(event, stream));
+    CITED(copy(host + PAGE, device, PAGE, stream));
+    assert_ok(aclrtSynchronizeEvent(event));
+    CITED(load(&host[mistaken ? PAGE : 0]));
+}
+
+static void clear_with_the_c_library(bool mistaken)
+{
+    set_up();
+    CITED(copy(device, host, 4 * PAGE, stream));
+    if (!mistaken)
+        finish(stream);
+    volatile size_t size = 300;
+    CITED(memset(host, 0, size));
+    finish(stream);
+}
+
+static void read_registered_memory(bool mistaken)
+{
+    set_up();
+    char *own = mmap(NULL, 65536, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ok(aclrtHostRegisterV2(own, 65536, ACL_HOST_REG_PINNED));
+    fill(device, PAGE, stream);
+    CITED(copy(own, device, PAGE, stream));
+    if (!mistaken)
+        finish(stream);
+    CITED(load(own));
+    finish(stream);
+    assert_ok(aclrtHostUnregister(own));
+    assert_int_equal(own[PAGE - 1], 1);
+}
+
+static void read_managed_memory(bool mistaken)
+{
+    set_up();
+    void *managed;
+    assert_ok(aclrtMemAllocManaged(&managed, SIZE, ACL_RT_MEM_ATTACH_GLOBAL));
+    CITED(fill(managed, SIZE, stream));
+    if (!mistaken)
+        finish(stream);
+    CITED(load(managed));
+    finish(stream);
+    assert_ok(aclrtFree(managed));
+}
+
+static void read_output_of_a_graph(bool mistaken)
+{
+    set_up();
+    aclmdlRI graph;
+    assert_ok(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    CITED(copy(host, device, SIZE, stream));
+    assert_ok(aclmdlRICaptureEnd(stream, &graph));
+    store(host, 1);
+    CITED(assert_ok(aclmdlRIExecuteAsync(graph, stream)));
+    if (!mistaken)
+        finish(stream);
+    CITED(load(host));
+}
+
+static void prepare_input(void *input)
+{
+    store(input, 9);
+}
+
+static void prepare_input_in_a_callback(bool mistaken)
+{
+    set_up();
+    aclrtStream other = new_stream();
+    CITED(copy(device, host, SIZE, mistaken ? other : stream));
+    assert_ok(aclrtLaunchHostFunc(stream, prepare_input, host));
+    copy(device + PAGE, host, SIZE, stream);
+    finish(stream);
+}
+
+static void write_output_to_a_file(bool mistaken)
+{
+    set_up();
+    int file = open("output", O_WRONLY | O_CREAT, 0600);
+    CITED(copy(host, device, SIZE, stream));
+    if (!mistaken)
+        finish(stream);
+    CITED(assert_int_equal(write(file, host, SIZE), SIZE));
+}
+
+static const struct scenario host_races[] = {
+    {touch_beside_a_copy, "host-race", .says = {"the host reads byte 199 of"}},
+    {read_what_a_copy_reads, "host-race", .says = {"the host writes byte 12288 of"}},
+    {read_long_after_the_copy, "host-race", .says = {"waited on a different stream"}},
+    {read_after_waiting_for_an_earlier_event, "host-race", .says = {"byte 4096 of"}},
+    {clear_with_the_c_library, "host-race", .says = {"the host writes"}},
+    {read_registered_memory, "host-race", .says = {"registered block"}},
+    {read_managed_memory, "host-race", .says = {"managed block"}},
+    {read_output_of_a_graph, "host-race", .says = {"in a graph"}},
+    {prepare_input_in_a_callback, "host-race", .says = {"prepare_input"}},
+    {write_output_to_a_file, "host-race", .says = {"write reads bytes 0 to 1023"}},
+};
+
+TEST_ROWS(host_race, host_races)
+{
+    check_scenario(row, 6);
+}
+
+static void use_rest_of_page_in_system_calls(bool unused)
+{
+    (void)unused;
+    set_up();
+    copy(host, device, 64, stream);
+    char *out = strcpy(host + 1024, "abcdefgh"), *in = host + 2048;
+
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    struct iovec out_parts[] = {{out, 4}, {out + 4, 4}}, in_parts[] = {{in + 16, 8}};
+    assert_int_equal(write(ends[0], out, 8), 8);
+    assert_int_equal(read(ends[1], in, 8), 8);
+    assert_int_equal(send(ends[0], out, 8, 0), 8);
+    assert_int_equal(recv(ends[1], in + 8, 8, 0), 8);
+    assert_int_equal(writev(ends[0], out_parts, 2), 8);
+    assert_int_equal(readv(ends[1], in_parts, 1), 8);
+    in_parts[0].iov_base = in + 24;
+    assert_int_equal(sendmsg(ends[0], &(struct msghdr){.msg_iov = out_parts, .msg_iovlen = 2}, 0),
+                     8);
+    assert_int_equal(recvmsg(ends[1], &(struct msghdr){.msg_iov = in_parts, .msg_iovlen = 1}, 0),
+                     8);
+
+    FILE *file = fopen("file", "w+");
+    setvbuf(file, NULL, _IONBF, 0);
+    assert_int_equal(fwrite(out, 1, 8, file), 8);
+    rewind(file);
+    assert_int_equal(fread(in + 32, 1, 8, file), 8);
+    assert_int_equal(pwrite(fileno(file), out, 8, 8), 8);
+    assert_int_equal(pread(fileno(file), in + 40, 8, 8), 8);
+    fclose(file);
+
+    for (int i = 0; i < 6; i++)
+        assert_memory_equal(in + 8 * i, "abcdefgh", 8);
+}
+
+TEST(system_calls_work_on_the_rest_of_a_watched_page)
+{
+    assert_clean(run_checked(use_rest_of_page_in_system_calls, false));
+}
+
+static void *count_beside_a_copy(void *counter)
+{
+    for (int i = 0; i < 3000; i++)
+        ++*(volatile int *)counter;
+    return NULL;
+}
+
+static void share_page_with_threads(bool unused)
+{
+    (void)unused;
+    set_up();
+    int *counters = memset(host + 1024, 0, 2 * sizeof(int));
+    pthread_t threads[2];
+    copy(host, device, 64, stream);
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, count_beside_a_copy, &counters[i]), 0);
+    for (int i = 0; i < 200; i++) {
+        finish(stream);
+        copy(host, device, 64, stream);
+    }
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+        assert_int_equal(counters[i], 3000);
+    }
+}
+
+TEST(threads_share_a_page_while_its_watch_comes_and_goes)
+{
+    assert_clean(run_checked(share_page_with_threads, false));
+}
+
+static void leave_with_42(int number)
+{
+    (void)number;
+    _exit(42);
+}
+
+static void crash_with_own_handler(bool crashes)
+{
+    set_up();
+    signal(SIGSEGV, leave_with_42);
+    copy(host, device, 64, stream);
+    store(&host[64], 1);
+    if (crashes)
+        load(mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+TEST(the_programs_own_handler_gets_only_its_own_faults)
+{
+    assert_clean(run_checked(crash_with_own_handler, false));
+    assert_int_equal(run_checked(crash_with_own_handler, true).status, 42);
+}
+
+static void die_of_stale_data(bool unused)
+{
+    (void)unused;
+    set_up();
+    copy(host, device, SIZE, stream);
+    load(host);
+    _exit(1);
+}
+
+TEST(a_host_race_is_reported_before_the_program_goes_on)
+{
+    assert_contains(run_checked(die_of_stale_data, true).output, "] host-race: ");
+}
