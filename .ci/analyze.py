@@ -5,9 +5,11 @@ usage: analyze.py BUILD gcc|clang|tidy FILE...
 """
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 COMPILERS = {"gcc": ("gcc", "g++"), "clang": ("clang", "clang++")}
 # For what the build itself does not compile: examples, fuzz targets and the tests' own programs.
 SEARCH_PATH = ["include", "include/ascendc", "src", "tests", "bench"]
+KEPT_FLAGS = ("-D", "-I", "-isystem", "-std=", "-m", "-fopenmp")
+LAUNCH = re.compile(r"<<<[^;\"]*?>>>(?=\s*\()")
 
 
 def flags_of_build(build: Path) -> dict[Path, list[str]]:
@@ -25,18 +29,31 @@ def flags_of_build(build: Path) -> dict[Path, list[str]]:
         flags[Path(entry["file"]).resolve()] = [
             word
             for before, word in zip(words, words[1:])
-            if word.startswith(("-D", "-I", "-std=", "-m", "-isystem")) or before == "-isystem"
+            if word.startswith(KEPT_FLAGS) or before == "-isystem"
         ]
     return flags
 
 
-def command(tool: str, file: Path, known: dict[Path, list[str]]) -> list[str]:
+def as_plain_cpp(file: Path, scratch: Path) -> Path:
+    """Clang reads Ascend C once each launch is an ordinary call. Lines and columns are kept."""
+    text = file.read_text()
+    if file.suffix != ".asc" and not LAUNCH.search(text):
+        return file
+    copy = scratch / f"{file.resolve().relative_to(ROOT)}.cpp"
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_text(LAUNCH.sub(lambda launch: re.sub(".", " ", launch[0]), text))
+    return copy
+
+
+def command(tool: str, file: Path, known: dict[Path, list[str]], scratch: Path) -> list[str]:
     is_cpp = file.suffix != ".c"
     standard = "-std=gnu++17" if is_cpp else "-std=gnu17"
-    fallback = [standard, "-D_GNU_SOURCE", *(f"-I{ROOT / part}" for part in SEARCH_PATH)]
-    flags = known.get(file.resolve(), fallback)
+    flags = [standard, "-D_GNU_SOURCE", *known.get(file.resolve(), [])]
+    flags += [f"-iquote{file.parent}", *(f"-I{ROOT / part}" for part in SEARCH_PATH)]
     if tool == "tidy":
-        return ["clang-tidy", "--quiet", str(file), "--", *flags]
+        source = as_plain_cpp(file, scratch) if is_cpp else file
+        settings = f"--config-file={ROOT / '.clang-tidy'}"
+        return ["clang-tidy", "--quiet", settings, str(source), "--", *flags]
     strict = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]
     return [COMPILERS[tool][is_cpp], *strict, *flags, str(file)]
 
@@ -51,8 +68,10 @@ def passes(words: list[str]) -> bool:
 def main() -> int:
     build, tool, *files = sys.argv[1:]
     known = flags_of_build(Path(build))
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(passes, (command(tool, Path(file), known) for file in files)))
+    cpus = len(os.sched_getaffinity(0))
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cpus) as pool:
+        commands = [command(tool, Path(file), known, Path(scratch)) for file in files]
+        results = list(pool.map(passes, commands))
     print(f"{tool}: {sum(results)} of {len(results)} files are clean")
     return 0 if all(results) else 1
 
