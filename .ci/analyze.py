@@ -52,6 +52,7 @@ def command(tool: str, file: Path, known: dict[Path, list[str]], scratch: Path) 
     flags += [f"-iquote{file.parent}", *(f"-I{ROOT / part}" for part in SEARCH_PATH)]
     if tool == "tidy":
         source = as_plain_cpp(file, scratch) if is_cpp else file
+        flags += ["-include", "belay/qualifiers.h"] if source != file else []
         settings = f"--config-file={ROOT / '.clang-tidy'}"
         return ["clang-tidy", "--quiet", settings, str(source), "--", *flags]
     strict = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]

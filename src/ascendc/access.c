@@ -39,7 +39,7 @@ static _Noreturn COLD void fault_outside_ub(struct core *core, uint64_t start, u
                    verb(access), (unsigned long long)size, (unsigned long long)start + offset,
                    core->ub_size, core->registers.used_end);
     core_fault(core, "%s %llu bytes at UB offset %lld, outside the %u bytes of UB", verb(access),
-               (unsigned long long)size, (long long)(start + offset), core->ub_size);
+               (unsigned long long)size, (long long)start + (long long)offset, core->ub_size);
 }
 
 void local_check_start(struct core *core, const struct belay_operand *tensor, const char *role,

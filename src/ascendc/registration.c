@@ -1,8 +1,8 @@
 /* How compiled code announces its kernels and device variables, and how kernels find the latter. */
 #include "belay/launch_abi.h"
 #include "core/binary.h"
-#include "core/thread.h"
 #include "core/kernel.h"
+#include "core/thread.h"
 
 BELAY_EXPORT void belay_register_kernel(const struct belay_kernel *kernel)
 {

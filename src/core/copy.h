@@ -21,7 +21,7 @@ static inline enum memory_place region_place(const struct region *region)
 {
     if (!region)
         return PLACE_PAGEABLE;
-    switch (region->kind) {
+    switch ((enum region_kind)region->kind) {
     case REGION_PINNED: return PLACE_PINNED;
     case REGION_REGISTERED: return region->live ? PLACE_PINNED : PLACE_PAGEABLE;
     case REGION_MANAGED: return PLACE_MANAGED;

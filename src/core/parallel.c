@@ -74,7 +74,8 @@ static void wait_for_helpers(struct job *job)
 {
     for (struct spin spin = {0}; job->helpers && scheduler_spin(&spin);)
         continue;
-    for (uint32_t seen; (seen = job->helpers |= CALLER_SLEEPS) != CALLER_SLEEPS;)
+    for (uint32_t seen;
+         (seen = atomic_fetch_or(&job->helpers, CALLER_SLEEPS) | CALLER_SLEEPS) != CALLER_SLEEPS;)
         futex_wait(&job->helpers, seen, FOREVER);
 }
 

@@ -50,7 +50,8 @@ static aclError create_locked(struct context *context, uint32_t priority, uint32
     stream->device = device;
     stream->id = id;
     stream->flags = flags;
-    stream->priority = stream->set_priority = priority;
+    stream->priority = priority;
+    stream->set_priority = priority;
     stream->is_default = !context->default_stream;
     stream->saturates = runtime.saturates;
     stream->mode = flags & ACL_STREAM_PERSISTENT ? STREAM_STORES : STREAM_QUEUES;

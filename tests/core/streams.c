@@ -320,8 +320,10 @@ TEST(timed_out_wait_leaves_the_stream_usable)
 static void *synchronize_stream(void *result)
 {
     assert_ok(aclrtSetDevice(0));
-    while ((*(atomic_int *)result = aclrtSynchronizeStream(stream)) == 0)
+    aclError code;
+    while ((code = aclrtSynchronizeStream(stream)) == 0)
         continue;
+    *(atomic_int *)result = code;
     return NULL;
 }
 

@@ -47,7 +47,7 @@ static aclError refuse_while_capturing(const struct graph *graph)
 
 static aclError check_runnable_locked(const struct graph *graph)
 {
-    switch (graph->state) {
+    switch ((enum graph_state)graph->state) {
     case GRAPH_READY: return ACL_SUCCESS;
     case GRAPH_EDITED:
         return fail(ACL_ERROR_RT_MODEL_EXECUTE,

@@ -83,7 +83,7 @@ static inline enum region_fault judge(const struct region *region, int device, c
     if (unlikely(flags & REGION_MAPPING))
         return judge_mapping(region, device, access);
 
-    switch (region->kind) {
+    switch ((enum region_kind)region->kind) {
     case REGION_RESERVED: return REGION_FAULT_UNMAPPED;
     case REGION_PINNED:
     case REGION_REGISTERED: return judge_pinned(region, address, access);
@@ -115,7 +115,7 @@ static const char *noun_for(const struct region *region)
         return "import";
     if (region->flags & REGION_POOLED)
         return "pool block";
-    switch (region->kind) {
+    switch ((enum region_kind)region->kind) {
     case REGION_REGISTERED: return "range";
     case REGION_ALIAS: return "alias";
     case REGION_RESERVED: return "reservation";
