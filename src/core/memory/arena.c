@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -88,8 +89,22 @@ static void unmap_idle_chunks(struct chunk **link)
     }
 }
 
+/* A forked child has none of the mappings, and must not keep the pages alive through the files. */
+static void close_in_child(void)
+{
+    for (int use = PAGES_HOST; use <= PAGES_DEVICE; use++)
+        for (struct chunk *chunk = chunks[use]; chunk; chunk = chunk->next) {
+            close(chunk->file);
+            chunk->file = -1;
+        }
+}
+
 static struct chunk *add_chunk(enum page_use use, size_t needed)
 {
+    static bool prepared_for_fork;
+    if (!prepared_for_fork)
+        prepared_for_fork = pthread_atfork(NULL, NULL, close_in_child) == 0;
+
     size_t ample = SMALLEST_CHUNK / GRANULE;
     for (const struct chunk *chunk = chunks[use]; chunk; chunk = chunk->next)
         ample += chunk->granule_count;
@@ -207,13 +222,4 @@ void arena_trim_locked(void)
 {
     sweep();
     sweep();
-}
-
-void arena_abandon(void)
-{
-    for (int use = PAGES_HOST; use <= PAGES_DEVICE; use++)
-        for (struct chunk *chunk = chunks[use]; chunk; chunk = chunk->next) {
-            close(chunk->file);
-            chunk->file = -1;
-        }
 }

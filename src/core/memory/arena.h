@@ -24,6 +24,3 @@ void arena_return_locked(struct span *span);
 
 /* Gives the host the pages of all free granules. */
 void arena_trim_locked(void);
-
-/* In a forked child, which has none of the mappings: lets go of the files too. */
-void arena_abandon(void);

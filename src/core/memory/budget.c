@@ -17,54 +17,58 @@ static size_t footprint(size_t size)
 
 static bool fits(size_t size, size_t in_use, size_t limit)
 {
-    return size <= limit - in_use && footprint(size) <= limit - in_use;
+    size_t room = limit - in_use;
+    return size <= room && (room - size >= GRANULE || footprint(size) <= room);
 }
 
-static bool charge_pinned(size_t size)
+static __attribute__((noinline)) bool has_room_to_pin(size_t size)
 {
     /* Finding the limit means reading files, which small programs are spared. */
     if (!pinned_limit && !fits(size, pinned_bytes, (size_t)64 << 20))
         pinned_limit = MAX(machine_memory(), pinned_bytes);
-    if (pinned_limit && !fits(size, pinned_bytes, pinned_limit))
-        return false;
-    pinned_bytes += footprint(size);
-    return true;
+    return !pinned_limit || fits(size, pinned_bytes, pinned_limit);
 }
 
-static void add(struct region_usage *usage, size_t bytes)
+bool budget_has_room_locked(const struct region_spec *spec)
 {
-    usage->current += bytes;
-    usage->peak = MAX(usage->peak, usage->current);
+    return spec->kind == REGION_PINNED
+               ? has_room_to_pin(spec->size)
+               : fits(spec->size, budgets[spec->device].total.current, runtime.device_memory);
 }
 
-/* `bytes` wraps round for a refund. */
-static void adjust(const struct region_spec *spec, size_t bytes)
+static inline void adjust_usage(struct region_usage *usage, size_t bytes, bool adds)
 {
-    struct budget *budget = &budgets[spec->device];
-    bool known = spec->module && spec->module < MODULE_COUNT;
-    add(&budget->total, bytes);
-    add(&budget->modules[known ? spec->module : MODULE_PROGRAM], bytes);
-    if (spec->flags & REGION_HUGE_PAGES)
-        budget->in_huge_pages += bytes;
-    usage_set_bytes((unsigned)devices[spec->device].logic_id, budget->total.current);
+    usage->current += adds ? bytes : -bytes;
+    if (adds && usage->current > usage->peak)
+        usage->peak = usage->current;
 }
 
-bool budget_charge_locked(const struct region_spec *spec)
+static inline __attribute__((always_inline)) void adjust(const struct region *block, bool adds)
 {
-    if (spec->kind == REGION_PINNED)
-        return charge_pinned(spec->size);
-    if (!fits(spec->size, budgets[spec->device].total.current, runtime.device_memory))
-        return false;
-    adjust(spec, footprint(spec->size));
-    return true;
+    size_t bytes = footprint(block->size);
+    if (block->kind == REGION_PINNED) {
+        pinned_bytes += adds ? bytes : -bytes;
+        return;
+    }
+    int device = block->device;
+    unsigned module = block->module;
+    struct budget *budget = &budgets[device];
+    adjust_usage(&budget->total, bytes, adds);
+    adjust_usage(&budget->modules[module && module < MODULE_COUNT ? module : MODULE_PROGRAM], bytes,
+                 adds);
+    if (block->flags & REGION_HUGE_PAGES)
+        budget->in_huge_pages += adds ? bytes : -bytes;
+    usage_set_bytes((unsigned)devices[device].logic_id, budget->total.current);
 }
 
-void budget_refund_locked(const struct region_spec *spec)
+void budget_charge_locked(const struct region *block)
 {
-    if (spec->kind == REGION_PINNED)
-        pinned_bytes -= footprint(spec->size);
-    else
-        adjust(spec, -footprint(spec->size));
+    adjust(block, true);
+}
+
+void budget_refund_locked(const struct region *block)
+{
+    adjust(block, false);
 }
 
 aclError budget_refuse(const struct region_spec *spec)

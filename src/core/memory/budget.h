@@ -18,9 +18,11 @@ struct budget {
     struct region_usage modules[MODULE_COUNT];
 };
 
-/* False if the block does not fit. `spec->size` may be anything. */
-bool budget_charge_locked(const struct region_spec *spec);
-void budget_refund_locked(const struct region_spec *spec);
+/* `spec->size` may be anything. */
+bool budget_has_room_locked(const struct region_spec *spec);
+
+void budget_charge_locked(const struct region *block);
+void budget_refund_locked(const struct region *block);
 
 /* Fails with 207001, saying what was asked for and what is left. */
 aclError budget_refuse(const struct region_spec *spec);

@@ -1,7 +1,6 @@
 #include "core/memory/heap.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 #include "base/options.h"
 #include "base/sync.h"
@@ -70,8 +69,8 @@ static void close_span(struct span *span)
         span->next->link = span->link;
 }
 
-static struct span *add_slots(struct span **head, enum page_use use, unsigned size_class,
-                              size_t slot_size)
+static COLD struct span *add_slots(struct span **head, enum page_use use, unsigned size_class,
+                                   size_t slot_size)
 {
     struct span_family *family = &slot_families[size_class];
     family->slot_size = slot_size;
@@ -121,7 +120,8 @@ static struct region *take_slot(const struct region_spec *spec, enum page_use us
     return block;
 }
 
-static struct region *take_large(const struct region_spec *spec, enum page_use use)
+static __attribute__((noinline)) struct region *take_large(const struct region_spec *spec,
+                                                           enum page_use use)
 {
     struct span *span = arena_take_locked(use, &large_family, align_up(spec->size, GRANULE));
     if (!span)
@@ -178,18 +178,10 @@ static void recycle_large(struct region *block)
     arena_return_locked(block->span);
 }
 
-static void prepare_for_fork(void)
-{
-    pthread_atfork(NULL, NULL, arena_abandon);
-}
-
 aclError heap_allocate(const struct region_spec *spec, struct region **out)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_for_fork);
-
     memory_lock_and_reclaim();
-    if (unlikely(!budget_charge_locked(spec))) {
+    if (unlikely(!budget_has_room_locked(spec))) {
         memory_unlock();
         return budget_refuse(spec);
     }
@@ -197,12 +189,12 @@ aclError heap_allocate(const struct region_spec *spec, struct region **out)
     struct region *block = spec->size <= GRANULE / 2 ? take_slot(spec, use) : take_large(spec, use);
     if (unlikely(!block)) {
         int error = errno;
-        budget_refund_locked(spec);
         memory_unlock();
         return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot allocate %zu bytes: %s",
                     spec->requested, pages_explain(error));
     }
     begin_block(block, spec);
+    budget_charge_locked(block);
     memory_unlock();
 
     observe(region_created, block);
@@ -210,19 +202,9 @@ aclError heap_allocate(const struct region_spec *spec, struct region **out)
     return ACL_SUCCESS;
 }
 
-static void refund_locked(const struct region *block)
-{
-    struct region_spec spec = {.kind = block->kind,
-                               .device = block->device,
-                               .flags = block->flags,
-                               .module = block->module,
-                               .size = block->size};
-    budget_refund_locked(&spec);
-}
-
 void heap_retire(struct region *block)
 {
-    region_retire(block, refund_locked);
+    region_retire(block, budget_refund_locked);
 }
 
 static void return_empty_spans(struct heap *heap)

@@ -1,5 +1,7 @@
 #include "core/memory/lifetime.h"
 
+#include <unistd.h>
+
 #include "core/epoch.h"
 #include "core/hooks.h"
 #include "core/runtime.h"
@@ -9,7 +11,7 @@ struct region_queue {
     size_t bytes;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+atomic_bool memory_locked;
 static uint64_t last_serial;
 static size_t quarantine_bytes;
 static atomic_bool device_views;
@@ -22,14 +24,15 @@ static atomic_bool any_waiting;
 /* A range may span mappings, so a hold on one of them holds them all. */
 static atomic_uint mapping_holds;
 
-void memory_lock(void)
+void memory_lock_contended(void)
 {
-    pthread_mutex_lock(&lock);
-}
-
-void memory_unlock(void)
-{
-    pthread_mutex_unlock(&lock);
+    for (unsigned spins = 0;
+         load_relaxed(&memory_locked) || atomic_exchange(&memory_locked, true);) {
+        if (spins++ < 200)
+            cpu_relax();
+        else
+            usleep(50); /* its holder is in a system call, or has lost its processor */
+    }
 }
 
 void region_enable_device_views(void)
@@ -97,7 +100,7 @@ static bool is_mapped_or_reserved(const struct region *region)
 
 /* A holder counts itself and then tests `live`; this runs after `live` was cleared. All four
  * accesses are sequentially consistent, so at least one side sees the other. */
-static void recycle_unless_held(struct region *region)
+static inline void recycle_unless_held(struct region *region)
 {
     if (unlikely(region->holds || (is_mapped_or_reserved(region) && mapping_holds)))
         enqueue(&held, region);
@@ -111,15 +114,8 @@ static size_t most_waiting_bytes(void)
     return MAX(runtime.device_memory / 4, (size_t)256 << 20) + quarantine_bytes;
 }
 
-/* No task of an earlier epoch is unfinished, now or later. Looking at the streams may dispose of
- * one, so it is done before the lock is taken. */
-static uint64_t find_oldest_task(void)
-{
-    uint64_t now = epoch_now;
-    uint64_t oldest = epoch_oldest();
-    return MIN(now, oldest);
-}
-
+/* No task of an epoch before `oldest_task` may be unfinished, now or later. Callers find that out
+ * before they lock, because looking at the streams may dispose of one. */
 static void reclaim_locked(uint64_t oldest_task)
 {
     while (waiting_others.oldest && waiting_others.oldest->freed_epoch < oldest_task)
@@ -136,10 +132,14 @@ static void reclaim_locked(uint64_t oldest_task)
 
 void memory_lock_and_reclaim(void)
 {
-    uint64_t oldest_task = load_relaxed(&any_waiting) ? find_oldest_task() : 0;
+    if (likely(!load_relaxed(&any_waiting))) {
+        memory_lock();
+        return;
+    }
+    uint64_t now = epoch_now;
+    uint64_t oldest_task = epoch_oldest();
     memory_lock();
-    if (oldest_task)
-        reclaim_locked(oldest_task);
+    reclaim_locked(MIN(now, oldest_task));
 }
 
 bool region_kill(struct region *region)
@@ -154,14 +154,21 @@ bool region_kill(struct region *region)
 
 void region_retire(struct region *region, void (*account_locked)(const struct region *region))
 {
-    bool is_block = region->span->chunk && !(region->flags & REGION_IMPORTED);
-    store_relaxed(&region->freed_epoch, epoch_advance());
-    uint64_t oldest_task = find_oldest_task();
+    uint64_t now = epoch_now;
+    uint64_t oldest_task = epoch_oldest();
+    bool idle = oldest_task == UINT64_MAX;
+    store_relaxed(&region->freed_epoch, idle ? 0 : epoch_advance());
+
     memory_lock();
     if (account_locked)
         account_locked(region);
-    enqueue(is_block ? &waiting_blocks : &waiting_others, region);
-    reclaim_locked(oldest_task);
+    if (likely(idle && !quarantine_bytes && !load_relaxed(&any_waiting))) {
+        recycle_unless_held(region);
+    } else {
+        bool is_block = region->span->chunk && !(region->flags & REGION_IMPORTED);
+        enqueue(is_block ? &waiting_blocks : &waiting_others, region);
+        reclaim_locked(MIN(now, oldest_task));
+    }
     memory_unlock();
 }
 

@@ -6,6 +6,7 @@
  * death has ended, and until nobody holds it. */
 #pragma once
 
+#include "base/sync.h"
 #include "core/memory/address_map.h"
 
 struct region_spec {
@@ -18,9 +19,21 @@ struct region_spec {
 };
 
 /* The memory lock guards the address map, the arenas, the heaps and the waiting regions. No hook
- * is called under it. */
-void memory_lock(void);
-void memory_unlock(void);
+ * is called under it. It costs half as much as a mutex because nobody is woken: a waiter naps. */
+extern atomic_bool memory_locked;
+
+void memory_lock_contended(void);
+
+static inline void memory_lock(void)
+{
+    if (unlikely(atomic_exchange(&memory_locked, true)))
+        memory_lock_contended();
+}
+
+static inline void memory_unlock(void)
+{
+    store_release(&memory_locked, false);
+}
 
 /* Takes the lock, and recycles what has waited long enough. */
 void memory_lock_and_reclaim(void);
