@@ -19,6 +19,9 @@ extern bool simd_wide;
 
 #define SIMD_WIDE __attribute__((target("avx2,fma,f16c")))
 
+/* Makes a call that returns how much of an array it has done, if the processor allows; else 0. */
+#define SIMD_DONE(wide_call) (simd_wide ? (wide_call) : 0)
+
 /*
  * Defines `static void name parameters` from the body that follows. Unlike target_clones it needs
  * no ifunc resolver, which would run before the sanitizers are ready. FMA is left out so that both
@@ -41,6 +44,7 @@ extern bool simd_wide;
 
 #else
 
+#define SIMD_DONE(wide_call) 0
 #define SIMD_FUNCTION(name, parameters, arguments) static void name parameters
 
 #endif

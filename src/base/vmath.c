@@ -166,20 +166,17 @@ SIMD_WIDE static size_t f16_from_float_wide(uint16_t *out, const float *in, size
 DEFINE_WIDE_DOT(dot_wide, float, _mm256_loadu_ps)
 DEFINE_WIDE_DOT(dot_f16_wide, uint16_t, load_f16)
 
-#define DONE_WIDE(call) (simd_wide ? (call) : 0)
-#else
-#define DONE_WIDE(call) 0
 #endif
 
 void vmath_f16_to_float(float *out, const uint16_t *in, size_t count)
 {
-    for (size_t i = DONE_WIDE(f16_to_float_wide(out, in, count)); i < count; i++)
+    for (size_t i = SIMD_DONE(f16_to_float_wide(out, in, count)); i < count; i++)
         out[i] = f16_to_float(in[i]);
 }
 
 void vmath_f16_from_float(uint16_t *out, const float *in, size_t count)
 {
-    for (size_t i = DONE_WIDE(f16_from_float_wide(out, in, count)); i < count; i++)
+    for (size_t i = SIMD_DONE(f16_from_float_wide(out, in, count)); i < count; i++)
         out[i] = f16_from_float(in[i]);
 }
 
@@ -210,7 +207,7 @@ void vmath_bf16_from_float(uint16_t *out, const float *in, size_t count)
 float vmath_dot(const float *a, const float *b, size_t count)
 {
     float sum = 0;
-    const size_t done = DONE_WIDE(dot_wide(&sum, a, b, count));
+    const size_t done = SIMD_DONE(dot_wide(&sum, a, b, count));
     SIMD_REDUCE(+, sum)
     for (size_t i = done; i < count; i++)
         sum += a[i] * b[i];
@@ -220,7 +217,7 @@ float vmath_dot(const float *a, const float *b, size_t count)
 float vmath_dot_f16(const float *a, const uint16_t *b, size_t count)
 {
     float sum = 0;
-    for (size_t i = DONE_WIDE(dot_f16_wide(&sum, a, b, count)); i < count; i++)
+    for (size_t i = SIMD_DONE(dot_f16_wide(&sum, a, b, count)); i < count; i++)
         sum += a[i] * f16_to_float(b[i]);
     return sum;
 }

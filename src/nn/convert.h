@@ -14,6 +14,7 @@ void convert(void *out, aclDataType to, const void *in, aclDataType from, int64_
 union number {
     float f32;
     double f64;
+    int32_t i32;
     int64_t i64;
     double _Complex c128;
 };

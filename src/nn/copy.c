@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "nn/elements.h"
+#include "nn/sweep.h"
 
 enum {
-    /* A transposing copy reads this many rows side by side, so that they all stay in the cache. */
-    STRIP = 32,
+    /* A transposing copy goes through square tiles, so that both sides move whole cache lines. */
+    TILE = 64,
     /* Work is shared out in pieces of this many elements. */
     PIECE = 4096,
 };
@@ -28,29 +29,41 @@ static void copy_pieces(const void *context, int64_t begin, int64_t end, void *s
 static void copy_in_order(struct job *job, struct view to, struct view from)
 {
     const struct copy copy = {view_compact(to), view_compact(from), view_count(&to)};
-    job_spread(job, divide_up(copy.count, PIECE), PIECE, 0, copy_pieces, &copy);
+    if (!sweep_run(job, &(struct sweep){.out = &copy.to, .in = {&copy.from}, .working = to.dtype}))
+        job_spread(job, divide_up(copy.count, PIECE), PIECE, 0, copy_pieces, &copy);
 }
 
-/* The axis, other than the last, along which a long stretch of the view is contiguous; or -1. */
-static int contiguous_outer_axis(const struct view *view)
+/* Here `to` runs along its last axis, and `from` along the one before. */
+static void transpose_tiles(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const struct copy *copy = context;
+    const int64_t height = view_dim(&copy->to, -2), width = view_dim(&copy->to, -1);
+    const int64_t down = divide_up(height, TILE), across = divide_up(width, TILE);
+    for (int64_t item = begin; item < end; item++) {
+        const int64_t top = item / across % down * TILE, left = item % across * TILE;
+        const int64_t rows = min64(TILE, height - top), columns = min64(TILE, width - left);
+        struct view tiles[] = {copy->to, copy->from};
+        for (int i = 0; i < 2; i++) {
+            tiles[i] = view_narrow(view_inner(tiles[i], 2, item / across / down), 0, top, rows);
+            tiles[i] = view_narrow(tiles[i], 1, left, columns);
+        }
+        const struct view source = view_transpose(tiles[1]);
+        const struct view held = view_transpose(view_dense(scratch, copy->to.dtype, &source));
+        elements_load(&source, 0, rows * columns, held.dtype, scratch);
+        elements_transfer(&tiles[0], 0, &held, 0, rows * columns);
+    }
+}
+
+/* The axis, other than the last, along which the view is contiguous, if tiles would pay; or -1. */
+static int transposed_axis(const struct view *view)
 {
     const int last = view->rank - 1;
-    if (last < 1 || view->rank == VIEW_MAX_RANK || view->dims[last] < 2 * (int64_t)STRIP ||
-        llabs(view->strides[last]) < STRIP)
-        return -1;
     for (int axis = 0; axis < last; axis++) {
-        if (view->strides[axis] == 1 && view->dims[axis] > 1)
+        if (view->strides[axis] == 1 && view->dims[axis] >= TILE / 4 && view->dims[last] >= TILE &&
+            llabs(view->strides[last]) > 1)
             return axis;
     }
     return -1;
-}
-
-/* Reorders [..., axis, ..., last] as [..., strips, axis, STRIP]. */
-static struct view in_strips(struct view view, int axis, int64_t strips)
-{
-    const int last = view.rank - 1;
-    view = view_split(view_narrow(view, last, 0, strips * STRIP), last, strips);
-    return view_move(view, axis, last);
 }
 
 void copy_view(struct job *job, struct view to, struct view from)
@@ -61,15 +74,16 @@ void copy_view(struct job *job, struct view to, struct view from)
     }
     struct view views[] = {to, from};
     views_sort_axes(views, 2);
-    int last = to.rank - 1;
-    const int axis = contiguous_outer_axis(&views[1]);
-    if (axis >= 0) {
-        const int64_t strips = views[0].dims[last] / STRIP, rest = views[0].dims[last] % STRIP;
-        copy_in_order(job, in_strips(views[0], axis, strips), in_strips(views[1], axis, strips));
-        for (int i = 0; i < 2; i++)
-            views[i] = view_narrow(views[i], last, strips * STRIP, rest);
+    const int axis = transposed_axis(&views[1]), rows = to.rank - 2;
+    if (axis < 0) {
+        copy_in_order(job, views[0], views[1]);
+        return;
     }
-    copy_in_order(job, views[0], views[1]);
+    const struct copy copy = {.to = view_move(views[0], axis, rows),
+                              .from = view_move(views[1], axis, rows)};
+    const int64_t tiles = view_count_axes(&copy.to, 0, rows) * divide_up(copy.to.dims[rows], TILE) *
+                          divide_up(copy.to.dims[rows + 1], TILE);
+    job_spread(job, tiles, TILE * TILE, TILE * TILE * dtype_size(to.dtype), transpose_tiles, &copy);
 }
 
 void copy_fill(struct job *job, struct view to, struct scalar value)

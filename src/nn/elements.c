@@ -86,6 +86,7 @@ static inline __attribute__((always_inline)) void copy_sized(char *to, int64_t t
             memcpy(to + i * size, value, size);
         return;
     }
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++)
         memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
 }

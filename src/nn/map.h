@@ -3,15 +3,12 @@
 
 #include "base/simd.h"
 #include "nn/plan.h"
+#include "nn/sweep.h"
 
 enum {
     MAP_BLOCK = 1024, /* a kernel gets at most this many elements, so its arrays stay in L1 */
     MAP_CONSTANTS = 3,
 };
-
-/* Computes on arrays of one working type. `out` may be `xs` or `ys`. */
-typedef void map_kernel(void *out, const void *xs, const void *ys, const union number *constants,
-                        int64_t count);
 
 #define MAP_PARAMETERS                                                                             \
     (void *out, const void *xs, const void *ys, const union number *constants, int64_t count)
@@ -38,6 +35,7 @@ typedef void map_kernel(void *out, const void *xs, const void *ys, const union n
 #define I64_KERNEL(name, expression) KERNEL(name, int64_t, i64, expression)
 /* For integer arithmetic that may overflow, and then wraps. */
 #define WRAPPING_KERNEL(name, expression) KERNEL(name, uint64_t, i64, expression)
+#define WRAPPING_32_KERNEL(name, expression) KERNEL(name, uint32_t, i32, expression)
 #define C128_KERNEL(name, expression) KERNEL(name, double _Complex, c128, expression)
 #define FLOAT_KERNELS(name, expression) F32_KERNEL(name, expression) F64_KERNEL(name, expression)
 #define REAL_KERNELS(name, expression) FLOAT_KERNELS(name, expression) I64_KERNEL(name, expression)
@@ -58,8 +56,9 @@ struct formula {
     /* By working type. Without `i64`, integers are computed as float32. */
     map_kernel *f32, *f64, *i64, *c128;
     dtype_set inputs;
-    dtype_set outputs; /* 0: the type of x */
-    bool compares;     /* scalars are first rounded to the tensor's type */
+    dtype_set outputs;     /* 0: the type of x */
+    bool compares;         /* scalars are first rounded to the tensor's type */
+    map_kernel *f16, *i32; /* where given, that type is not widened */
 };
 
 /* The arguments of an operator. x and y are tensors, but one of them may be a scalar instead. */

@@ -2,16 +2,17 @@
 
 #include "base/simd.h"
 #include "base/vmath.h"
+#include "core/parallel.h"
 #include "nn/copy.h"
 #include "nn/elements.h"
 #include "nn/gemm.h"
 
 enum {
     /* Large enough that converting and packing a tile costs little beside multiplying it. */
-    TILE = 512,
-    /* Tiles shrink, down to this width, until there are enough to share out. */
-    MIN_TILE = 128,
-    ENOUGH_TILES = 4,
+    TILE = 1024,
+    TILE_DEPTH = 512,
+    /* Tiles shrink, down to this size, until every worker has one. */
+    MIN_TILE = 96,
     /* With so few rows, the cost is that of reading b, which then goes straight to dot products. */
     THIN_ROWS = 4,
     THIN_TILE = 128,
@@ -140,10 +141,22 @@ static void multiply_tiles(const void *context, int64_t begin, int64_t end, void
     }
 }
 
-/* The size of the equal parts, none above `most`, into which `total` divides. */
-static int64_t even_part(int64_t total, int64_t most)
+static void choose_tiles(struct product_pass *pass, int64_t batches, bool thin)
 {
-    return divide_up(total, divide_up(total, most));
+    int64_t down = divide_up(pass->m, TILE), across = divide_up(pass->n, thin ? THIN_TILE : TILE);
+    /* A few tiles should divide evenly among the workers; among many, one more hardly counts. */
+    const int64_t workers = parallel_width();
+    while (batches * down * across % workers && batches * down * across < 4 * workers) {
+        const int64_t height = pass->m / (down + 1), width = pass->n / (across + 1);
+        if (max64(height, width) < MIN_TILE)
+            break;
+        *(height > width ? &down : &across) += 1;
+    }
+    pass->tile_m = divide_up(pass->m, down);
+    pass->tile_n = divide_up(pass->n, across);
+    pass->tile_k = divide_up(pass->k, divide_up(pass->k, TILE_DEPTH));
+    pass->tiles_m = divide_up(pass->m, pass->tile_m);
+    pass->tiles_n = divide_up(pass->n, pass->tile_n);
 }
 
 void product_run(struct job *job, struct product product)
@@ -169,14 +182,7 @@ void product_run(struct job *job, struct product product)
     }
     const int64_t batches = view_count_axes(&product.c, 0, product.c.rank - 2);
     const bool thin = pass.m <= THIN_ROWS && product.b.strides[product.b.rank - 2] == 1;
-    pass.tile_m = even_part(pass.m, TILE);
-    pass.tiles_m = divide_up(pass.m, pass.tile_m);
-    int64_t width = thin ? THIN_TILE : TILE;
-    while (width > MIN_TILE && batches * pass.tiles_m * divide_up(pass.n, width) < ENOUGH_TILES)
-        width /= 2;
-    pass.tile_n = even_part(pass.n, width);
-    pass.tiles_n = divide_up(pass.n, pass.tile_n);
-    pass.tile_k = even_part(pass.k, TILE);
+    choose_tiles(&pass, batches, thin);
 
     const int64_t scratch =
         thin ? pass.m * THIN_TILE + (pass.m + 3) * pass.k

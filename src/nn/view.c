@@ -164,11 +164,17 @@ struct view view_compact(struct view view)
     return view;
 }
 
+/* An axis of size 1 has no stride to speak of, and goes first. */
+static int64_t pace(const struct view *view, int axis)
+{
+    return view->dims[axis] == 1 ? INT64_MAX : llabs(view->strides[axis]);
+}
+
 void views_sort_axes(struct view *views, int count)
 {
     for (int axis = 1; axis < views->rank; axis++) {
         int place = axis;
-        while (place && llabs(views->strides[place - 1]) < llabs(views->strides[axis]))
+        while (place && pace(views, place - 1) < pace(views, axis))
             place--;
         for (int i = 0; i < count && place != axis; i++)
             move_axis(&views[i], axis, place);

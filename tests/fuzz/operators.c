@@ -110,13 +110,14 @@ static aclTensor *make_tensor(void)
     /* A tensor that is too large gets no memory, and faults if it is run. */
     int64_t strides[MAX_RANK];
     double count = 1, lowest = 0, highest = 0;
-    for (int axis = trial.rank; axis--; count *= (double)trial.dims[axis]) {
+    for (int axis = trial.rank; axis--;) {
         strides[axis] = changes & 16                        ? number()
                         : count < 0 || count > MAX_ELEMENTS ? 1
                                                             : (int64_t)count;
         const double reach =
             trial.dims[axis] ? ((double)trial.dims[axis] - 1) * (double)strides[axis] : 0;
         *(reach < 0 ? &lowest : &highest) += reach;
+        count *= (double)trial.dims[axis];
     }
     void **block = &trial.blocks[trial.count++];
     const bool small = count <= MAX_ELEMENTS && highest - lowest < MAX_ELEMENTS;

@@ -15,14 +15,22 @@
 #include "aclnnop/aclnn_sign.h"
 #include "aclnnop/aclnn_sub.h"
 #include "base/vmath.h"
-#include "nn/map.h"
+#include "nn/map_half.h"
 
 #define RING_FORMULA(name, expression, input_types)                                                \
     FLOAT_KERNELS(name, expression)                                                                \
     WRAPPING_KERNEL(name, expression)                                                              \
+    WRAPPING_32_KERNEL(name, expression)                                                           \
+    F16_KERNEL(name, expression)                                                                   \
     C128_KERNEL(name, expression)                                                                  \
-    static const struct formula name = {name##_f32,  name##_f64, name##_i64, name##_c128,          \
-                                        input_types, NUMBERS,    false};
+    static const struct formula name = {.f32 = name##_f32,                                         \
+                                        .f64 = name##_f64,                                         \
+                                        .f16 = name##_f16,                                         \
+                                        .i32 = name##_i32,                                         \
+                                        .i64 = name##_i64,                                         \
+                                        .c128 = name##_c128,                                       \
+                                        .inputs = (input_types),                                   \
+                                        .outputs = NUMBERS};
 
 RING_FORMULA(sum, x + a * y, NUMBERS)
 RING_FORMULA(difference, x - a * y, NUMBERS)
@@ -30,9 +38,11 @@ RING_FORMULA(product, (x * y), NUMBERS)
 RING_FORMULA(negation, -x, ALL_FLOATS | DTYPE(ACL_INT8) | INDICES | COMPLEXES)
 
 FLOAT_KERNELS(quotient, x / y)
+F16_KERNEL(quotient, x / y)
 C128_KERNEL(quotient, x / y)
 static const struct formula quotient = {.f32 = quotient_f32,
                                         .f64 = quotient_f64,
+                                        .f16 = quotient_f16,
                                         .c128 = quotient_c128,
                                         .inputs = NUMBERS,
                                         .outputs = NUMBERS};
@@ -173,8 +183,12 @@ OPERATOR(aclnnInplacePowTensorTensor, const aclTensor *self, const aclTensor *ex
 
 #define ORDER_FORMULA(name, expression, types)                                                     \
     REAL_KERNELS(name, expression)                                                                 \
-    static const struct formula name = {name##_f32, name##_f64, name##_i64, NULL,                  \
-                                        types,      types,      true};
+    static const struct formula name = {.f32 = name##_f32,                                         \
+                                        .f64 = name##_f64,                                         \
+                                        .i64 = name##_i64,                                         \
+                                        .inputs = (types),                                         \
+                                        .outputs = (types),                                        \
+                                        .compares = true};
 
 ORDER_FORMULA(equality, x == y, REALS | BOOLEAN)
 ORDER_FORMULA(excess, x > a, REALS | BOOLEAN)

@@ -24,8 +24,11 @@
 #define FUNCTION_FORMULA(name, function, input_types)                                              \
     F64_KERNEL(name, function(x))                                                                  \
     C128_KERNEL(name, c##function(x))                                                              \
-    static const struct formula name = {name##_f32,  name##_f64, NULL, name##_c128,                \
-                                        input_types, INEXACT,    false};
+    static const struct formula name = {.f32 = name##_f32,                                         \
+                                        .f64 = name##_f64,                                         \
+                                        .c128 = name##_c128,                                       \
+                                        .inputs = (input_types),                                   \
+                                        .outputs = INEXACT};
 
 LIBRARY_KERNEL(exponential, VMATH_EXP)
 FUNCTION_FORMULA(exponential, exp, INEXACT | DTYPE(ACL_INT64) | BOOLEAN)
