@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/user_tsan.h"
 #include "check/check.h"
+#include "check/user_tsan.h"
 #include "core/error.h"
 #include "core/hooks.h"
 #include "core/object.h"
@@ -63,6 +65,7 @@ static bool start(void)
         return false;
     if (!trace_start(refusal, sizeof(refusal)))
         return false;
+    user_tsan_start();
     pthread_atfork(NULL, NULL, note_fork_in_child);
     return true;
 }
@@ -111,6 +114,7 @@ aclError call_begin(struct call *call, const struct call_info *info, const void 
     call->outer = thread->call;
     call->first_pin = thread->pin_count;
     thread->call = call;
+    user_tsan_look_away();
     if (unlikely(info->flags & CALL_PURE))
         return ACL_SUCCESS;
 
@@ -134,6 +138,7 @@ void call_end(struct call *call, aclError result)
     while (thread->pin_count > call->first_pin)
         object_release(thread->pins[--thread->pin_count]);
     thread->call = call->outer;
+    user_tsan_look_back();
 }
 
 aclError call_refuse(aclError code, const char *reason)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/user_tsan.h"
 
 /* Past this many turns the holder has probably lost its CPU, and needs ours. */
 enum {
@@ -61,7 +62,9 @@ static void *start_thread(void *heap_start)
     free(heap_start);
     atomic_fetch_add(&spawned, 1);
     pthread_setname_np(pthread_self(), start.name);
+    user_tsan_look_away();
     start.run(start.argument);
+    user_tsan_look_back();
     atomic_fetch_sub(&spawned, 1);
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/user_tsan.h"
 #include "core/error.h"
 #include "core/hooks.h"
 #include "core/wait.h"
@@ -110,7 +111,9 @@ static void run_due_locked(struct mailbox *mailbox)
         pthread_mutex_unlock(&mutex);
 
         observe(acquired, &delivery->note);
+        user_tsan_look_back();
         delivery->function(delivery->argument);
+        user_tsan_look_away();
         observe(released, &delivery->note);
         delivery->done = true;
         waitlist_wake(&delivery->waiters);

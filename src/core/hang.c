@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/user_tsan.h"
 #include "core/callback.h"
 #include "core/epoch.h"
 #include "core/error.h"
@@ -21,10 +22,6 @@
 enum {
     MOST_STREAMS_LISTED = 16
 };
-
-/* ThreadSanitizer keeps one thread of its own. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
-extern void __tsan_acquire(void *address) __attribute__((weak));
 
 struct survey {
     bool can_move;
@@ -72,7 +69,7 @@ static unsigned count_program_threads(void)
     for (const struct dirent *entry; (entry = readdir(tasks));)
         count += entry->d_name[0] != '.';
     closedir(tasks);
-    return count - spawned_thread_count() - (__tsan_acquire != NULL) + busy_host_function_threads();
+    return count - spawned_thread_count() - tsan_is_loaded() + busy_host_function_threads();
 }
 
 static bool is_proved_dead(struct wait *wait, uint64_t now)

@@ -117,7 +117,7 @@ struct observer {
 };
 
 enum {
-    MAX_OBSERVERS = 3 /* the checker, the timeline and the dump of operators */
+    MAX_OBSERVERS = 4 /* the checker, the timeline, the dump of operators, a program's TSan */
 };
 
 extern const struct observer *observers[MAX_OBSERVERS];

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/user_tsan.h"
 #include "core/error.h"
 #include "core/region.h"
 #include "core/stream.h"
@@ -108,8 +109,10 @@ void announce_exception(struct stream *stream, const struct task *task, aclError
     bool had_access = region_set_device_access(false);
     if (task->type->explain)
         task->type->explain(task, &info);
+    user_tsan_look_back();
     for (struct listener each = {0}; next(&exception_listeners, &each);)
         ((aclrtExceptionInfoCallback)each.function)(&info);
+    user_tsan_look_away();
     binary_announce_exception(&info);
     region_set_device_access(had_access);
 }

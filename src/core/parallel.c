@@ -1,5 +1,6 @@
 #include "core/parallel.h"
 
+#include "base/user_tsan.h"
 #include "core/runtime.h"
 #include "core/scheduler.h"
 
@@ -62,7 +63,9 @@ bool parallel_help(void)
         return false;
 
     this_thread->running = job->stream;
+    user_tsan_acquire(&job->next);
     take_part(job);
+    user_tsan_release(&job->helpers);
     this_thread->running = NULL;
     /* The job may be gone after the decrement, but a wake-up at a dead address is harmless. */
     if (job->helpers-- == (CALLER_SLEEPS | 1))
@@ -90,6 +93,7 @@ void parallel_run(size_t count, void (*body)(void *context, size_t index), void 
 
     struct job job = {body, context, count, .vacancies = threads - 1};
     job.stream = this_thread ? this_thread->running : NULL;
+    user_tsan_release(&job.next);
     spin_lock(&open.lock);
     list_append(&open.jobs, &job.link);
     open.any = true;
@@ -101,4 +105,5 @@ void parallel_run(size_t count, void (*body)(void *context, size_t index), void 
     close_locked(&job);
     spin_unlock(&open.lock);
     wait_for_helpers(&job);
+    user_tsan_acquire(&job.helpers);
 }

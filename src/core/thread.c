@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/user_tsan.h"
 #include "core/context.h"
 #include "core/error.h"
 
@@ -20,7 +21,9 @@ static void detach(void *record)
     list_remove(&thread->link);
     pthread_mutex_unlock(&mutex);
 
+    user_tsan_look_away();
     context_bind(NULL);
+    user_tsan_look_back();
     this_thread = NULL;
     error_text_free(thread->error_text);
     free(thread->pins);
