@@ -24,7 +24,7 @@ __attribute__((weak)) void __tsan_release(void *address);
 __attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
 __attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
 
-/* Either kind. It keeps one thread of its own. */
+/* The program's, or the one that Belay itself is built with. */
 static inline bool tsan_is_loaded(void)
 {
     return __tsan_acquire != NULL;

@@ -201,7 +201,7 @@ void mark_complete(struct event *event, struct mark *mark)
     end_record_locked(event, mark);
     bool awaited = mark->awaited;
     spin_unlock(&event->lock);
-    waitlist_wake(&event->waiters);
+    waitlist_wake(&mark->waiters);
     if (awaited)
         wait_wake_all();
 }
@@ -216,7 +216,7 @@ static void demand(const struct mark *mark)
     }
 }
 
-aclError mark_await(struct event *event, struct mark *mark, struct stream *stream, uint64_t timeout)
+aclError mark_await(struct mark *mark, struct stream *stream, uint64_t timeout)
 {
     if (load_acquire(&mark->done)) {
         observe(acquired, &mark->note);
@@ -224,7 +224,7 @@ aclError mark_await(struct event *event, struct mark *mark, struct stream *strea
     }
     if (schedule_holds_work())
         demand(mark);
-    return stream_park(stream, &event->waiters, timeout, 0);
+    return stream_park(stream, &mark->waiters, timeout, 0);
 }
 
 /* Tasks. */
@@ -264,7 +264,7 @@ static aclError run_wait(struct task *header, struct stream *stream)
     struct event_task *task = (struct event_task *)header;
     struct event *event = task->event;
     if (task->mark)
-        return mark_await(event, task->mark, stream, task->timeout);
+        return mark_await(task->mark, stream, task->timeout);
     event_check_outlives_model(event, stream);
     if (!event->latch)
         return stream_park(stream, &event->waiters, task->timeout, 0);

@@ -24,6 +24,7 @@ struct mark {
     aclrtStream stream; /* where it was recorded, */
     uint64_t position;  /* as one of that stream's first so many tasks */
     void *note;
+    struct waitlist waiters;
 };
 
 struct event {
@@ -31,7 +32,7 @@ struct event {
     struct context *context; /* retained */
     enum event_kind kind;
     uint32_t flags;
-    struct waitlist waiters;
+    struct waitlist waiters;      /* those that wait for no mark */
     struct shared_signal *shared; /* of an IPC event, which has no marks: see sharing/ipc_event.h */
 
     struct spinlock lock;
@@ -106,8 +107,7 @@ void mark_complete(struct event *event, struct mark *mark);
 /* Its record has run or has been dropped. */
 void mark_end_record(struct event *event, struct mark *mark);
 /* The body of a wait. Returns as a task's `run` does. */
-aclError mark_await(struct event *event, struct mark *mark, struct stream *stream,
-                    uint64_t timeout);
+aclError mark_await(struct mark *mark, struct stream *stream, uint64_t timeout);
 /* Why a wait for the mark, or for the latest one if it is NULL, cannot go on. */
 void mark_describe_obstacle(struct event *event, const struct mark *mark, char *text, size_t size);
 void mark_release(struct event *event, struct mark *mark);

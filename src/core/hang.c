@@ -1,8 +1,10 @@
 #include "core/hang.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/user_tsan.h"
 #include "core/callback.h"
@@ -59,6 +61,21 @@ static void survey_wait(struct wait *wait, void *argument)
     survey->impatient += !wait->patient;
 }
 
+/* ThreadSanitizer keeps a thread or two, which unlike any of Belay's block even SIGSEGV. */
+static bool is_sanitizers(const char *thread)
+{
+    char path[sizeof("/proc/self/task//status") + NAME_MAX], line[128];
+    snprintf(path, sizeof(path), "/proc/self/task/%s/status", thread);
+    FILE *status = fopen(path, "re");
+    bool blocks_faults = false;
+    while (status && fgets(line, sizeof(line), status))
+        if (strncmp(line, "SigBlk:", 7) == 0)
+            blocks_faults = strtoull(line + 7, NULL, 16) >> (SIGSEGV - 1) & 1;
+    if (status)
+        fclose(status);
+    return blocks_faults;
+}
+
 /* Without /proc nothing can be proved, which is the safe way to be wrong. */
 static unsigned count_program_threads(void)
 {
@@ -67,9 +84,9 @@ static unsigned count_program_threads(void)
         return UINT32_MAX;
     unsigned count = 0;
     for (const struct dirent *entry; (entry = readdir(tasks));)
-        count += entry->d_name[0] != '.';
+        count += entry->d_name[0] != '.' && !(tsan_is_loaded() && is_sanitizers(entry->d_name));
     closedir(tasks);
-    return count - spawned_thread_count() - tsan_is_loaded() + busy_host_function_threads();
+    return count - spawned_thread_count() + busy_host_function_threads();
 }
 
 static bool is_proved_dead(struct wait *wait, uint64_t now)

@@ -6,8 +6,12 @@
 #include "core/operand.h"
 #include "core/region.h"
 
-/* A value write wakes every value wait at once. Other stores are found by polling. */
-static struct waitlist watchers;
+/* A value write wakes the waits on its word at once. Other stores are found by polling. */
+static struct waitlist *watchers_of(const void *address)
+{
+    static struct waitlist watchers[251];
+    return &watchers[(uintptr_t)address % countof(watchers)];
+}
 
 /* Hardware does not check the alignment, so a word that lacks it is copied instead. */
 static bool is_aligned(const void *word)
@@ -35,7 +39,7 @@ static aclError run_write(struct task *header, struct stream *stream)
         atomic_store((_Atomic uint64_t *)word, task->value);
     else
         memcpy(word, &task->value, sizeof(task->value));
-    waitlist_wake(&watchers);
+    waitlist_wake(watchers_of(task->address));
     return ACL_SUCCESS;
 }
 
@@ -61,7 +65,7 @@ static aclError run_wait(struct task *header, struct stream *stream)
     const void *word = region_device_view(region, task->address);
     bool is_shared = region->flags & (REGION_IMPORTED | REGION_EXPORTED);
     if (!passes(task, load_word(word))) {
-        return stream_park(stream, &watchers, FOREVER,
+        return stream_park(stream, watchers_of(task->address), FOREVER,
                            PARK_POLLED | (is_shared ? PARK_EXTERNAL : 0));
     }
     /* What was stored before the word must be seen after it. */

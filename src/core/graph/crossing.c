@@ -32,7 +32,7 @@ static aclError run_crossing(struct task *task, struct stream *stream)
     if (!mark)
         return ACL_SUCCESS;
     if (!crossing->is_record)
-        return mark_await(crossing->event, mark, stream, FOREVER);
+        return mark_await(mark, stream, FOREVER);
     mark_complete(crossing->event, mark);
     return ACL_SUCCESS;
 }
