@@ -27,6 +27,14 @@ aclError aclrtMemInvalidate(void *devPtr, size_t size)
     return maintain_host_cache(devPtr, size);
 }
 
+aclError aclrtDeviceL2CacheFlush(void *rsv)
+{
+    if (rsv)
+        return fail(ACL_ERROR_INVALID_PARAM, "rsv is reserved, and must be NULL");
+    aclError err = runtime_require(FEATURE_CACHE_MAINTENANCE);
+    return err ? err : context_require();
+}
+
 static aclError check_operation(aclrtCmoType type, aclError code)
 {
     if ((unsigned)type > ACL_RT_CMO_TYPE_FLUSH)

@@ -107,7 +107,7 @@ static void task_ended(struct stream *stream, struct task *task, aclError result
 
 static void accessed(const struct access *access)
 {
-    uint64_t bytes = access->size;
+    uint64_t bytes = access->flags & ACCESS_UNSEEN ? 0 : access->size;
     for (unsigned i = 0; i < access->rank; i++)
         bytes *= access->dimensions[i].count;
     struct stream *stream = this_thread ? this_thread->running : NULL;

@@ -247,6 +247,14 @@ TEST_ROWS(devices_are_healthy, recoveries)
     assert_int_equal(!info.tryRepair && !info.hasDetail && !info.errorType && !count, !row->code);
 }
 
+TEST(flushing_the_l2_cache_checks_its_arguments)
+{
+    assert_code(aclrtDeviceL2CacheFlush(NULL), 107002);
+    assert_ok(aclrtSetDevice(0));
+    assert_code(aclrtDeviceL2CacheFlush(""), 100000);
+    assert_ok(aclrtDeviceL2CacheFlush(NULL));
+}
+
 TEST(compute_groups_need_an_older_chip)
 {
     uint32_t count;
