@@ -229,14 +229,6 @@ aclError aclrtBinaryGetFunction(aclrtBinHandle binHandle, const char *kernelName
     return found ? hand_out_function(binary, found, funcHandle) : refuse_name(binary, kernelName);
 }
 
-/* A kernel that is built for one tiling key among several has that key at the end of its name. */
-static bool has_entry(const char *name, uint64_t entry)
-{
-    char suffix[24];
-    size_t size = (size_t)snprintf(suffix, sizeof suffix, "_%llu", (unsigned long long)entry);
-    return strlen(name) > size && strcmp(name + strlen(name) - size, suffix) == 0;
-}
-
 aclError aclrtBinaryGetFunctionByEntry(aclrtBinHandle binHandle, uint64_t funcEntry,
                                        aclrtFuncHandle *funcHandle)
 {
@@ -247,14 +239,9 @@ aclError aclrtBinaryGetFunctionByEntry(aclrtBinHandle binHandle, uint64_t funcEn
     if (err)
         return err;
 
-    const void *owner = binary_as_owner(binary);
-    struct symbol *first = symbol_next_kernel(owner, NULL);
-    if (funcEntry == 0 && first && !symbol_next_kernel(owner, first))
-        return hand_out_function(binary, first, funcHandle);
-    for (struct symbol *each = first; each; each = symbol_next_kernel(owner, each)) {
-        if (has_entry(each->name, funcEntry))
-            return hand_out_function(binary, each, funcHandle);
-    }
+    struct symbol *symbol = binary_find_entry(binary, funcEntry);
+    if (symbol)
+        return hand_out_function(binary, symbol, funcHandle);
     return fail(ACL_ERROR_RT_PARAM_INVALID, "the binary has no kernel whose name ends in _%llu",
                 (unsigned long long)funcEntry);
 }

@@ -4,6 +4,7 @@
 #include "core/binary.h"
 #include "core/context.h"
 #include "core/error.h"
+#include "core/kernel.h"
 #include "core/runtime.h"
 
 enum {
@@ -86,15 +87,6 @@ aclError aclrtGetFunctionSize(aclrtFuncHandle funcHandle, size_t *aicSize, size_
     *aicSize = kernel->cube_share ? size : 0;
     *aivSize = kernel->vector_share ? size : 0;
     return ACL_SUCCESS;
-}
-
-static aclrtKernelType kernel_type(const struct belay_kernel *kernel)
-{
-    if (kernel->flags & BELAY_KERNEL_MIXED)
-        return ACL_KERNEL_TYPE_MIX;
-    if (chip_is(CHIP_310P)) /* whose cores are both cube and vector */
-        return ACL_KERNEL_TYPE_AICORE;
-    return kernel->cube_share ? ACL_KERNEL_TYPE_CUBE : ACL_KERNEL_TYPE_VECTOR;
 }
 
 aclError aclrtGetFunctionAttribute(aclrtFuncHandle funcHandle, aclrtFuncAttribute attrType,

@@ -5,6 +5,7 @@
 #include "acl/acl_prof.h"
 #include "acl/handle.h"
 #include "acl/profiler.h"
+#include "core/graph/node.h"
 #include "trace/annotation.h"
 #include "trace/timeline.h"
 
@@ -238,6 +239,8 @@ static aclError note_last_task(const void *info, size_t size, bool is_text)
     if (size == 0)
         return fail(ACL_ERROR_INVALID_PARAM, "infoSize is 0");
     aclError err = context_require();
+    if (!err)
+        err = node_annotate_last(info, size, is_text);
     if (err)
         return err;
     char text[NOTE_TEXT_SIZE];

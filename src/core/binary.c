@@ -1,5 +1,6 @@
 #include "core/binary.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -161,4 +162,23 @@ void binary_announce_exception(aclrtExceptionInfo *info)
     if (callback)
         callback(info, argument);
     object_release(&function->object);
+}
+
+/* A kernel that is built for one tiling key among several has that key at the end of its name. */
+static bool has_entry(const char *name, uint64_t entry)
+{
+    char suffix[24];
+    size_t size = (size_t)snprintf(suffix, sizeof suffix, "_%llu", (unsigned long long)entry);
+    return strlen(name) > size && strcmp(name + strlen(name) - size, suffix) == 0;
+}
+
+struct symbol *binary_find_entry(const struct binary *binary, uint64_t entry)
+{
+    const void *owner = binary_as_owner(binary);
+    struct symbol *each = symbol_next_kernel(owner, NULL);
+    if (entry == 0 && each && !symbol_next_kernel(owner, each))
+        return each;
+    while (each && !has_entry(each->name, entry))
+        each = symbol_next_kernel(owner, each);
+    return each;
 }

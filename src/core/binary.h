@@ -43,6 +43,9 @@ static inline const void *binary_as_owner(const struct binary *binary)
     return binary_is_program(binary) ? NULL : binary;
 }
 
+/* The kernel with that numeric key, or NULL. */
+struct symbol *binary_find_entry(const struct binary *binary, uint64_t entry);
+
 /* The pinned function of a registered kernel; always the same one. */
 aclError function_of_symbol(struct symbol *symbol, struct function **out);
 

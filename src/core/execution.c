@@ -77,22 +77,36 @@ static struct stream *hold_busy_stream(struct model *model, bool heads_only)
     return busy;
 }
 
+/* The list may change between the steps of a walk, so that goes by serial number. */
+static struct stream *hold_stream_after(struct model *model, bool heads_only, uint64_t serial)
+{
+    struct stream *next = NULL;
+    spin_lock(&model->lock);
+    list_for_each (struct stream, stream, &model->streams, model_link)
+        if ((stream->is_head || !heads_only) && stream->object.serial > serial &&
+            (!next || stream->object.serial < next->object.serial))
+            next = stream;
+    if (next)
+        object_retain(&next->object);
+    spin_unlock(&model->lock);
+    return next;
+}
+
+struct stream *model_next_stream(struct model *model, const struct stream *previous)
+{
+    struct stream *next = hold_stream_after(model, false, previous ? previous->object.serial : 0);
+    if (next) {
+        object_pin(&next->object);
+        object_release(&next->object);
+    }
+    return next;
+}
+
 /* Each stream, or each head, is retained while `act` is called on it with no lock held. */
 static void for_each_stream(struct model *model, bool heads_only, void (*act)(struct stream *))
 {
-    /* The list may change between steps, so the walk goes by serial number. */
-    for (uint64_t done = 0;;) {
-        struct stream *next = NULL;
-        spin_lock(&model->lock);
-        list_for_each (struct stream, stream, &model->streams, model_link)
-            if ((stream->is_head || !heads_only) && stream->object.serial > done &&
-                (!next || stream->object.serial < next->object.serial))
-                next = stream;
-        if (next)
-            object_retain(&next->object);
-        spin_unlock(&model->lock);
-        if (!next)
-            return;
+    uint64_t done = 0;
+    for (struct stream *next; (next = hold_stream_after(model, heads_only, done));) {
         act(next);
         done = next->object.serial;
         object_release(&next->object);
@@ -335,6 +349,11 @@ static const struct task_type end_task = {
     .run = run_end,
     .release = release_model,
 };
+
+bool model_is_end_marker(const struct task *task)
+{
+    return task->type == &end_task;
+}
 
 aclError model_store_end(struct model *model, struct stream *stream)
 {

@@ -51,6 +51,70 @@ struct kernel_launch kernel_task_launch(const struct task *task)
     return launch;
 }
 
+static const aclrtLaunchKernelAttrValue *find_attribute(const struct kernel_launch *launch,
+                                                        aclrtLaunchKernelAttrId id)
+{
+    for (uint32_t i = launch->attribute_count; i-- > 0;)
+        if (launch->attributes[i].id == id)
+            return &launch->attributes[i].value;
+    return NULL;
+}
+
+aclrtLaunchKernelAttrValue kernel_task_attribute(const struct task *task,
+                                                 aclrtLaunchKernelAttrId id)
+{
+    struct kernel_launch launch = kernel_task_launch(task);
+    const aclrtLaunchKernelAttrValue *given = find_attribute(&launch, id);
+    if (given)
+        return *given;
+
+    aclrtLaunchKernelAttrValue value = {.rsv = {0}};
+    bool has_timeout = find_attribute(&launch, ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT) ||
+                       find_attribute(&launch, ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT_US);
+    uint64_t timeout = has_timeout && launch.timeout != FOREVER ? launch.timeout : 0;
+    if (id == ACL_RT_LAUNCH_KERNEL_ATTR_SCHEM_MODE)
+        value.schemMode = !!(launch.kernel->flags & BELAY_KERNEL_BLOCKS_START_TOGETHER);
+    else if (id == ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT)
+        value.timeout = (uint16_t)MIN((timeout + SECOND - 1) / SECOND, UINT16_MAX);
+    else if (id == ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT_US)
+        value.timeoutUs = (aclrtTimeoutUs){(uint32_t)(timeout / MICROSECOND),
+                                           (uint32_t)(timeout / MICROSECOND >> 32)};
+    return value;
+}
+
+struct task *kernel_task_clone(const struct task *task, const struct belay_kernel *kernel,
+                               struct object *function, uint32_t blocks)
+{
+    struct kernel_task *clone = malloc(task->size);
+    if (!clone)
+        return NULL;
+    memcpy(clone, task, task->size);
+    object_retain(function);
+    clone->task.check_note = NULL;
+    clone->launch.kernel = kernel;
+    clone->launch.function = function;
+    clone->launch.blocks = blocks;
+    return &clone->task;
+}
+
+void kernel_fill_placeholders(const struct kernel_launch *launch, char *args, size_t size)
+{
+    for (uint32_t i = 0; i < launch->placeholder_count; i++) {
+        const aclrtPlaceHolderInfo *slot = &launch->placeholders[i];
+        char *data = args + slot->dataOffset;
+        memcpy(args + slot->addrOffset, &data, MIN(sizeof data, size - slot->addrOffset));
+    }
+}
+
+aclrtKernelType kernel_type(const struct belay_kernel *kernel)
+{
+    if (kernel->flags & BELAY_KERNEL_MIXED)
+        return ACL_KERNEL_TYPE_MIX;
+    if (chip_is(CHIP_310P)) /* whose cores are both cube and vector */
+        return ACL_KERNEL_TYPE_AICORE;
+    return kernel->cube_share ? ACL_KERNEL_TYPE_CUBE : ACL_KERNEL_TYPE_VECTOR;
+}
+
 static void copy_bytes(void *to, const void *from, size_t size)
 {
     if (size)
@@ -109,11 +173,7 @@ static aclError run_grid(struct grid *grid, const struct kernel_launch *launch)
     copy_bytes(args, launch->args, launch->args_size);
     if (size > launch->args_size)
         memset(args + launch->args_size, 0, size - launch->args_size);
-    for (uint32_t i = 0; i < launch->placeholder_count; i++) {
-        const aclrtPlaceHolderInfo *slot = &launch->placeholders[i];
-        char *data = args + slot->dataOffset;
-        memcpy(args + slot->addrOffset, &data, MIN(sizeof data, size - slot->addrOffset));
-    }
+    kernel_fill_placeholders(launch, args, size);
     grid->args = args;
     grid->args_size = size;
     prepare_pointers(grid, args);

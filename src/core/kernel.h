@@ -39,6 +39,19 @@ aclError kernel_submit(struct stream *stream, const struct kernel_launch *launch
 /* What a task of kernel_task_type was launched with. The arrays point into the task. */
 struct kernel_launch kernel_task_launch(const struct task *task);
 
+/* As the task was given it, or else the default. Either timeout can be read in either unit. */
+aclrtLaunchKernelAttrValue kernel_task_attribute(const struct task *task,
+                                                 aclrtLaunchKernelAttrId id);
+
+/* A copy on the heap that launches something else with the same arguments, or NULL. */
+struct task *kernel_task_clone(const struct task *task, const struct belay_kernel *kernel,
+                               struct object *function, uint32_t blocks);
+
+/* Points each placeholder in `args`, a copy of the launch's, at its data in that copy. */
+void kernel_fill_placeholders(const struct kernel_launch *launch, char *args, size_t size);
+
+aclrtKernelType kernel_type(const struct belay_kernel *kernel);
+
 /* CPU mode: runs every block before it returns, on no device, so all memory is legal. */
 aclError kernel_run_on_host(const struct kernel_launch *launch);
 

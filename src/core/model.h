@@ -55,6 +55,9 @@ aclError model_unbind(struct model *model, struct stream *stream);
 /* model_unbind with no grace period. False if the stream is not bound to the model. */
 bool model_detach(struct model *model, struct stream *stream);
 
+/* Its streams from the oldest, each pinned. `previous` is NULL at first. It needs no lock. */
+struct stream *model_next_stream(struct model *model, const struct stream *previous);
+
 aclError model_add_destroy_callback(struct model *model, aclrtCallback function, void *argument);
 aclError model_remove_destroy_callback(struct model *model, aclrtCallback function);
 
@@ -72,6 +75,7 @@ void stream_clear_steps(struct stream *stream);
 /* Execution; see core/execution.c. */
 
 aclError model_store_end(struct model *model, struct stream *stream);
+bool model_is_end_marker(const struct task *task);
 
 /* Queues an execution, which takes over a graph's `bindings`; they may be NULL. */
 aclError model_execute(struct model *model, struct stream *launch_stream,

@@ -201,3 +201,9 @@ aclError notify_wait(struct notify *notify, struct stream *stream, aclrtCntNotif
     object_retain(&notify->object);
     return stream_submit(stream, &task.task, NULL, 0);
 }
+
+int notify_task_id(const struct task *task)
+{
+    bool has_notify = task->type == &record_task || task->type == &wait_task;
+    return has_notify ? ((const struct notify_task *)task)->notify->id : -1;
+}

@@ -29,3 +29,6 @@ void notify_clear(struct notify *notify);
 /* With `clears`, the test and the clearing are one step, so one record releases one wait. */
 aclError notify_wait(struct notify *notify, struct stream *stream, aclrtCntNotifyWaitMode mode,
                      uint32_t value, bool clears, uint64_t timeout);
+
+/* The id of the notify that a task records or waits for; -1 for any other task. */
+int notify_task_id(const struct task *task);

@@ -116,3 +116,43 @@ aclrtStream capturing_branch(aclmdlRI branch)
     assert_ok(aclmdlRICaptureToModelRIBegin(on, branch, RELAXED));
     return on;
 }
+
+aclrtFuncHandle function_of(enum kernel kernel)
+{
+    aclrtFuncHandle function;
+    assert_ok(aclrtGetFuncBySymbol(symbol_of(kernel), &function));
+    return function;
+}
+
+aclError launch(aclrtStream on, enum kernel kernel, int64_t amount)
+{
+    struct operands operands = {words, amount};
+    return aclrtLaunchKernelWithHostArgs(function_of(kernel), 1, on, NULL, &operands,
+                                         sizeof(operands), NULL, 0);
+}
+
+aclrtTaskGrp add_group(aclrtStream on, int members)
+{
+    aclrtTaskGrp group;
+    assert_ok(aclmdlRICaptureTaskGrpBegin(on));
+    for (int i = 0; i < members; i++)
+        launch_add(on, words, 1);
+    assert_ok(aclmdlRICaptureTaskGrpEnd(on, &group));
+    return group;
+}
+
+aclrtStream first_stream_of(aclmdlRI model)
+{
+    aclrtStream streams[8];
+    uint32_t count = 8;
+    assert_ok(aclmdlRIGetStreams(model, streams, &count));
+    return streams[count - 1];
+}
+
+aclmdlRITask task_of(aclmdlRI model, uint32_t index)
+{
+    aclmdlRITask tasks[16];
+    assert_ok(aclmdlRIGetTasksByStream(first_stream_of(model), tasks, &(uint32_t){16}));
+    assert_non_null(tasks[index]);
+    return tasks[index];
+}

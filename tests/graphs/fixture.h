@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/fixture.h"
+#include "graphs/kernels.h"
 
 #define GLOBAL ACL_MODEL_RI_CAPTURE_MODE_GLOBAL
 #define THREAD_LOCAL ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL
@@ -50,3 +51,15 @@ aclmdlRI new_branch(void);
 
 /* Returns a new stream that is capturing the branch. */
 aclrtStream capturing_branch(aclmdlRI branch);
+
+aclrtFuncHandle function_of(enum kernel kernel);
+
+/* One block, through the function's handle, on `words`. */
+aclError launch(aclrtStream on, enum kernel kernel, int64_t amount);
+
+/* Captures a group of `members` launches that each add 1 to words[0]. Returns the group. */
+aclrtTaskGrp add_group(aclrtStream on, int members);
+
+/* The stream that was added to the model first, and one of its tasks. */
+aclrtStream first_stream_of(aclmdlRI model);
+aclmdlRITask task_of(aclmdlRI model, uint32_t index);

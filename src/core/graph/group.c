@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/graph/capture.h"
 #include "core/graph/node.h"
+#include "core/kernel.h"
 
 static void finish_group(struct object *object)
 {
@@ -168,18 +169,39 @@ aclError group_begin_update(struct stream *stream, struct task_group *group)
     return err;
 }
 
+/* NULL for an operator: which kernel hardware would pick for it is not known. */
+static const char *kernel_kind(const struct task *task)
+{
+    if (task->type != &kernel_task_type)
+        return NULL;
+    switch (kernel_type(kernel_task_launch(task).kernel)) {
+    case ACL_KERNEL_TYPE_MIX: return "mixed";
+    case ACL_KERNEL_TYPE_VECTOR: return "vector";
+    default: return "cube";
+    }
+}
+
 static aclError check_same_kind(struct node *member, const struct task *task, size_t index)
 {
     aclError err = node_lock(member);
     if (err)
         return err;
-    const char *kind = member->step->task->type->name;
+    const struct task *old = member->step->task;
+    const char *was = kernel_kind(old);
+    bool is_kernel = old->type->model_type == ACL_MODEL_RI_TASK_KERNEL;
     node_unlock(member);
-    if (strcmp(kind, task->type->name) == 0)
-        return ACL_SUCCESS;
-    return fail(ACL_ERROR_RT_INTERNAL_ERROR,
-                "member %zu of the task group is a %s task, and cannot become a %s one", index,
-                kind, task->type->name);
+
+    const char *becomes = kernel_kind(task);
+    if (!is_kernel)
+        return fail(
+            ACL_ERROR_RT_INTERNAL_ERROR,
+            "member %zu of the task group was disabled, or edited into another kind of task",
+            index);
+    if (was && becomes && strcmp(was, becomes) != 0)
+        return fail(ACL_ERROR_RT_INTERNAL_ERROR,
+                    "member %zu of the task group is a %s kernel, and cannot become a %s one",
+                    index, was, becomes);
+    return ACL_SUCCESS;
 }
 
 aclError group_next_member_locked(struct stream *stream, const struct task *task, struct node **out)
