@@ -6,6 +6,7 @@
 #include "aclnnop/aclnn_cat.h"
 #include "aclnnop/aclnn_mm.h"
 #include "aclnnop/aclnn_neg.h"
+#include "aclnnop/aclnn_reduce_sum.h"
 #include "nn/tensors.h"
 
 /* As C++ would: delete[] if the process has it, which it has under a sanitizer. */
@@ -238,4 +239,39 @@ TEST(memory_that_the_device_cannot_reach_faults_the_task)
     expect_fault(executor, ACL_ERROR_RT_AICORE_EXCEPTION, "mat2 (");
     assert_ok(aclrtFree(y->device));
     expect_fault(plan_negation(y, y), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, "freed");
+}
+
+TEST(a_captured_operator_outlives_its_arguments_and_replays)
+{
+    open_device();
+    const struct tensor *total = tensor(ACL_FLOAT, SHAPE(50)), *step = tensor(ACL_FLOAT, SHAPE(50));
+    aclScalar *alpha = real(2);
+    aclOpExecutor *executor;
+    aclmdlRI model;
+    assert_ok(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    assert_ok(PLAN(aclnnInplaceAdd, &executor, total->handle, step->handle, alpha));
+    assert_ok(aclnnInplaceAdd(NULL, 0, executor, stream));
+    assert_ok(aclmdlRICaptureEnd(stream, &model));
+    assert_ok(aclDestroyTensor(total->handle));
+    assert_ok(aclDestroyTensor(step->handle));
+    assert_ok(aclDestroyScalar(alpha));
+    for (int replay = 0; replay < 3; replay++)
+        assert_ok(aclmdlRIExecuteAsync(model, stream));
+    assert_ok(aclrtSynchronizeStream(stream));
+    EXPECT(total, total->values[flat] + 6 * step->values[flat]);
+    assert_ok(aclmdlRIDestroy(model));
+}
+
+TEST(an_endless_operator_can_be_stopped)
+{
+    open_device();
+    const struct tensor *x = tensor(ACL_FLOAT, SHAPE(1)), *y = tensor(ACL_FLOAT, SHAPE(1 << 12));
+    aclOpExecutor *executor;
+    assert_ok(
+        PLAN(aclnnReduceSum, &executor,
+             describe(x, ACL_FLOAT, ACL_FORMAT_ND, SHAPE(1 << 12, 1 << 28), (int64_t[]){0, 0}, 0),
+             INTS(1), false, ACL_FLOAT, y->handle));
+    assert_ok(aclnnReduceSum(NULL, 0, executor, stream));
+    assert_code(aclrtSynchronizeStreamWithTimeout(stream, 20), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
+    assert_ok(aclrtDestroyStreamForce(stream));
 }
