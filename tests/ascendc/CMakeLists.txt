@@ -1,0 +1,22 @@
+# Kernels for different chips, or built with different switches, cannot share a program.
+add_library(ascendc_support OBJECT support.cpp model.cpp)
+target_link_libraries(ascendc_support PUBLIC test_support)
+target_include_directories(ascendc_support PUBLIC ${PROJECT_SOURCE_DIR}/include/ascendc)
+target_compile_options(ascendc_support PUBLIC -O1 -g1)
+belay_kernel_sources(ascendc_support)
+
+belay_test_program(ascendc arithmetic.cpp casts.cpp copies.cpp movement.cpp reductions.cpp
+                   language.cpp runner.cpp)
+belay_kernel_sources(test_ascendc)
+
+belay_test_program(ascendc_rules rules.cpp)
+belay_kernel_sources(test_ascendc_rules CHECK_KERNELS)
+
+belay_test_program(ascendc_950 chip_950.cpp)
+belay_kernel_sources(test_ascendc_950 ARCH 3510 PREFIX_OUTPUT)
+
+foreach(program ascendc ascendc_rules ascendc_950)
+    target_link_libraries(test_${program} PRIVATE ascendc_support)
+endforeach()
+
+belay_test_scripts(${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,0 +1,28 @@
+#include "support.h"
+
+aclrtStream stream()
+{
+    static aclrtStream made;
+    if (!made) {
+        assert_ok(aclrtSetDevice(0));
+        assert_ok(aclrtCreateStream(&made));
+    }
+    return made;
+}
+
+void *device_bytes(size_t size)
+{
+    void *block;
+    stream();
+    assert_ok(aclrtMalloc(&block, size, ACL_MEM_MALLOC_NORMAL_ONLY));
+    assert_ok(aclrtMemset(block, size, 0, size));
+    return block;
+}
+
+const char *message()
+{
+    static const char *latest = "";
+    if (const char *text = aclGetRecentErrMsg())
+        latest = text;
+    return latest;
+}
