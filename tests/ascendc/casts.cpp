@@ -56,7 +56,8 @@ static void check(const Conversion &conversion, const Shape &shape, RoundMode mo
 {
     const Type to = conversion.to, from = conversion.from;
     conversion.call(shape, mode);
-    for_each_lane(position, shape) {
+    for_each_lane(position, shape)
+    {
         Value value = value_at(A, from, shape.index(A, from, position));
         if (to.fraction && to.fraction == from.fraction)
             value = round_whole(value, mode);

@@ -63,7 +63,8 @@ static void check_padded_copy()
         DataCopyPad(area<T>(DST), tensor, DataCopyParams(pieces, count * size, gm_gap, ub_gap),
                     DataCopyPadParams(is_pad, left, right, own));
     else
-        DataCopyPad(area<T>(DST), tensor, DataCopyExtParams(pieces, count * size, gm_gap, ub_gap, 0),
+        DataCopyPad(area<T>(DST), tensor,
+                    DataCopyExtParams(pieces, count * size, gm_gap, ub_gap, 0),
                     DataCopyPadExtParams<T>(is_pad, left, right, belay::FromBits<T>(own)));
     const uint32_t whole = AlignUp(left + count + right, per_block);
     for (uint32_t piece = 0; piece < pieces; piece++) {
@@ -174,7 +175,8 @@ KERNEL_TEST(buffers_lie_one_after_another_and_queues_are_first_in_first_out)
     auto first = queue.AllocTensor<float>(), second = queue.AllocTensor<float>();
     auto third = queue.AllocTensor<float>();
     assert(second.GetPhyAddr() == base + 128 && second.GetSize() == 32 && !queue.HasIdleBuffer());
-    assert(queue.EnQue(second) && queue.EnQue(first) && !queue.VacantInQue() && !queue.EnQue(third));
+    assert(queue.EnQue(second) && queue.EnQue(first) && !queue.VacantInQue() &&
+           !queue.EnQue(third));
     assert(queue.GetTensorCountInQue() == 2);
     assert(queue.DeQue<float>().GetPhyAddr() == second.GetPhyAddr());
     assert(queue.DeQue<float>().GetPhyAddr() == first.GetPhyAddr() && !queue.HasTensorInQue());

@@ -8,7 +8,8 @@
 template <class Lambda>
 static outcome in_child(Lambda lambda)
 {
-    return run_in_child([](const void *closure) { (*static_cast<const Lambda *>(closure))(); }, &lambda);
+    return run_in_child([](const void *closure) { (*static_cast<const Lambda *>(closure))(); },
+                        &lambda);
 }
 
 TEST(printf_follows_the_real_type_of_each_argument)
@@ -61,15 +62,18 @@ TEST(dump_tensor_prints_rows_and_marks_missing_values)
             DumpTensor(numbers, 6, 3, ShapeInfo(2, shape));
         }));
     });
-    assert_contains(result.output, "[AIV Block 0] DumpTensor: desc=5, addr=0x40, data_type=float16, "
-                                   "position=UB, dump_size=2\n[1.000000, 2.000000]\n");
-    assert_contains(result.output, "data_type=int16, position=GM, dump_size=3\n[[0, 0],\n[-7, -]]\n");
+    assert_contains(result.output,
+                    "[AIV Block 0] DumpTensor: desc=5, addr=0x40, data_type=float16, "
+                    "position=UB, dump_size=2\n[1.000000, 2.000000]\n");
+    assert_contains(result.output,
+                    "data_type=int16, position=GM, dump_size=3\n[[0, 0],\n[-7, -]]\n");
 }
 
 TEST(assert_ends_a_kernel_but_aborts_host_code)
 {
     const outcome result = in_child([] {
-        assert_code(run(2, [] { ascendc_assert(block_idx == 0, "block %d\n", block_idx); }), EXCEPTION);
+        assert_code(run(2, [] { ascendc_assert(block_idx == 0, "block %d\n", block_idx); }),
+                    EXCEPTION);
         assert_contains(message(), "block 1: the assertion at ");
         assert(stream() == nullptr);
     });
@@ -89,7 +93,8 @@ TEST(device_code_on_the_host_is_explained)
 __global__ __mix__(1, 2) void mixed(__gm__ int32_t *seen, bool traps)
 {
     const int64_t slot = ASCEND_IS_AIC ? GetBlockIdx() : GetBlockNum() + GetBlockIdx();
-    seen[slot] = int32_t(1000 * g_coreType + 100 * GetTaskRatio() + 10 * block_idx + GetSubBlockIdx());
+    seen[slot] =
+        int32_t(1000 * g_coreType + 100 * GetTaskRatio() + 10 * block_idx + GetSubBlockIdx());
     SyncAll<false>();
     for (int other = 0; other < 3 * block_num; other++)
         assert(seen[other] != 0);

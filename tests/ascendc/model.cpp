@@ -62,7 +62,8 @@ uint64_t encode(Type type, Value value, RoundMode mode)
     const uint64_t sign = uint64_t{std::signbit(value)} << (type.bits - 1);
     if (!std::isfinite(value))
         return sign + infinity_of(type) + std::isnan(value);
-    const int least = 1 - bias_of(type), exponent = value == 0 || ilogbl(value) < least ? least : ilogbl(value);
+    const int least = 1 - bias_of(type),
+              exponent = value == 0 || ilogbl(value) < least ? least : ilogbl(value);
     const Value steps = fabsl(round_whole(ldexpl(value, type.fraction - exponent), mode));
     const uint64_t magnitude = (uint64_t(exponent - least) << type.fraction) + uint64_t(steps);
     return sign + (magnitude < infinity_of(type) ? magnitude : infinity_of(type));
@@ -95,7 +96,8 @@ uint64_t random_element(Type type, bool specials)
     if (!type.fraction)
         return bits;
     const uint64_t sign = bits >> (type.bits - 1) << (type.bits - 1);
-    const uint64_t special[] = {0, 3, infinity_of(type), infinity_of(type) | 1U << (type.fraction - 1)};
+    const uint64_t special[] = {0, 3, infinity_of(type),
+                                infinity_of(type) | 1U << (type.fraction - 1)};
     if (specials && random_between(0, 31) == 0)
         return sign | special[random_between(0, 3)];
     const uint64_t exponent = bias_of(type) + random_between(0, 6) - 4;
@@ -207,7 +209,8 @@ size_t Shape::index(Area which, Type type, int position) const
     if (form == COUNT)
         return position;
     const int per_block = 256 / type.bits, lane = position % lanes;
-    const int block = position / lanes * repeat_stride[which] + lane / per_block * block_stride[which];
+    const int block =
+        position / lanes * repeat_stride[which] + lane / per_block * block_stride[which];
     return block * per_block + lane % per_block;
 }
 
@@ -222,13 +225,15 @@ Shape random_shape(int widest_bits, Shape::Form first, Shape::Form last)
                                                                  : 6 * shape.lanes);
     const uint32_t density = random_between(0, 3);
     for (uint64_t &word : shape.mask)
-        word = density == 0 ? ~uint64_t{0} : random_bits() & (density == 1 ? random_bits() << 20 : ~0ULL);
+        word = density == 0 ? ~uint64_t{0}
+                            : random_bits() & (density == 1 ? random_bits() << 20 : ~0ULL);
     const bool is_plain = random_between(0, 3) == 0;
     for (int which : {DST, A, B}) {
         shape.block_stride[which] = is_plain ? 1 : int(random_between(which == DST, 3));
-        shape.repeat_stride[which] = is_plain      ? 8
-                                     : which != DST ? int(random_between(0, 20))
-                                                    : 8 * shape.block_stride[DST] + int(random_between(0, 3));
+        shape.repeat_stride[which] = is_plain ? 8
+                                     : which != DST
+                                         ? int(random_between(0, 20))
+                                         : 8 * shape.block_stride[DST] + int(random_between(0, 3));
     }
     return shape;
 }
@@ -255,7 +260,8 @@ void check_operation(const Operation &operation)
         const Shape shape = random_shape(dst.bits, Shape::COUNT, operation.last_form);
         const uint64_t scalar = shifts ? random_between(0, dst.bits) : random_element(source);
         operation.call(shape, scalar);
-        for_each_lane(position, shape) {
+        for_each_lane(position, shape)
+        {
             const size_t at = shape.index(DST, dst, position);
             const Value a = value_at(A, source, shape.index(A, source, position));
             const Value b = operation.takes_scalar

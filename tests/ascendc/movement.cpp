@@ -19,8 +19,7 @@ static void duplicate()
             Duplicate<T, isSetMask>(area<T>(DST), belay::FromBits<T>(bits), mask, shape.repeats,
                                     shape.block_stride[DST], shape.repeat_stride[DST]);
         });
-    for_each_lane(position, shape)
-        expect(type, shape.index(DST, type, position), bits);
+    for_each_lane(position, shape) expect(type, shape.index(DST, type, position), bits);
     verify("Duplicate");
 }
 PROPERTY(duplicate, duplicate<bfloat16_t>, duplicate<int32_t>)
@@ -35,9 +34,8 @@ static void masked_copy()
                            CopyRepeatParams(shape.block_stride[DST], shape.block_stride[A],
                                             shape.repeat_stride[DST], shape.repeat_stride[A]));
     });
-    for_each_lane(position, shape)
-        expect(type, shape.index(DST, type, position),
-               bits_at(A, type, shape.index(A, type, position)));
+    for_each_lane(position, shape) expect(type, shape.index(DST, type, position),
+                                          bits_at(A, type, shape.index(A, type, position)));
     verify("Copy");
 }
 PROPERTY(masked_copy, masked_copy<uint16_t>, masked_copy<float>)
@@ -70,7 +68,8 @@ static void broadcast()
     Brcb(area<T>(DST), area<T>(A), shape.repeats,
          BrcbRepeatParams(shape.block_stride[DST], shape.repeat_stride[DST]));
     for (int position = 0; position < shape.end(); position++)
-        expect(type, shape.index(DST, type, position), bits_at(A, type, position * 8 / shape.lanes));
+        expect(type, shape.index(DST, type, position),
+               bits_at(A, type, position * 8 / shape.lanes));
     verify("Brcb");
 }
 PROPERTY(broadcast, broadcast<half>, broadcast<uint32_t>)
@@ -91,8 +90,13 @@ static void compare()
     const auto mode = type.fraction ? CMPMODE(random_between(0, 5)) : CMPMODE::EQ;
     const auto bits = area<uint8_t>(DST);
     const auto a = area<T>(A), b = area<T>(B);
-    enum { TENSOR, WITH_SCALAR, REGISTER };
-    const uint32_t kind = random_between(TENSOR, shape.form == Shape::COUNT ? WITH_SCALAR : REGISTER);
+    enum {
+        TENSOR,
+        WITH_SCALAR,
+        REGISTER
+    };
+    const uint32_t kind =
+        random_between(TENSOR, shape.form == Shape::COUNT ? WITH_SCALAR : REGISTER);
     if (shape.form == Shape::COUNT && kind == TENSOR)
         Compare(bits, a, b, mode, shape.count);
     else if (shape.form == Shape::COUNT)
@@ -131,13 +135,15 @@ static void choose()
         if (shape.form == Shape::COUNT)
             return Select(area<T>(DST), area<uint8_t>(C), area<T>(A), second, mode, shape.count);
         shape.repeated([&](auto isSetMask, belay::Mask mask) {
-            Select<T, uint16_t, isSetMask>(area<T>(DST), area<uint16_t>(C), area<T>(A), second, mode,
-                                           mask, shape.repeats, shape.binary());
+            Select<T, uint16_t, isSetMask>(area<T>(DST), area<uint16_t>(C), area<T>(A), second,
+                                           mode, mask, shape.repeats, shape.binary());
         });
     };
     is_scalar ? call(area<T>(B).GetValue(0)) : call(area<T>(B));
-    for_each_lane(position, shape) {
-        const bool first = bit_at(C, mode == SELMODE::VSEL_CMPMASK_SPR ? position % shape.lanes : position);
+    for_each_lane(position, shape)
+    {
+        const bool first =
+            bit_at(C, mode == SELMODE::VSEL_CMPMASK_SPR ? position % shape.lanes : position);
         expect(type, shape.index(DST, type, position),
                first ? bits_at(A, type, shape.index(A, type, position))
                      : bits_at(B, type, is_scalar ? 0 : shape.index(B, type, position)));

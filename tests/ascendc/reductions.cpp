@@ -56,7 +56,8 @@ static void reduce_all()
         if (kind == ReduceType::SUM && std::isfinite(result.value) && result.exists)
             assert(float(GetAccVal<T>()) == result.value);
     } else {
-        shape.repeated([&](auto, belay::Mask mask) { call(mask, shape.repeats, shape.repeat_stride[A]); });
+        shape.repeated(
+            [&](auto, belay::Mask mask) { call(mask, shape.repeats, shape.repeat_stride[A]); });
         result = tree(type, kind, shape, 0, 8 * shape.lanes);
     }
     if (result.exists)
@@ -112,8 +113,8 @@ static void reduce_groups()
     const bool pairs = kind == ReduceType::SUM && random_between(0, 1);
     const int stride = int(random_between(1, 3)), group = pairs ? 2 : shape.lanes / 8;
     shape.repeated([&](auto isSetMask, belay::Mask mask) {
-        const auto current = pairs ? ReducePairElem<kind, T, T, isSetMask>
-                                   : ReduceDataBlock<kind, T, T, isSetMask>;
+        const auto current =
+            pairs ? ReducePairElem<kind, T, T, isSetMask> : ReduceDataBlock<kind, T, T, isSetMask>;
         const auto older = pairs                     ? PairReduceSum<T, isSetMask>
                            : kind == ReduceType::SUM ? BlockReduceSum<T, isSetMask>
                            : kind == ReduceType::MAX ? BlockReduceMax<T, isSetMask>

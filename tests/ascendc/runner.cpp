@@ -15,7 +15,8 @@ TEST_ROWS(every_block_runs_once, thread_counts)
 {
     setenv("BELAY_THREADS", *row, 1);
     static int runs[65535];
-    assert_ok(run(65535, [] { runs[block_idx] += block_num == 65535 && GetBlockIdx() == block_idx; }));
+    assert_ok(
+        run(65535, [] { runs[block_idx] += block_num == 65535 && GetBlockIdx() == block_idx; }));
     for (int count : runs)
         assert_int_equal(count, 1);
 }
@@ -118,11 +119,12 @@ static const struct {
 TEST_ROWS(a_fault_ends_the_kernel_and_the_process_goes_on, faults)
 {
     for (int round = 0; round < 3; round++) {
-        assert_code(run(6, [&] {
-                        if (block_idx == 3)
-                            row->fault();
-                        SyncAll();
-                    }),
+        assert_code(run(6,
+                        [&] {
+                            if (block_idx == 3)
+                                row->fault();
+                            SyncAll();
+                        }),
                     EXCEPTION);
         assert_contains(message(), "block 3");
         assert_contains(message(), row->says);

@@ -21,8 +21,8 @@ void *device_bytes(size_t size)
 
 const char *message()
 {
-    static const char *latest = "";
+    static char latest[4096];
     if (const char *text = aclGetRecentErrMsg())
-        latest = text;
+        snprintf(latest, sizeof latest, "%s", text);
     return latest;
 }

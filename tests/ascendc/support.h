@@ -74,7 +74,8 @@ __global__ __aicore__ void run_body(Body body)
 template <class Lambda>
 void launch(uint32_t blocks, const Lambda &lambda)
 {
-    const Body body{[](const void *closure) { (*static_cast<const Lambda *>(closure))(); }, &lambda};
+    const Body body{[](const void *closure) { (*static_cast<const Lambda *>(closure))(); },
+                    &lambda};
     aclrtStream on = stream();
     const uint32_t result = run_body<__NPU_ARCH__><<<blocks, nullptr, on>>>(body);
     assert_ok(result);

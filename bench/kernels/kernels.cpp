@@ -1,0 +1,106 @@
+// What a launch, a barrier and the example's tiled add cost. Each figure is the best of many.
+#include <algorithm>
+#include <cstdlib>
+#include <sched.h>
+#include <thread>
+#include <vector>
+
+#include "acl/acl.h"
+#include "kernel_operator.h"
+
+extern "C" {
+#include "support/measure.h"
+void plain_add(float *z, const float *x, const float *y, size_t count);
+}
+
+extern "C" __global__ __aicore__ void vector_add(GM_ADDR x, GM_ADDR y, GM_ADDR z, uint32_t length);
+
+__global__ __aicore__ void empty() {}
+
+__global__ __aicore__ void barriers(int count)
+{
+    for (int i = 0; i < count; i++)
+        AscendC::SyncAll();
+}
+
+static aclrtStream stream;
+
+template <class Step>
+static double best_of(int trials, int steps, Step step)
+{
+    double best = 1e9;
+    for (int trial = 0; trial < trials; trial++) {
+        const double start = bench_now();
+        for (int i = 0; i < steps; i++)
+            step();
+        best = std::min(best, (bench_now() - start) / steps);
+    }
+    return best;
+}
+
+static unsigned thread_count()
+{
+    if (const char *chosen = getenv("BELAY_THREADS"))
+        return static_cast<unsigned>(strtoul(chosen, nullptr, 10));
+    cpu_set_t usable;
+    MUST(sched_getaffinity(0, sizeof usable, &usable));
+    return CPU_COUNT(&usable);
+}
+
+static void compare_adds()
+{
+    constexpr uint32_t length = 16 << 20;
+    constexpr size_t size = length * sizeof(float);
+    const unsigned threads = thread_count();
+    std::vector<float> x(length, 1), y(length, 2), z(length);
+    const double plain = best_of(30, 1, [&] {
+        std::vector<std::thread> crew;
+        for (size_t i = 0; i < threads; i++) {
+            const size_t at = length * i / threads;
+            crew.emplace_back(plain_add, &z[at], &x[at], &y[at], length * (i + 1) / threads - at);
+        }
+        for (std::thread &thread : crew)
+            thread.join();
+    });
+
+    void *device[3];
+    for (void *&buffer : device) {
+        MUST(aclrtMalloc(&buffer, size, ACL_MEM_MALLOC_HUGE_FIRST));
+        MUST(aclrtMemcpy(buffer, size, y.data(), size, ACL_MEMCPY_HOST_TO_DEVICE));
+    }
+    const double tiled = best_of(30, 1, [&] {
+        vector_add<<<40, nullptr, stream>>>(device[0], device[1], device[2], length);
+        MUST(aclrtSynchronizeStream(stream));
+    });
+    MUST(aclrtMemcpy(z.data(), size, device[2], size, ACL_MEMCPY_DEVICE_TO_HOST));
+    MUST(std::count(z.begin(), z.end(), 4.0F) != length);
+    printf("| Add 16M floats, plain C on %u threads | %.1f ms |\n", threads, plain * 1e3);
+    printf("| Add 16M floats, tiled kernel | %.1f ms (%.2f times) |\n", tiled * 1e3, tiled / plain);
+}
+
+int main()
+{
+    MUST(aclrtSetDevice(0));
+    MUST(aclrtCreateStream(&stream));
+    printf("| Kernels | Time |\n|---|---|\n");
+
+    const double round_trip = best_of(200, 1000, [] {
+        empty<<<1, nullptr, stream>>>();
+        MUST(aclrtSynchronizeStream(stream));
+    });
+    printf("| Launch an empty kernel and wait | %.2f µs |\n", round_trip * 1e6);
+
+    const double queued = best_of(200, 1, [] {
+        for (int i = 0; i < 1000; i++)
+            empty<<<1, nullptr, stream>>>();
+        MUST(aclrtSynchronizeStream(stream));
+    });
+    printf("| Per empty kernel, 1,000 queued | %.2f µs |\n", queued * 1e3);
+
+    const double barrier = best_of(20, 1, [] {
+        barriers<<<40, nullptr, stream>>>(1000);
+        MUST(aclrtSynchronizeStream(stream));
+    });
+    printf("| SyncAll across 40 blocks | %.1f µs |\n", barrier * 1e3);
+    compare_adds();
+}

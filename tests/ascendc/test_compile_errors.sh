@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# What a kernel may not do gives one clear error at the user's own line, from both compilers.
+# shellcheck source=tests/support/script.sh
+source "$BELAY_SOURCE/tests/support/script.sh"
+
+# refused TEXT STATEMENT: the statement, on line 4 of a kernel, gives one error, which says TEXT.
+refused() {
+    local compiler output
+    printf '%s\n' '#include "kernel_operator.h"' 'using namespace AscendC;' \
+        'void kernel(LocalTensor<half> h, LocalTensor<int8_t> bytes, GlobalTensor<half> gm) {' \
+        "$2" '}' >kernel.cpp
+    for compiler in g++ clang++; do
+        command -v "$compiler" >/dev/null || continue
+        output=$("$compiler" -std=c++17 -fsyntax-only -I"$BELAY_SOURCE/include" \
+            -I"$BELAY_SOURCE/include/ascendc" kernel.cpp 2>&1) && fail "$compiler accepted: $2"
+        assert_contains "$output" "$1"
+        assert_contains "$output" "kernel.cpp:4"
+        [[ $(grep -c 'error: ' <<<"$output") == 1 ]] || fail "more than one error: $output"
+    done
+}
+
+test_cube_unit() {
+    refused "uses the cube unit" 'MmadParams params; params.m = 16; Mmad(h, h, h, params);'
+    refused "uses the cube unit" '#include "lib/matmul_intf.h"'
+}
+
+test_simt() {
+    refused "uses SIMT" 'int thread = Simt::GetThreadIdx(); Simt::ThreadBarrier();'
+}
+
+test_element_type() {
+    refused "Add does not take this element type on this chip" 'Add(bytes, bytes, bytes, 32);'
+}
+
+test_copy_within_device_memory() {
+    refused "DataCopy cannot go from GM to GM" 'DataCopy(gm, gm, 32);'
+}
+
+test_instruction_of_another_chip() {
+    refused "this chip has no Scatter" 'Scatter(h, h, LocalTensor<uint32_t>(), 0, 8);'
+}
+
+run_tests

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# The three kernel examples, one for each way to build, and a session in gdb.
+# shellcheck source=tests/support/script.sh
+source "$BELAY_SOURCE/tests/support/script.sh"
+
+belay=$BELAY_PREFIX/bin/belay
+
+# check_example NAME TEXT: it builds and prints TEXT, and the checker finds nothing in it.
+check_example() {
+    cp -r "$BELAY_SOURCE/examples/$1" .
+    rm -rf "$1/build"
+    expect 0 "$2" "$belay" run bash "$1/run.sh"
+    expect 0 "$2" "$belay" check --strict --schedule lazy "$1/build/$1"
+}
+
+test_vector_add() {
+    check_example vector_add "1000003 of 1000003 sums are right"
+}
+
+test_softmax() {
+    check_example softmax "40000 of 40000 probabilities are right"
+}
+
+test_block_sum() {
+    check_example block_sum "40 blocks summed to 983037; expected 983037"
+}
+
+test_gdb_stops_in_a_kernel_and_prints_its_tensors() {
+    local source=$BELAY_SOURCE/examples/softmax/softmax.asc line output
+    line=$(grep -n 'ReduceMax(' "$source" | cut -d: -f1)
+    "$belay" run bisheng -O0 -g "$source" -o softmax
+    output=$(ASAN_OPTIONS=detect_leaks=0 "$belay" run gdb -batch -nx \
+        -ex "source $BELAY_PREFIX/cann/tools/gdb/ascendc.py" \
+        -ex "break softmax.asc:$line if (long) belay_block_idx == 3" -ex run \
+        -ex 'set print elements 4' -ex 'print in' -ex 'print wide' -ex 'print wide.data[1]@2' \
+        -ex 'print row' -ex backtrace -ex delete -ex continue ./softmax 2>&1)
+    assert_contains "$output" "LocalTensor<half> of 400 = {4, 4.25, 4.5, 4.75...}"
+    assert_contains "$output" "LocalTensor<float> of 400 = {4, 4.25, 4.5, 4.75...}"
+    assert_contains "$output" "= {4.25, 4.5}"
+    assert_contains "$output" "\$4 = 3"
+    assert_contains "$output" "softmax<400u>"
+    assert_contains "$output" "exited normally"
+}
+
+run_tests
