@@ -11,8 +11,8 @@ refused() {
         "$2" '}' >kernel.cpp
     for compiler in g++ clang++; do
         command -v "$compiler" >/dev/null || continue
-        output=$("$compiler" -std=c++17 -fsyntax-only -I"$BELAY_SOURCE/include" \
-            -I"$BELAY_SOURCE/include/ascendc" kernel.cpp 2>&1) && fail "$compiler accepted: $2"
+        output=$(BELAY_CXX=$compiler "$BELAY_PREFIX/cann/bin/bisheng" -x asc -c kernel.cpp 2>&1) &&
+            fail "$compiler accepted: $2"
         assert_contains "$output" "$1"
         assert_contains "$output" "kernel.cpp:4"
         [[ $(grep -c 'error: ' <<<"$output") == 1 ]] || fail "more than one error: $output"

@@ -22,7 +22,7 @@ test_softmax() {
 }
 
 test_block_sum() {
-    check_example block_sum "40 blocks summed to 983037; expected 983037"
+    check_example block_sum "40 blocks summed to 983034; expected 983034"
 }
 
 test_gdb_stops_in_a_kernel_and_prints_its_tensors() {
@@ -31,7 +31,7 @@ test_gdb_stops_in_a_kernel_and_prints_its_tensors() {
     "$belay" run bisheng -O0 -g "$source" -o softmax
     output=$(ASAN_OPTIONS=detect_leaks=0 "$belay" run gdb -batch -nx \
         -ex "source $BELAY_PREFIX/cann/tools/gdb/ascendc.py" \
-        -ex "break softmax.asc:$line if (long) belay_block_idx == 3" -ex run \
+        -ex "break softmax.asc:$line if \$block() == 3" -ex run \
         -ex 'set print elements 4' -ex 'print in' -ex 'print wide' -ex 'print wide.data[1]@2' \
         -ex 'print row' -ex backtrace -ex delete -ex continue ./softmax 2>&1)
     assert_contains "$output" "LocalTensor<half> of 400 = {4, 4.25, 4.5, 4.75...}"

@@ -55,4 +55,12 @@ def find_printer(value: Any) -> Float16Printer | TensorPrinter | None:
     return None
 
 
+class BlockIndex(gdb.Function):  # type: ignore
+    """$block(): the block_idx of the block that this thread is running."""
+
+    def invoke(self) -> Any:
+        return gdb.parse_and_eval("(long) belay_block_idx")
+
+
 gdb.pretty_printers.append(find_printer)
+BlockIndex("block")

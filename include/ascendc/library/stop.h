@@ -1,5 +1,5 @@
-// Stops the compiler at once with one message, where an ordinary error would be followed by a page
-// of others about every name that is missing.
+// Gives one error for a part of the language that is missing, instead of a page of them about every
+// name in it. The compiler driver preprocesses first, and goes no further after an error there.
 #pragma once
 
 #define BELAY_PRAGMA(...) _Pragma(#__VA_ARGS__)
@@ -8,8 +8,12 @@
 #define BELAY_STOP(message)                                                                        \
     BELAY_PRAGMA(clang diagnostic fatal "-W#pragma-messages") BELAY_PRAGMA(GCC warning message)
 #else
-// A dependency that cannot be found is the only fatal error that a macro can cause.
-#define BELAY_STOP(message) BELAY_PRAGMA(GCC dependency message)
+// g++ has no fatal pragma, so the first use puts back a definition that says nothing.
+#define BELAY_ERROR(message)
+#pragma push_macro("BELAY_ERROR")
+#undef BELAY_ERROR
+#define BELAY_ERROR(message) BELAY_PRAGMA(GCC error message)
+#define BELAY_STOP(message) BELAY_ERROR(message) BELAY_PRAGMA(pop_macro("BELAY_ERROR"))
 #endif
 
 #define BELAY_NO_CUBE BELAY_STOP("this kernel uses the cube unit, which Belay does not run yet")
