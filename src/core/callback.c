@@ -24,6 +24,7 @@ struct mailbox {
     uint64_t thread;
     struct device *device;
     unsigned streams;
+    unsigned attendants; /* calls of aclrtProcessReport in progress */
 
     /* A context's. */
     struct context *context;
@@ -54,7 +55,7 @@ struct callback_task {
 /* Guards all of the above, and the streams' subscriptions. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct list subscribers = LIST_INIT(subscribers);
-static unsigned subscriber_count;
+static unsigned subscriber_count, running_callbacks;
 static atomic_uint busy_threads;
 
 static struct mailbox *create_mailbox(void)
@@ -101,6 +102,16 @@ unsigned busy_host_function_threads(void)
     return busy_threads;
 }
 
+bool callbacks_are_being_served(void)
+{
+    pthread_mutex_lock(&mutex);
+    bool served = busy_threads || running_callbacks;
+    list_for_each (struct mailbox, mailbox, &subscribers, link)
+        served |= mailbox->attendants && mailbox->due_count;
+    pthread_mutex_unlock(&mutex);
+    return served;
+}
+
 /* Drops the mutex while each callback runs. */
 static void run_due_locked(struct mailbox *mailbox)
 {
@@ -108,6 +119,7 @@ static void run_due_locked(struct mailbox *mailbox)
          (delivery = list_first(struct delivery, &mailbox->due, link));) {
         list_remove(&delivery->link);
         mailbox->due_count--;
+        running_callbacks++;
         pthread_mutex_unlock(&mutex);
 
         observe(acquired, &delivery->note);
@@ -119,6 +131,7 @@ static void run_due_locked(struct mailbox *mailbox)
         waitlist_wake(&delivery->waiters);
 
         pthread_mutex_lock(&mutex);
+        running_callbacks--;
         release_delivery_locked(delivery);
     }
 }
@@ -350,8 +363,10 @@ aclError callbacks_process(uint64_t timeout)
 {
     pthread_mutex_lock(&mutex);
     struct mailbox *mailbox = find_subscriber_locked((uint64_t)pthread_self());
-    if (mailbox)
+    if (mailbox) {
         mailbox->users++;
+        mailbox->attendants++;
+    }
     pthread_mutex_unlock(&mutex);
     if (!mailbox)
         return refuse_unsubscribed();
@@ -363,6 +378,7 @@ aclError callbacks_process(uint64_t timeout)
     pthread_mutex_lock(&mutex);
     bool any = mailbox->due_count;
     run_due_locked(mailbox);
+    mailbox->attendants--;
     release_mailbox_locked(mailbox);
     pthread_mutex_unlock(&mutex);
     if (any)

@@ -25,5 +25,8 @@ aclError callbacks_process(uint64_t timeout);
 void callbacks_forget_stream(struct stream *stream);
 void callbacks_forget_context(struct context *context);
 
+/* Whether some callback is running, or due for a thread that is there to run it. */
+bool callbacks_are_being_served(void);
+
 /* Contexts' threads that have a host function to run. They then count as the program's. */
 unsigned busy_host_function_threads(void);

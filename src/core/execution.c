@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/graph/crossing.h"
 #include "core/graph/node.h"
+#include "core/hang.h"
 #include "core/hooks.h"
 #include "core/model.h"
 #include "core/schedule.h"
@@ -390,7 +391,7 @@ static bool has_concluded(void *argument)
 static bool has_begun(void *argument)
 {
     const struct model *model = argument;
-    return model->launcher || !model->executions;
+    return model->launcher || !model->executions || !work_is_moving();
 }
 
 void model_abort(struct model *model)
@@ -404,7 +405,7 @@ void model_abort(struct model *model)
     wait_grace(is_stopped, model, FOREVER);
 }
 
-static bool is_settled(void *argument)
+bool model_is_settled(void *argument)
 {
     struct model *model = argument;
     bool settled = !model->executions;
@@ -419,5 +420,5 @@ bool model_settle(struct model *model, uint64_t timeout)
 {
     if (model->executions)
         schedule_release_all();
-    return wait_grace(is_settled, model, timeout);
+    return wait_grace(model_is_settled, model, timeout);
 }

@@ -107,6 +107,24 @@ static bool is_proved_dead(struct wait *wait, uint64_t now)
     return now - wait->quiet_since >= QUIET_TIME && survey.oldest_poll > wait->quiet_since;
 }
 
+static void survey_motion(struct stream *stream, void *argument)
+{
+    struct survey *survey = argument;
+    survey->can_move |= stream_is_runnable(stream) && !(stream->parking.flags & PARK_POLLED);
+    survey->progress += stream->completed + 1;
+}
+
+/* Work that passes from stream to stream can slip by one walk, but not without ending a task. */
+bool work_is_moving(void)
+{
+    struct survey first = {0}, second = {0};
+    epoch_for_each_stream(survey_motion, &first);
+    if (first.can_move || callbacks_are_being_served())
+        return true;
+    epoch_for_each_stream(survey_motion, &second);
+    return second.can_move || second.progress != first.progress;
+}
+
 struct listing {
     FILE *out;
     unsigned streams;

@@ -6,6 +6,10 @@
 
 #include "core/wait.h"
 
+/* Whether any task or callback can get further without the program's help. It ends grace periods.
+ */
+bool work_is_moving(void);
+
 /*
  * Called now and then by a thread that sleeps in an untimed wait. True means that the wait is to
  * fail: it has been explained on stderr and in the call's error message.

@@ -7,6 +7,7 @@
 #include "core/graph/capture.h"
 #include "core/graph/group.h"
 #include "core/graph/node.h"
+#include "core/hang.h"
 #include "core/hooks.h"
 #include "core/runtime.h"
 #include "core/wait.h"
@@ -274,6 +275,11 @@ bool model_detach(struct model *model, struct stream *stream)
     return is_bound;
 }
 
+static bool has_done_what_it_can(void *model)
+{
+    return model_is_settled(model) || !work_is_moving();
+}
+
 /* Hardware has no guard for a running built model, and a program that never waited gets away. */
 static void give_grace(struct model *model)
 {
@@ -281,7 +287,9 @@ static void give_grace(struct model *model)
         report_finding(FINDING_MISUSE,
                        "the model was taken apart while an execution of it was unfinished; "
                        "synchronize the launch stream first");
-    if (!model_settle(model, GRACE_PERIOD))
+    if (!model_settle(model, 0))
+        wait_grace(has_done_what_it_can, model, GRACE_PERIOD);
+    if (!model_is_settled(model))
         model_abort(model);
 }
 

@@ -97,7 +97,10 @@ void model_foresee(struct model *model, struct stream *launch_stream);
 /* Ends the execution in progress with `code`, and stops the model's streams. Does not block. */
 void model_fail(struct model *model, aclError code, const char *text);
 
-/* Waits until no execution is unfinished and no stream of it is runnable. False on expiry. */
+/* Whether no execution is unfinished and no stream of it is runnable. */
+bool model_is_settled(void *argument);
+
+/* Waits for that. False on expiry. */
 bool model_settle(struct model *model, uint64_t timeout);
 
 /* model_fail with "aborted", and then waits until nothing of the model runs. */

@@ -7,6 +7,7 @@
 #include "core/callback.h"
 #include "core/epoch.h"
 #include "core/error.h"
+#include "core/hang.h"
 #include "core/hooks.h"
 #include "core/listeners.h"
 #include "core/model.h"
@@ -443,7 +444,9 @@ static bool has_done_what_it_can(void *argument)
 {
     const struct stream *stream = argument;
     enum stream_state state = stream->state;
-    return state == STREAM_IDLE || (state == STREAM_PARKED && !(stream->parking.flags & PARK_BUSY));
+    if (state != STREAM_PARKED)
+        return state == STREAM_IDLE;
+    return !(stream->parking.flags & PARK_BUSY) || !work_is_moving();
 }
 
 aclError stream_drain(struct stream *stream)

@@ -119,7 +119,7 @@ bool wait_grace(bool (*is_over)(void *argument), void *argument, uint64_t timeou
 {
     struct grace grace = {
         {.is_over = grace_is_over, .timeout = timeout, .external = true}, is_over, argument};
-    return is_over(argument) || await(&grace.wait, true) == WAIT_OVER;
+    return is_over(argument) || (timeout && await(&grace.wait, true) == WAIT_OVER);
 }
 
 aclError wait_parse_timeout(int32_t milliseconds, aclError code, uint64_t *out)
