@@ -38,9 +38,12 @@
 #define __cc__
 #define __fbuf__
 
+/* Sources repeat this definition, which is legal only if even its spaces are the same. */
+/* clang-format off */
 #ifndef GM_ADDR
-#define GM_ADDR __gm__ uint8_t *
+#define GM_ADDR __gm__ uint8_t*
 #endif
+/* clang-format on */
 
 #ifndef __NPU_ARCH__
 #define __NPU_ARCH__ 2201

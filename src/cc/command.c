@@ -1,5 +1,6 @@
 #include "cc/command.h"
 
+#include "cc/response.h"
 #include "cc/system.h"
 #include "cc/target.h"
 
@@ -62,7 +63,7 @@ static const struct option {
     {"--run-mode=", PREFIX, .action = RUN_MODE},
     {"-Xhost-start -forward-options-to-host-compiler", EXACT, .action = HOST_SIDE},
     {"-Xhost-end -Xaicore-start -Xaicore-end", EXACT, .action = DEVICE_SIDE},
-    {"--cce- -cce- --sanitizer --gcc-toolchain= --enable-simt", PREFIX, .action = IGNORE},
+    {"--cce- -cce- --asc- --sanitizer --gcc-toolchain= --enable-simt", PREFIX, .action = IGNORE},
     {"-mllvm", VALUED, .action = IGNORE},
     {"-v", EXACT, .action = VERBOSE},
     {"-o", VALUED, .action = OUTPUT},
@@ -78,7 +79,8 @@ static const struct option {
     {"-l -L -Xlinker -T -u -z", VALUED, .action = TO_LINKER},
     {"-Wl, -static -fuse-ld=", PREFIX, .action = TO_LINKER},
     {"-shared -rdynamic -pie -no-pie -s -r", EXACT, .action = TO_LINKER},
-    {"--param -Xclang -Xassembler -isysroot -target -B", VALUED, .action = TO_ALL},
+    {"--param -Xclang -Xassembler -isysroot --sysroot= --sysroot -target -B", VALUED,
+     .action = TO_ALL},
 };
 
 static const struct {
@@ -186,7 +188,7 @@ static void apply(struct parser *parser, const struct option *option, const stru
 }
 
 /* Returns how many arguments the option took. */
-static int parse_option(struct parser *parser, char **argv)
+static int parse_option(struct parser *parser, const char **argv)
 {
     for (const struct option *option = options; option < options + COUNT_OF(options); option++) {
         size_t size = match(option, argv[0]);
@@ -240,17 +242,19 @@ struct command command_parse(int argc, char **argv)
 
     /* As CMake's compiler launcher, the driver is handed a whole command for the host's compiler.
      */
-    int at = 1;
-    if (argc > 2 && equal(argv[1], "--belay-wrap")) {
-        for (at = 2; at < argc && argv[at][0] != '-'; at++)
-            words_add(&command.host, argv[at]);
+    struct words arguments = expand_response_files(argc, argv);
+    APPEND(&arguments, NULL);
+    const char **at = arguments.items;
+    if (*at && equal(*at, "--belay-wrap")) {
+        for (at++; *at && **at != '-'; at++)
+            words_add(&command.host, *at);
         parser.cxx_is_ascend_c = true;
     }
-    while (at < argc) {
-        if (argv[at][0] == '-' && argv[at][1])
-            at += parse_option(&parser, argv + at);
+    while (*at) {
+        if (**at == '-' && (*at)[1])
+            at += parse_option(&parser, at);
         else
-            parse_file(&parser, argv[at++]);
+            parse_file(&parser, *at++);
     }
 
     for (size_t i = 0; parser.cxx_is_ascend_c && i < command.sources.count; i++) {

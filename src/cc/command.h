@@ -56,3 +56,9 @@ static inline bool is_ascend_c(const struct input *input)
 
 /* The last option that starts with `prefix`, or NULL. */
 const char *find_option(const struct words *options, const char *prefix);
+
+static inline bool wants_coverage(const struct command *command)
+{
+    return find_option(&command->common, "--coverage") ||
+           find_option(&command->common, "-ftest-coverage");
+}

@@ -14,9 +14,11 @@ static void merge(struct launch_headers *all, struct launch_header header)
         struct launch_header *known = &all->items[i];
         if (!equal(known->kernel, header.kernel))
             continue;
+        /* Several sources have included one definition. */
+        if (equal(known->scope, header.scope) && strstr(known->declaration, header.declaration))
+            return;
         if (header.is_template && known->is_template) {
-            if (!strstr(known->declaration, header.declaration))
-                known->declaration = format("%s\n%s", known->declaration, header.declaration);
+            known->declaration = format("%s\n%s", known->declaration, header.declaration);
         } else {
             known->is_template = false;
             known->declaration = format(
@@ -26,6 +28,16 @@ static void merge(struct launch_headers *all, struct launch_header header)
         return;
     }
     APPEND(all, header);
+}
+
+/* Some versions of CMake keep only the last of several rules for a target, so they become one. */
+static void add_prerequisites(struct text *rule, struct text more)
+{
+    const char *colon = strstr(text_string(&more), ": ");
+    if (!colon)
+        return;
+    const char *from = rule->size ? colon + 1 : more.bytes;
+    text_append(rule, from, strlen(from) - 1);
 }
 
 /* Each source's dependencies are gathered in one file, the one that -MF names. */
@@ -39,7 +51,7 @@ static struct launch_headers scan_sources(const struct host *host)
     }
 
     struct launch_headers all = {0};
-    struct text rules = {0};
+    struct text rule = {0};
     for (size_t i = 0; i < command->sources.count; i++) {
         if (!is_ascend_c(&command->sources.items[i]))
             continue;
@@ -47,13 +59,11 @@ static struct launch_headers scan_sources(const struct host *host)
             host_translate(host, &command->sources.items[i], &command->depend).headers;
         for (size_t n = 0; n < found.count; n++)
             merge(&all, found.items[n]);
-        if (depfile) {
-            struct text rule = file_read(depfile);
-            text_append(&rules, text_string(&rule), rule.size);
-        }
+        if (depfile)
+            add_prerequisites(&rule, file_read(depfile));
     }
     if (depfile)
-        file_write(depfile, &rules);
+        file_update(depfile, format("%s\n", text_string(&rule)));
     return all;
 }
 

@@ -197,7 +197,12 @@ static struct words kernel_command(const struct host *host, const struct input *
     struct words words = host_command(host);
     /* Kernels pun types freely, and the NPU fuses no multiply and add unless told to. */
     words_add(&words, kernel_standard(command->standard), "-fno-strict-aliasing",
-              "-ffp-contract=off", "-fno-lto", "-Wno-unknown-pragmas", "-Wno-attributes");
+              "-ffp-contract=off", "-Wno-unknown-pragmas", "-Wno-attributes");
+    /* object_bind_own_functions needs machine code with direct calls. */
+    words_add(&words, "-fno-lto", "-fplt");
+    if (!find_option(&command->common, "-O") && !find_option(&command->common, "-g") &&
+        !wants_coverage(command))
+        words_add(&words, "-O2");
     /* clang excuses these in macros, which it cannot see in preprocessed text. */
     if (host->is_clang)
         words_add(&words, "-Wno-unknown-warning-option", "-Wno-parentheses-equality",

@@ -36,8 +36,7 @@ static const char *intermediate_object(const struct command *command, const stru
                                        const char *output)
 {
     const char *name = path_with_extension(path_name(source->path), ".o");
-    if (find_option(&command->common, "--coverage") ||
-        find_option(&command->common, "-ftest-coverage"))
+    if (wants_coverage(command))
         return format("%s-%s", output, name);
     return temporary_path(name);
 }

@@ -4,7 +4,7 @@
 #include "cc/outline.h"
 
 struct launch_header {
-    const char *kernel;
+    const char *kernel, *scope;
     const char *declaration; /* of aclrtlaunch_<kernel> */
     bool is_template;
 };
@@ -41,6 +41,9 @@ void rewrite_variables(struct source *source, const struct outline *outline);
 
 /* Renames device functions that differ from a host function only in their qualifiers. */
 void rewrite_overloads(struct source *source, const struct outline *outline);
+
+/* Names the kernel even where one of its parameters has the same name. */
+const char *kernel_reference(const struct source *source, const struct declaration *kernel);
 
 /* The parameter's own name, or the one that rewrite_kernel gives it. */
 const char *parameter_name(const struct source *source, const struct parameter *parameter);

@@ -43,6 +43,22 @@ static const char *traits(const struct source *source, const struct declaration 
     return text_string(&calls);
 }
 
+const char *kernel_reference(const struct source *source, const struct declaration *kernel)
+{
+    struct span name = {kernel->name, kernel->parameter_list};
+    while (token_is(source, name.begin - 1, "::") && token_is_word(source, name.begin - 2) &&
+           !token_is(source, name.begin - 2, "void"))
+        name.begin -= 2;
+
+    const char *scope = kernel->scope.path;
+    struct parameters parameters = function_parameters(source, kernel);
+    for (size_t i = 0; i < parameters.count; i++) {
+        if (tokens_equal(source, parameters.items[i].name, kernel->name))
+            return format("::%s%s%s", scope, *scope ? "::" : "", source_spell(source, name));
+    }
+    return source_spell(source, name);
+}
+
 static bool returns_void(const struct source *source, const struct declaration *kernel)
 {
     struct span head = {kernel->specifiers, kernel->name};
@@ -66,7 +82,7 @@ void rewrite_kernel(struct source *source, const struct declaration *kernel)
     name_parameters(source, parameters);
     name_parameters(source, generics);
 
-    const char *self = source_spell(source, (struct span){kernel->name, kernel->parameter_list});
+    const char *self = kernel_reference(source, kernel);
     if (generics.count)
         self = format("%s<%s>", self, parameter_names(source, generics, "", ""));
 

@@ -188,7 +188,7 @@ static const char *template_launcher(const struct source *source, const struct d
                 "    %s<%s>(%s);\n"
                 "    return belay_stage_launch(&staged_launch, numBlocks, stream);\n}\n",
                 head, name, without_first_comma(&launcher->kernel_types), head, name,
-                text_string(&launcher->host_parameters), name,
+                text_string(&launcher->host_parameters), kernel_reference(source, kernel),
                 parameter_names(source, template_parameters(source, kernel), "", ""),
                 without_first_comma(&launcher->arguments));
     if (*scope)
@@ -201,9 +201,7 @@ static const char *template_launcher(const struct source *source, const struct d
 static void define_launcher(struct source *source, const struct declaration *kernel,
                             const struct launcher *launcher)
 {
-    size_t begin = kernel->name;
-    while (token_is(source, begin - 1, "::") && token_is_word(source, begin - 2))
-        begin -= 2;
+
     const char *name = token_spell(source, kernel->name);
     const char *head =
         format("uint32_t belay_launcher_%s(uint32_t belay_blocks, void *belay_stream%s)", name,
@@ -214,8 +212,7 @@ static void define_launcher(struct source *source, const struct declaration *ker
             "__attribute__((weak, visibility(\"default\"))) %s __asm__(\"aclrtlaunch_%s\"); %s "
             "{ return ::belay::launch_function<void(%s)>(&%s, belay_blocks, belay_stream)(%s); }",
             head, name, head, without_first_comma(&launcher->kernel_types),
-            source_spell(source, (struct span){begin, kernel->name + 1}),
-            without_first_comma(&launcher->arguments)));
+            kernel_reference(source, kernel), without_first_comma(&launcher->arguments)));
 }
 
 static bool is_private(const struct source *source, const struct declaration *kernel)
@@ -246,6 +243,7 @@ void rewrite_launcher(struct source *source, const struct outline *outline,
         add_parameter(&launcher, source, outline, kernel, &parameters.items[i]);
 
     struct launch_header header = {.kernel = token_spell(source, kernel->name),
+                                   .scope = kernel->scope.path,
                                    .is_template = kernel->template_list != 0};
     if (kernel->template_list) {
         header.declaration = template_launcher(source, kernel, &launcher);

@@ -79,10 +79,10 @@ check_language() {
     ASCFLAGS=-DFROM_ENVIRONMENT=3 configure language "$@"
     cmake --build .
     export BELAY_CHIP=Ascend950PR_9579
-    assert_equal "$(./main | sort)" "[AIV Block 0/1] archived
-[AIV Block 0/2] architecture 3510
+    assert_equal "$(./main | sort)" "[AIV Block 0/2] architecture 3510
 [AIV Block 1/2] architecture 3510
-values 1 2 3"
+archived
+values 1 2 3 4"
     assert_nothing_to_do
     edit value.h 's/1/9/'
     cmake --build .
@@ -95,6 +95,22 @@ test_language_with_make_and_clang() {
 
 test_language_with_ninja_and_gcc() {
     check_language Ninja g++ -DCMAKE_BUILD_TYPE=Release
+}
+
+test_the_driver_as_the_projects_own_compiler() {
+    cp "$BELAY_SOURCE"/tests/toolchain/sources/{hello.asc,load.c} .
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.16)
+project(own LANGUAGES C CXX)
+add_executable(load load.c)
+add_executable(main hello.asc)
+set_source_files_properties(hello.asc PROPERTIES LANGUAGE CXX)
+target_compile_options(main PRIVATE -xcce --cce-aicore-arch=dav-c220-vec)
+END
+    CC=bisheng CXX=bisheng cmake -G Ninja .
+    cmake --build .
+    expect 0 "result 42" ./main
+    expect 1 "is an object file for a host CPU" ./load ./main
 }
 
 test_cpu_mode() {

@@ -98,7 +98,8 @@ test_objects_archives_and_dependencies() {
     expect 0 "kernel.o: kernel.cpp" cat kernel.d
     bisheng -lib kernel.o -o libkernel.a
     echo 'int from_c(void) { int class = 1; return class; }' >plain.c
-    bisheng -std=c11 -std=c++14 plain.c -L. -lkernel -o main
+    echo "-L. '-lkernel' -o \"main\"" >options
+    bisheng -std=c11 -std=c++14 plain.c @options
     expect 0 "result 42" ./main
     assert_equal "$(ls temporary)" ""
 }
@@ -123,6 +124,17 @@ test_coverage_counts_kernel_lines() {
     BELAY_CXX=g++ bisheng --coverage hello.asc -o main
     ./main
     gcov -t ./*.gcda | grep -E '^ +1: +[0-9]+: +int doubled'
+}
+
+test_raw_accesses_are_reported_only_when_asked() {
+    sed 's/\*out = doubled/out[1000] = doubled/' "$sources/hello.asc" >overrun.asc
+    for compiler in "${compilers[@]}"; do
+        BELAY_CXX=$compiler BELAY_CHECK_KERNELS=1 bisheng -O2 -g overrun.asc -o main
+        expect 66 overrun.asc "$BELAY_PREFIX/bin/belay" check ./main
+        if nm main | grep -E ' [TWU] __[at]san_'; then fail "a sanitizer's name is global"; fi
+    done
+    BELAY_CHECK_KERNELS=1 expect 0 "built with a sanitizer" bisheng -fsanitize=address "$sources/hello.asc" -o main
+    expect 0 "result 42" ./main
 }
 
 run_tests

@@ -38,6 +38,14 @@ function(belay_npu_arch result option)
     set(${result} ${arch} PARENT_SCOPE)
 endfunction()
 
+function(belay_kernel_language result)
+    if(CMAKE_ASC_COMPILER_LOADED)
+        set(${result} ASC PARENT_SCOPE)
+    else()
+        set(${result} CXX PARENT_SCOPE)
+    endif()
+endfunction()
+
 function(belay_add_kernel_target target type)
     get_property(toolkit GLOBAL PROPERTY BELAY_TOOLKIT_DIR)
     get_property(driver GLOBAL PROPERTY BELAY_DRIVER)
@@ -50,11 +58,10 @@ function(belay_add_kernel_target target type)
     elseif(SOC_VERSION AND NOT BELAY_NPU_ARCH)
         belay_npu_arch(BELAY_NPU_ARCH "--npu-soc=${SOC_VERSION}")
     endif()
+    belay_kernel_language(language)
     foreach(source ${ARGN})
-        if(source MATCHES "\\.cce$" OR (source MATCHES "\\.asc$" AND NOT CMAKE_ASC_COMPILER_LOADED))
-            set_source_files_properties("${source}" PROPERTIES LANGUAGE CXX)
-        elseif(CMAKE_ASC_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
-            set_source_files_properties("${source}" PROPERTIES LANGUAGE ASC)
+        if(NOT source MATCHES "\\.(h|hpp|c)$")
+            set_source_files_properties("${source}" PROPERTIES LANGUAGE ${language})
         endif()
     endforeach()
     belay_check_kernels_definition(check_kernels)
@@ -92,14 +99,20 @@ function(belay_add_launch_headers target directory)
     set(work "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir")
     set(stamp "${work}/launch_headers.stamp")
     set(index "${directory}/belay_launchers.h")
+
+    # The sources must be preprocessed as they will be compiled. Only file(GENERATE) can evaluate
+    # the properties for one language.
+    set(options "${work}/options-$<CONFIG>")
     set(definitions "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,EXCLUDE,^$>")
     set(includes "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^$>")
-    set(options "$<TARGET_PROPERTY:${target},BELAY_KERNEL_OPTIONS>")
-    set(plain_options "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-([DUI].|std=)>")
+    belay_kernel_language(language)
     string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-    separate_arguments(flags UNIX_COMMAND
-        "${CMAKE_CXX_COMPILER_ARG1} -w ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}")
-    set(arguments "-D$<JOIN:${definitions},;-D>;-I$<JOIN:${includes},;-I>;${plain_options};$<TARGET_GENEX_EVAL:${target},${options}>")
+    file(GENERATE OUTPUT "${options}" CONTENT "\
+SHELL:${CMAKE_CXX_COMPILER_ARG1} ${CMAKE_${language}_FLAGS} ${CMAKE_${language}_FLAGS_${config}}
+-D$<JOIN:${definitions},\n-D>
+-I$<JOIN:${includes},\n-I>
+$<JOIN:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,\n>
+" CONDITION "$<COMPILE_LANGUAGE:${language}>")
 
     set(track_headers "")
     if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.20)
@@ -109,14 +122,13 @@ function(belay_add_launch_headers target directory)
         OUTPUT "${stamp}"
         BYPRODUCTS "${index}"
         COMMAND "${CMAKE_COMMAND}" -E make_directory "${directory}" "${work}"
-        COMMAND "${driver}" --belay-wrap ${CMAKE_CXX_COMPILER} ${flags} --belay-launch-headers
-                "$<FILTER:${arguments},EXCLUDE,^$>" -MD -MF "${stamp}.d" -MQ "${stamp}"
-                -o "${index}" ${sources}
+        COMMAND "${driver}" --belay-wrap ${CMAKE_CXX_COMPILER} "--belay-lines=${options}" -w
+                --belay-launch-headers -MD -MF "${stamp}.d" -MQ "${stamp}" -o "${index}" ${sources}
         COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
-        DEPENDS ${sources}
+        DEPENDS ${sources} "${options}"
         ${track_headers}
         COMMENT "Generating the launch headers of ${target}"
-        COMMAND_EXPAND_LISTS VERBATIM)
+        VERBATIM)
     target_sources(${target} PRIVATE "${stamp}")
     file(MAKE_DIRECTORY "${directory}")
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${directory}>")
@@ -180,7 +192,6 @@ function(ascendc_compile_options target)
         list(APPEND options -Xhost-end)
     endif()
     target_compile_options(${target} PRIVATE ${options})
-    set_property(TARGET ${target} APPEND PROPERTY BELAY_KERNEL_OPTIONS ${options})
 endfunction()
 
 cmake_policy(POP)

@@ -1,10 +1,6 @@
 #include "kernel_operator.h"
 #include "tikicpulib.h"
 
-#ifndef ASCENDC_CPU_DEBUG
-#error "CPU mode is not announced"
-#endif
-
 extern "C" __global__ __aicore__ void count(GM_ADDR total, int32_t step)
 {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
@@ -20,7 +16,9 @@ int main()
     ICPU_RUN_KF(count, 8, reinterpret_cast<uint8_t *>(total), 1);
     AscendC::SetKernelMode(KernelMode::MIX_MODE);
     ICPU_RUN_KF(count, 2, total, 100);
+#ifdef ASCENDC_CPU_DEBUG
     printf("total %d\n", *total);
+#endif
 
     ICPU_SET_TILING_KEY(1);
     ICPU_RUN_KF(count, 1, total, 1);
