@@ -22,12 +22,13 @@ struct model_task {
     struct bindings *bindings;
 };
 
-/* It is only waiting for a thread, or finishing a last short task, and so will be idle soon. */
+/* It only lacks a thread, is finishing a last short task or is being stopped: it will be idle soon.
+ */
 static bool is_merely_late(struct stream *target)
 {
     spin_lock(&target->lock);
     enum stream_state state = target->state;
-    bool late = state == STREAM_READY || state == STREAM_IDLE ||
+    bool late = state == STREAM_READY || state == STREAM_IDLE || target->discard_until ||
                 (state == STREAM_RUNNING && !target->in_slow_task);
     spin_unlock(&target->lock);
     return late;

@@ -1,7 +1,7 @@
 /*
  * Random programs over several streams give the same bytes run directly, captured and replayed, and
  * in a sequential reference. A program orders two steps with an event only where they conflict, or
- * by chance, so its streams really do run side by side.
+ * by chance, so its streams really do run side by side; and the checker must find no race in it.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -187,13 +187,19 @@ static void check_program(uint64_t seed)
 static const struct {
     const char *schedule, *threads;
     uint64_t first_seed;
+    bool is_checked;
 } settings[] = {
-    {"eager", "1", 1000}, {"eager", "4", 2000}, {"lazy", "2", 3000}, {"random:7", "2", 4000}};
+    {"eager", "1", 1000, false},    {"eager", "4", 2000, false}, {"lazy", "2", 3000, false},
+    {"random:7", "2", 4000, false}, {"eager", "2", 5000, true},
+};
 
 TEST_ROWS(direct_replayed_and_sequential_runs_agree, settings)
 {
     setenv("BELAY_SCHEDULE", row->schedule, 1);
     setenv("BELAY_THREADS", row->threads, 1);
+    setenv("BELAY_CHECK", row->is_checked ? "1" : "0", 1);
+    setenv("BELAY_REPORT", "findings", 1);
+    write_text_file("findings", "");
     set_up(NULL);
     for (int i = 0; i < STREAMS; i++)
         streams[i] = i ? new_stream(0) : stream;
@@ -201,4 +207,5 @@ TEST_ROWS(direct_replayed_and_sequential_runs_agree, settings)
     events[1] = sync_event();
     for (uint64_t i = 0; i < PROGRAMS; i++)
         check_program(row->first_seed + i);
+    assert_string_equal(read_text_file("findings"), "");
 }

@@ -86,6 +86,14 @@ static aclError run_condition(struct task *task, struct stream *stream)
     return !result && condition->type == ACL_MODEL_RI_COND_TYPE_WHILE ? TASK_RETRY : result;
 }
 
+static void foresee_branches(const struct task *task, const void *extra, struct stream *stream)
+{
+    (void)extra;
+    const struct condition *condition = condition_of(task);
+    for (uint32_t i = 0; i < condition->branch_count; i++)
+        model_foresee(&condition->branches[i]->model, stream);
+}
+
 static void describe_condition(const struct task *task, char *text, size_t size)
 {
     snprintf(text, size, "a conditional %s task", type_names[condition_of(task)->type]);
@@ -95,6 +103,7 @@ static const struct task_type condition_task = {
     .name = "CONDITION",
     .size = sizeof(struct condition_task),
     .run = run_condition,
+    .foresee = foresee_branches,
     .cancel = model_cancel_run,
     .describe = describe_condition,
 };
