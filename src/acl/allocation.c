@@ -9,8 +9,8 @@
 
 enum {
     PADDING_UNIT = 32,
-    POLICY_EXTRAS = ACL_MEM_TYPE_LOW_BAND_WIDTH | ACL_MEM_TYPE_HIGH_BAND_WIDTH |
-                    ACL_MEM_ACCESS_USER_SPACE_READONLY,
+    BANDWIDTH_BITS = ACL_MEM_TYPE_LOW_BAND_WIDTH | ACL_MEM_TYPE_HIGH_BAND_WIDTH,
+    POLICY_EXTRAS = BANDWIDTH_BITS | ACL_MEM_ACCESS_USER_SPACE_READONLY,
 };
 
 /* A size so large that this would wrap round is left as it is, to be refused as too large. */
@@ -47,6 +47,12 @@ static aclError allocate_device(struct region_spec *spec, unsigned policy, bool 
     aclError err = gigantic ? runtime_require(FEATURE_GIGANTIC_PAGES) : ACL_SUCCESS;
     if (err)
         return err;
+    if (policy > ACL_MEM_MALLOC_HUGE1G_ONLY_P2P && policy & ~(unsigned)BANDWIDTH_BITS)
+        report_finding(
+            FINDING_MISUSE,
+            "policy %#x is taken as ACL_MEM_MALLOC_HUGE_FIRST; only aclrtMallocWithCfg and "
+            "aclrtMallocForTaskScheduler accept a policy with other bits in it",
+            policy);
     pads = pads && !gigantic && !chip_is(CHIP_950);
     spec->kind = REGION_DEVICE;
     spec->size = padded(spec->requested, PADDING_UNIT, pads ? PADDING_UNIT : 0);

@@ -30,7 +30,23 @@ static aclrtStream failed_stream(void)
     return f.stream;
 }
 
+static aclrtStream capturing(aclmdlRICaptureMode mode)
+{
+    assert_ok(aclmdlRICaptureBegin(f.stream, mode));
+    return f.stream;
+}
+
+#define GLOBAL ACL_MODEL_RI_CAPTURE_MODE_GLOBAL
+#define RELAXED ACL_MODEL_RI_CAPTURE_MODE_RELAXED
+
 // clang-format off
+ROW(capture_bars_copy,     PLAIN,      107030, "capture",      (capturing(GLOBAL), copy(f.device, f.pinned, 1, H2D)))
+ROW(capture_bars_fill,     PLAIN,      107030, "capture",      (capturing(GLOBAL), aclrtMemset(f.device, 0, 0, 1)))
+ROW(capture_bars_rows,     PLAIN,      107030, "capture",      (capturing(GLOBAL), aclrtMemcpy2d(f.device, 1, f.pinned, 1, 1, 1, H2D)))
+ROW(capture_bars_pageable, PLAIN,      107041, "capture",      (capturing(GLOBAL), queue(f.device, f.pageable, 1, H2D, NULL)))
+ROW(capture_of_pageable,   PLAIN,      107000, "captured",     queue(f.device, f.pageable, 1, H2D, capturing(RELAXED)))
+ROW(capture_allows_malloc, PLAIN,      0,      "",             (capturing(GLOBAL), aclrtFree(new_device(1))))
+
 ROW(copy_nothing,          NO_CONTEXT, 0,      "",             aclrtMemcpy(NULL, 0, NULL, 0, (aclrtMemcpyKind)99))
 ROW(copy_null_dst,         PLAIN,      100000, "dst is NULL",  copy(NULL, f.pinned, 1, H2D))
 ROW(copy_null_src,         PLAIN,      100000, "src is NULL",  copy(f.device, NULL, 1, H2D))

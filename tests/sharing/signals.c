@@ -72,6 +72,7 @@ ROW(event_old_query,      PLAIN,      207000, "only",          aclrtQueryEvent(i
 ROW(event_wait_status,    PLAIN,      207000, "only",          aclrtQueryEventWaitStatus(ipc_event(), &(aclrtEventWaitStatus){0}))
 ROW(event_id,             PLAIN,      207000, "no id",         aclrtGetEventId(ipc_event(), &f.word))
 ROW(event_timestamp,      PLAIN,      207000, "no time",       aclrtEventGetTimestamp(ipc_event(), &(uint64_t){0}))
+ROW(event_in_capture,     PLAIN,      207000, "IPC",           (aclmdlRICaptureBegin(f.stream, 0), aclrtRecordEvent(ipc_event(), f.stream)))
 ROW(event_in_model,       PLAIN,      207000, "IPC",           aclrtRecordEvent(ipc_event(), bound_stream(NULL)))
 
 ROW(notify_flags,         PLAIN,      107000, "flags",         aclrtNotifyGetExportKey(new_notify(), f.key, 65, 1))
