@@ -62,9 +62,11 @@ static void resolve(struct job *job, struct view *view, unsigned role, int devic
 static void protect_input(struct job *job, const struct operation *operation, struct view *views,
                           struct view *input)
 {
-    for (int i = 0; i < operation->operand_count; i++) {
-        if (!(operation->operands[i].role & OUT) || !overlap(input, &views[i]) ||
-            (operation->in_place && same_elements(input, &views[i])))
+    for (int i = 0, outputs = 0; i < operation->operand_count; i++) {
+        if (!(operation->operands[i].role & OUT))
+            continue;
+        const bool in_place = operation->in_place && ++outputs == 1;
+        if (!overlap(input, &views[i]) || (in_place && same_elements(input, &views[i])))
             continue;
         const struct extent extent = view_extent(input);
         char *copy = job_allocate(job, extent.size, 1);

@@ -30,7 +30,7 @@ struct plan {
 
     /* An operator may change these three. */
     aclnnStatus refusal; /* what a broken rule returns */
-    bool in_place;       /* the code can write an output that is exactly an input */
+    bool in_place;       /* the first output may be exactly an input, without a copy */
     bool uses_cube;
 
     aclnnStatus status;

@@ -37,7 +37,8 @@ static void store_around_caches(char *to, const char *from, size_t size)
         for (size_t at = 0; at < size; at += CACHE_LINE) {
 #pragma GCC unroll 4
             for (size_t part = 0; part < CACHE_LINE / sizeof(__m128i); part++)
-                _mm_stream_si128((__m128i *)(to + at) + part, ((const __m128i *)(from + at))[part]);
+                _mm_stream_si128((__m128i *)(to + at) + part,
+                                 _mm_loadu_si128((const __m128i_u *)(from + at) + part));
         }
         return;
     }

@@ -360,4 +360,12 @@ TEST(arrays_larger_than_the_caches)
     RUN(aclnnInplaceCopy, halves, singles);
     row = common_row(half_memory, ACL_FLOAT16);
     EXPECT(row, pow(y->values[flat] + 2 * x->values[flat], 2));
+
+    /* A plain copy, from an address that suits no vector. */
+    const struct shape shifted = SHAPE((LARGE - 1) * PATTERN);
+    const struct tensor block = {.device = float_memory};
+    RUN(aclnnInplaceCopy, describe(&block, ACL_FLOAT, ACL_FORMAT_ND, shifted, NULL, 0),
+        describe(&block, ACL_FLOAT, ACL_FORMAT_ND, shifted, NULL, PATTERN));
+    row = common_row(float_memory, ACL_FLOAT);
+    EXPECT(row, pow(y->values[flat] + 2 * x->values[flat], 2));
 }

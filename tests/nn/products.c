@@ -222,6 +222,7 @@ static const struct attention {
     {"BSND", 2, 4, 2, 3, 5, 16, true, false, false},
     {"BNSD", 2, 2, 2, 2, 300, 8, false, true, true},
     {"BSH", 1, 3, 1, 45, 20, 8, true, true, false},
+    {"BSND", 3, 2, 1, 1, 9, 16, false, true, false},
     {"BSND", 1, 1, 1, 2, 0, 16, false, false, false},
     {"BSND", 0, 1, 1, 2, 3, 16, false, false, false},
 };
@@ -262,7 +263,9 @@ TEST_ROWS(aclnnFusedInferAttentionScoreV2, attentions)
             tensor(ACL_FLOAT, SHAPE(row->batches, row->heads, row->queries, 1));
         const struct tensor *shift =
             tensor(ACL_FLOAT16, SHAPE(1, row->heads, row->queries + 1, row->keys + 2));
-        const struct tensor *mask = tensor(ACL_BOOL, SHAPE(row->batches, row->queries, row->keys));
+        const struct tensor *mask =
+            tensor(ACL_BOOL, row->queries == 1 ? SHAPE(row->batches, row->keys)
+                                               : SHAPE(row->batches, row->queries, row->keys));
         /* The first query of the first head may see nothing. */
         for (int64_t j = 0; j < row->keys; j++)
             shift->values[j] = -INFINITY;
@@ -283,7 +286,10 @@ TEST_ROWS(aclnnFusedInferAttentionScoreV2, attentions)
                 const double *key = k->values + vector_at(row, true, i[0], i[1], j);
                 const double score = SUM(d, row->size, q->values[at + d] * key[d]) / 8 +
                                      (row->shifted ? AT(shift, 0, i[1], i[2], j) : 0);
-                total += weights[j] = row->masked && AT(mask, i[0], i[2], j) ? 0 : exp(score);
+                total += weights[j] =
+                    row->masked && mask->values[(i[0] * row->queries + i[2]) * row->keys + j]
+                        ? 0
+                        : exp(score);
             }
             log_sums->values[flat] = log(total);
             for (int64_t d = 0; d < row->size; d++)

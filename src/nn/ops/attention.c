@@ -57,6 +57,9 @@ static struct view by_heads(struct view view, enum layout layout, int64_t heads)
 /* A shift or a mask as [B, N, Sq, Skv]. It may have come larger, and a mask with fewer axes. */
 static struct view by_scores(struct view view, const struct view *scores)
 {
+    /* With one query, the rows of a mask of rank 2 are batches. */
+    if (view.rank == 2 && scores->dims[2] == 1 && view.dims[0] == scores->dims[0])
+        view = view_insert(view, 1, 1);
     if (view.rank == 3)
         view = view_insert(view, 1, 1);
     if (view.rank >= 2) {
