@@ -168,7 +168,17 @@ TEST(descriptors_must_outlive_the_launch_but_not_the_work)
     EXPECT(y, -x->values[flat]);
 }
 
-TEST(a_repeatable_executor_takes_new_addresses)
+static const struct {
+    __typeof__(aclSetTensorAddr) *set, *set_input, *set_output;
+    __typeof__(aclSetDynamicTensorAddr) *set_member, *set_input_member, *set_output_member;
+} spellings[] = {
+    {aclSetTensorAddr, aclSetInputTensorAddr, aclSetOutputTensorAddr, aclSetDynamicTensorAddr,
+     aclSetDynamicInputTensorAddr, aclSetDynamicOutputTensorAddr},
+    {AclSetTensorAddr, AclSetInputTensorAddr, AclSetOutputTensorAddr, AclSetDynamicTensorAddr,
+     AclSetDynamicInputTensorAddr, AclSetDynamicOutputTensorAddr},
+};
+
+TEST_ROWS(a_repeatable_executor_takes_new_addresses, spellings)
 {
     open_device();
     layout = GAPPED;
@@ -179,14 +189,14 @@ TEST(a_repeatable_executor_takes_new_addresses)
     assert_ok(PLAN(aclnnAdd, &executor, t[0]->handle, t[1]->handle, real(1), t[2]->handle));
     assert_ok(aclSetAclOpExecutorRepeatable(executor));
     assert_ok(aclnnAdd(NULL, 0, executor, stream));
-    assert_ok(aclSetInputTensorAddr(executor, 1, t[1]->handle, t[2]->device));
-    assert_ok(AclSetOutputTensorAddr(executor, 0, t[2]->handle, t[3]->device));
+    assert_ok(row->set_input(executor, 1, t[1]->handle, t[2]->device));
+    assert_ok(row->set_output(executor, 0, t[2]->handle, t[3]->device));
     assert_ok(aclnnAdd(NULL, 0, executor, stream));
-    assert_ok(aclSetTensorAddr(executor, 2, t[2]->handle, t[4]->device));
+    assert_ok(row->set(executor, 2, t[2]->handle, t[4]->device));
     assert_ok(aclnnAdd(NULL, 0, executor, stream));
-    assert_code(aclSetOutputTensorAddr(executor, 1, t[2]->handle, NULL), ACLNN_ERR_PARAM_INVALID);
-    assert_code(aclSetTensorAddr(executor, 0, NULL, NULL), ACLNN_ERR_INNER_NULLPTR);
-    assert_code(aclSetTensorAddr(NULL, 0, t[0]->handle, NULL), ACLNN_ERR_INNER_NULLPTR);
+    assert_code(row->set_output(executor, 1, t[2]->handle, NULL), ACLNN_ERR_PARAM_INVALID);
+    assert_code(row->set(executor, 0, NULL, NULL), ACLNN_ERR_INNER_NULLPTR);
+    assert_code(row->set(NULL, 0, t[0]->handle, NULL), ACLNN_ERR_INNER_NULLPTR);
     assert_ok(aclDestroyAclOpExecutor(executor));
     assert_ok(aclrtSynchronizeStream(stream));
     for (int result = 2; result < 5; result++)
@@ -196,7 +206,7 @@ TEST(a_repeatable_executor_takes_new_addresses)
     assert_ptr_equal(address, t[4]->device);
 }
 
-TEST(a_member_of_a_list_takes_a_new_address)
+TEST_ROWS(a_member_of_a_list_takes_a_new_address, spellings)
 {
     open_device();
     struct tensor *a = tensor(ACL_INT32, SHAPE(2)), *b = tensor(ACL_INT32, SHAPE(2));
@@ -205,10 +215,10 @@ TEST(a_member_of_a_list_takes_a_new_address)
     aclOpExecutor *executor;
     assert_ok(PLAN(aclnnCat, &executor, list, 0, y->handle));
     assert_ok(aclSetAclOpExecutorRepeatable(executor));
-    assert_ok(aclSetDynamicInputTensorAddr(executor, 0, 1, list, c->device));
-    assert_code(aclSetDynamicTensorAddr(executor, 0, 2, list, NULL), ACLNN_ERR_PARAM_INVALID);
-    assert_code(aclSetDynamicOutputTensorAddr(executor, 0, 1, list, NULL), ACLNN_ERR_PARAM_INVALID);
-    assert_code(AclSetDynamicTensorAddr(executor, 0, 0, NULL, NULL), ACLNN_ERR_INNER_NULLPTR);
+    assert_ok(row->set_input_member(executor, 0, 1, list, c->device));
+    assert_code(row->set_member(executor, 0, 2, list, NULL), ACLNN_ERR_PARAM_INVALID);
+    assert_code(row->set_output_member(executor, 0, 1, list, NULL), ACLNN_ERR_PARAM_INVALID);
+    assert_code(row->set_member(executor, 0, 0, NULL, NULL), ACLNN_ERR_INNER_NULLPTR);
     assert_ok(aclnnCat(NULL, 0, executor, stream));
     assert_ok(aclrtSynchronizeStream(stream));
     EXPECT(y, (flat < 2 ? a : c)->values[flat % 2]);
