@@ -57,4 +57,11 @@ test_a_new_run_replaces_the_trace() {
     assert_equal "$(names mstx t*.json)" new
 }
 
+test_the_example_draws_its_batches() {
+    find "$BELAY_SOURCE/examples/timeline" -maxdepth 1 -type f -exec cp -t . {} +
+    expect 0 "exp(0) / 2 = 0.5" "$belay" check --strict --trace t.json bash run.sh
+    assert_equal "$(names kernel t.json)" "halve halve halve"
+    assert_equal "$(names operator t.json)" "aclnnInplaceExp aclnnInplaceExp aclnnInplaceExp"
+}
+
 run_tests
