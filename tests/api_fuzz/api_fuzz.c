@@ -200,6 +200,21 @@ static int capture(void)
     return err ? err : keep(MODEL, aclmdlRICaptureEnd(origin, &made));
 }
 
+static int edit_model(void)
+{
+    aclrtStream streams[8];
+    aclmdlRITask tasks[8] = {0};
+    aclmdlRI model = any(MODEL);
+    uint32_t count = 8;
+    int err = aclmdlRIGetStreams(model, streams, &count);
+    if (err || !count)
+        return err;
+    aclmdlRIGetTasksByStream(streams[0], tasks, &(uint32_t){8});
+    aclmdlRITaskGetParams(tasks[below(2)], &(aclmdlRITaskParams){0});
+    aclmdlRITaskDisable(tasks[below(2)]);
+    return aclmdlRIUpdate(model);
+}
+
 /* The weight, then the call. */
 #define CALLS(X)                                                                                   \
     X(200, aclrtSetDevice(device()))                                                               \
@@ -252,6 +267,7 @@ static int capture(void)
     X(200, add())                                                                                  \
     X(30, build_model())                                                                           \
     X(60, capture())                                                                               \
+    X(20, edit_model())                                                                            \
     X(30, keep(MODEL, aclmdlRICaptureEnd(any(STREAM), &made)))                                     \
     X(60, aclmdlRIBindStream(any(MODEL), any(STREAM), ONE_OF(0, ACL_MODEL_STREAM_FLAG_DEFAULT)))   \
     X(40, aclmdlRIUnbindStream(any(MODEL), any(STREAM)))                                           \
