@@ -150,6 +150,20 @@ constexpr auto indices_below()
         return indices_below<Count - 1, Count - 1, Index...>();
 }
 
+/* g++ lets `__restrict` into a function's type if it comes by way of decltype. */
+template <class T>
+struct unrestricted {
+    using type = T;
+};
+
+template <class T>
+struct unrestricted<T *__restrict> {
+    using type = T *;
+};
+
+template <class T>
+using unqualified = typename unrestricted<std::remove_cv_t<T>>::type;
+
 struct registration {
     const void *symbol;
     ~registration() { belay_unregister(symbol); }

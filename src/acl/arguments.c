@@ -195,9 +195,13 @@ static aclrtParamHandle parameter_handle(const struct argument_list *list, uint3
     return (void *)((uintptr_t)list->id << 32 | (uintptr_t)list->generation << 16 | index);
 }
 
-static aclError parameter_lookup(struct argument_list *list, aclrtParamHandle paramHandle,
+static aclError parameter_lookup(aclrtArgsHandle argsHandle, aclrtParamHandle paramHandle,
                                  struct argument **out)
 {
+    struct argument_list *list;
+    aclError err = list_lookup(argsHandle, &list);
+    if (err)
+        return err;
     if (!paramHandle)
         return fail_null(paramHandle);
     uint16_t index = (uint16_t)(uintptr_t)paramHandle;
@@ -285,13 +289,11 @@ aclError aclrtKernelArgsGetPlaceHolderBuffer(aclrtArgsHandle argsHandle,
         return fail_null(bufferAddr);
     if (dataSize == 0)
         return fail(ACL_ERROR_INVALID_PARAM, "dataSize is 0");
-    struct argument_list *list;
     struct argument *argument;
-    aclError err = list_lookup(argsHandle, &list);
-    if (!err)
-        err = parameter_lookup(list, paramHandle, &argument);
+    aclError err = parameter_lookup(argsHandle, paramHandle, &argument);
     if (err)
         return err;
+    struct argument_list *list = argsHandle;
     if (!argument->is_placeholder)
         return fail(ACL_ERROR_RT_PARAM_INVALID, "the parameter is a value, not a placeholder");
     err =
@@ -310,13 +312,11 @@ aclError aclrtKernelArgsParaUpdate(aclrtArgsHandle argsHandle, aclrtParamHandle 
         return fail_null(param);
     if (paramSize == 0)
         return fail(ACL_ERROR_INVALID_PARAM, "paramSize is 0");
-    struct argument_list *list;
     struct argument *argument;
-    aclError err = list_lookup(argsHandle, &list);
-    if (!err)
-        err = parameter_lookup(list, paramHandle, &argument);
+    aclError err = parameter_lookup(argsHandle, paramHandle, &argument);
     if (err)
         return err;
+    struct argument_list *list = argsHandle;
     if (argument->is_placeholder)
         return fail(ACL_ERROR_RT_PARAM_INVALID,
                     "the parameter is a placeholder; write to its buffer instead");

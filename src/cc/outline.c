@@ -159,12 +159,14 @@ static struct parameter read_parameter(const struct source *source, struct span 
     bool has_type = false;
     for (size_t at = span.begin, next; at < span.end; at = next) {
         next = token_next_outside_angles(source, at, span.end);
-        if (is_attribute(source, at)) {
-            next = token_next(source, at + 1);
+        if (is_attribute(source, at) || token_pair_is(source, at, "[[")) {
+            next = token_next(source, at + is_attribute(source, at));
+            if (parameter.type.begin == at)
+                parameter.type = (struct span){next, next};
         } else if (token_is(source, at, "=")) {
             break;
         } else if (token_is(source, at, "[")) {
-            parameter.is_array |= !token_is(source, at + 1, "[");
+            parameter.is_array = true;
         } else if (token_is(source, at, "...")) {
             parameter.is_pack = true;
             parameter.last = at;
@@ -191,7 +193,12 @@ static struct parameters read_parameters(const struct source *source, struct spa
         while (comma < list.end && !token_is(source, comma, ","))
             comma = token_next_outside_angles(source, comma, list.end);
         struct span span = {list.begin, comma};
-        APPEND(&parameters, read_parameter(source, span, in_template_list));
+        struct parameter parameter = read_parameter(source, span, in_template_list);
+        parameter.spelling =
+            parameter.name ? token_spell(source, parameter.name)
+                           : format("belay_%s_%zu", in_template_list ? "generic" : "parameter",
+                                    parameters.count);
+        APPEND(&parameters, parameter);
         list.begin = comma + 1;
     }
     return parameters;

@@ -36,7 +36,8 @@ struct outline {
 struct parameter {
     struct span type; /* without name, dots, array bounds or default */
     size_t name;
-    size_t last; /* an unnamed parameter's name would follow this token */
+    const char *spelling; /* of the name, which is made up if there is none */
+    size_t last;          /* an unnamed parameter's name would follow this token */
     bool is_pack, is_array;
 };
 

@@ -45,12 +45,8 @@ void rewrite_overloads(struct source *source, const struct outline *outline);
 /* Names the kernel even where one of its parameters has the same name. */
 const char *kernel_reference(const struct source *source, const struct declaration *kernel);
 
-/* The parameter's own name, or the one that rewrite_kernel gives it. */
-const char *parameter_name(const struct source *source, const struct parameter *parameter);
-
 /* "a, b, rest...", with each name put between `before` and `after`. */
-const char *parameter_names(const struct source *source, struct parameters parameters,
-                            const char *before, const char *after);
+const char *parameter_names(struct parameters parameters, const char *before, const char *after);
 
 static inline bool runs_on_device(const struct declaration *declaration)
 {

@@ -2,20 +2,13 @@
  * and debuggers work on it, but when a launch calls it, it hands over its arguments and returns. */
 #include "cc/rewrite.h"
 
-const char *parameter_name(const struct source *source, const struct parameter *parameter)
-{
-    return parameter->name ? token_spell(source, parameter->name)
-                           : format("belay_unnamed_%zu", parameter->last);
-}
-
-const char *parameter_names(const struct source *source, struct parameters parameters,
-                            const char *before, const char *after)
+const char *parameter_names(struct parameters parameters, const char *before, const char *after)
 {
     struct text names = {0};
     for (size_t i = 0; i < parameters.count; i++) {
         const struct parameter *parameter = &parameters.items[i];
-        text_printf(&names, "%s%s%s%s%s", i ? ", " : "", before, parameter_name(source, parameter),
-                    after, parameter->is_pack ? "..." : "");
+        text_printf(&names, "%s%s%s%s%s", i ? ", " : "", before, parameter->spelling, after,
+                    parameter->is_pack ? "..." : "");
     }
     return text_string(&names);
 }
@@ -25,7 +18,7 @@ static void name_parameters(struct source *source, struct parameters parameters)
     for (size_t i = 0; i < parameters.count; i++) {
         const struct parameter *parameter = &parameters.items[i];
         if (!parameter->name)
-            source_insert_after(source, parameter->last, parameter_name(source, parameter));
+            source_insert_after(source, parameter->last, parameter->spelling);
     }
 }
 
@@ -84,7 +77,7 @@ void rewrite_kernel(struct source *source, const struct declaration *kernel)
 
     const char *self = kernel_reference(source, kernel);
     if (generics.count)
-        self = format("%s<%s>", self, parameter_names(source, generics, "", ""));
+        self = format("%s<%s>", self, parameter_names(generics, "", ""));
 
     source_insert_after(
         source, kernel->body,
@@ -94,6 +87,6 @@ void rewrite_kernel(struct source *source, const struct declaration *kernel)
                "if (void *belay_block = belay_self::staging()) "
                "return belay_self::pack(belay_block%s%s);",
                token_spell(source, kernel->name), traits(source, kernel),
-               parameter_names(source, parameters, "decltype(", ")"), self,
-               parameters.count ? ", " : "", parameter_names(source, parameters, "", "")));
+               parameter_names(parameters, "::belay::unqualified<decltype(", ")>"), self,
+               parameters.count ? ", " : "", parameter_names(parameters, "", "")));
 }

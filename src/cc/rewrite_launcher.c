@@ -5,10 +5,6 @@
     ARITHMETIC_WORDS " int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t size_t "  \
                      "ptrdiff_t intptr_t uintptr_t half bfloat16_t"
 
-enum {
-    MAX_ALIAS_CHAIN = 16,
-};
-
 /* How host code passes one parameter. */
 struct host_type {
     enum {
@@ -58,38 +54,61 @@ static bool defines_type(const struct source *source, const struct declaration *
     return tokens_equal(source, token_find(source, head, ": final") - 1, name);
 }
 
-/* Follows aliases back from the kernel, nearest declaration first, as name lookup would. */
-static struct host_type host_type(const struct source *source, const struct outline *outline,
-                                  const struct declaration *kernel, struct span type)
+static bool encloses(const char *outer, const char *inner)
 {
-    const struct declaration *from = kernel;
-    for (int aliases = 0;; aliases++) {
+    return !*outer || equal(outer, inner) || starts_with(inner, format("%s::", outer));
+}
+
+/* The nearest declaration of the type `name` before `user`, as name lookup would find it: in the
+ * scope that qualifies the name, or else in one around `user`, or else in any namespace, since that
+ * may have been opened by `using`. NULL if there is none. */
+static const struct declaration *find_type(const struct source *source,
+                                           const struct outline *outline,
+                                           const struct declaration *user, size_t name)
+{
+    bool is_qualified =
+        token_is(source, name - 1, "::") && !token_is(source, name - 2, "( , const");
+    const struct declaration *elsewhere = NULL;
+    for (const struct declaration *each = user; each > outline->items;) {
+        each--;
+        if (each->scope.is_class ||
+            !(aliased_type(source, each, name).end || defines_type(source, each, name)))
+            continue;
+        const char *path = each->scope.path;
+        const char *innermost = strrchr(path, ':') ? strrchr(path, ':') + 1 : path;
+        if (is_qualified ? token_is(source, name - 2, innermost) : encloses(path, user->scope.path))
+            return each;
+        if (!is_qualified && !elsewhere)
+            elsewhere = each;
+    }
+    return elsewhere;
+}
+
+/* Whatever cannot be told to be a pointer or a scalar is passed as a struct is. */
+static struct host_type host_type(const struct source *source, const struct outline *outline,
+                                  const struct declaration *user, struct span type)
+{
+    for (;;) {
         size_t name = last_word(source, type);
+        const char *spelling = source_spell(source, type);
         if (token_find(source, type, "*") < type.end)
             return (struct host_type){PASS_ADDRESS, "void *", NULL};
-        struct host_type host = {PASS_VALUE, source_spell(source, type), NULL};
         if (token_is(source, name, SCALAR_WORDS))
-            return host;
+            return (struct host_type){PASS_VALUE, spelling, NULL};
 
-        struct span alias = {0};
-        while (!alias.end && from > outline->items && aliases < MAX_ALIAS_CHAIN) {
-            from--;
-            alias = aliased_type(source, from, name);
-            if (!defines_type(source, from, name))
-                continue;
-            size_t key = from->specifiers;
-            if (token_is(source, key + token_is(source, key, "typedef"), "enum"))
-                return host;
-            if (!*from->scope.path && !from->template_list &&
-                token_is(source, key, "struct class union"))
-                return (struct host_type){PASS_STRUCT, token_spell(source, name),
-                                          token_spell(source, key)};
-        }
-        if (!alias.end) {
-            host.passing = PASS_STRUCT;
-            return host;
-        }
-        type = alias;
+        user = find_type(source, outline, user, name);
+        if (!user || user->template_list)
+            return (struct host_type){PASS_STRUCT, spelling, NULL};
+        type = aliased_type(source, user, name);
+        if (type.end)
+            continue;
+
+        size_t key = user->specifiers;
+        if (token_is(source, key + token_is(source, key, "typedef"), "enum"))
+            return (struct host_type){PASS_VALUE, spelling, NULL};
+        if (*user->scope.path || !token_is(source, key, "struct class union"))
+            return (struct host_type){PASS_STRUCT, spelling, NULL};
+        return (struct host_type){PASS_STRUCT, token_spell(source, name), token_spell(source, key)};
     }
 }
 
@@ -107,45 +126,69 @@ static bool names_template_parameter(const struct source *source, const struct d
 /* The pieces of a launcher, each list with a comma before every item. */
 struct launcher {
     struct text types; /* forward declarations */
-    struct text host_parameters;
+    struct text
+        header_parameters;  /* in terms that need none of the kernel's file, where possible */
+    struct text parameters; /* the same, in the terms of that file */
     struct text kernel_types;
     struct text arguments;
 };
+
+/* A template's launcher is all in the header. */
+static void add_template_parameter(struct launcher *launcher, struct host_type host,
+                                   const char *declared, const char *name, const char *dots)
+{
+    const char *type = host.passing == PASS_ADDRESS ? declared : host.spelling;
+    text_printf(&launcher->kernel_types, ", %s%s", type, dots);
+    if (host.passing == PASS_STRUCT)
+        host.spelling = format("%s%s &", starts_with(type, "const ") ? "" : "const ", type);
+    text_printf(&launcher->header_parameters, ", %s %s%s", host.spelling, dots, name);
+    if (host.passing == PASS_ADDRESS)
+        text_printf(&launcher->arguments, ", (%s)%s%s", declared, name, dots);
+    else
+        text_printf(&launcher->arguments, ", %s%s", name, dots);
+}
+
+static void add_plain_parameter(struct launcher *launcher, struct host_type host,
+                                const char *declared, const char *name)
+{
+    text_printf(&launcher->kernel_types, ", %s", declared);
+    if (host.passing == PASS_STRUCT) {
+        text_printf(&launcher->header_parameters, ", const %s *%s",
+                    host.struct_key ? host.spelling : "void", name);
+        text_printf(&launcher->parameters, ", void *%s", name);
+        text_printf(&launcher->arguments, ", *static_cast<::std::add_pointer_t<%s>>(%s)", declared,
+                    name);
+    } else {
+        text_printf(&launcher->header_parameters, ", %s %s", host.spelling, name);
+        text_printf(&launcher->parameters, ", %s %s",
+                    host.passing == PASS_VALUE ? declared : "void *", name);
+        text_printf(&launcher->arguments, ", %s", name);
+    }
+}
 
 static void add_parameter(struct launcher *launcher, const struct source *source,
                           const struct outline *outline, const struct declaration *kernel,
                           const struct parameter *parameter)
 {
-    const char *name = parameter_name(source, parameter);
+    const char *name = parameter->spelling;
     if (token_is(source, parameter->name, "numBlocks stream"))
         name = format("kernel_%s", name);
     const char *declared = source_spell(source, parameter->type);
-    const char *dots = parameter->is_pack ? "..." : "";
     struct host_type host = host_type(source, outline, kernel, parameter->type);
-
     if (parameter->is_array) {
         host = (struct host_type){PASS_ADDRESS, "void *", NULL};
         declared = format("%s *", declared);
-    } else if (host.passing != PASS_ADDRESS) {
-        if (names_template_parameter(source, kernel, parameter->type))
-            host = (struct host_type){PASS_VALUE, declared, NULL};
-        if (kernel->template_list)
-            declared = host.spelling;
+    } else if (host.passing != PASS_ADDRESS &&
+               names_template_parameter(source, kernel, parameter->type)) {
+        host = (struct host_type){PASS_VALUE, declared, NULL};
     }
+
     if (host.struct_key)
         text_printf(&launcher->types, "%s %s;\n", host.struct_key, host.spelling);
-
-    const char *type = host.spelling;
-    if (host.passing == PASS_STRUCT && kernel->template_list)
-        type = format("const %s &", host.spelling);
-    else if (host.passing == PASS_STRUCT)
-        type = format("const %s *", host.struct_key ? host.spelling : "void");
-    text_printf(&launcher->host_parameters, ", %s %s%s", type, dots, name);
-    text_printf(&launcher->kernel_types, ", %s%s", declared, dots);
-    if (host.passing == PASS_ADDRESS && kernel->template_list)
-        text_printf(&launcher->arguments, ", (%s)%s%s", declared, name, dots);
+    if (kernel->template_list)
+        add_template_parameter(launcher, host, declared, name, parameter->is_pack ? "..." : "");
     else
-        text_printf(&launcher->arguments, ", %s%s", name, dots);
+        add_plain_parameter(launcher, host, declared, name);
 }
 
 static const char *without_first_comma(const struct text *list)
@@ -188,8 +231,8 @@ static const char *template_launcher(const struct source *source, const struct d
                 "    %s<%s>(%s);\n"
                 "    return belay_stage_launch(&staged_launch, numBlocks, stream);\n}\n",
                 head, name, without_first_comma(&launcher->kernel_types), head, name,
-                text_string(&launcher->host_parameters), kernel_reference(source, kernel),
-                parameter_names(source, template_parameters(source, kernel), "", ""),
+                text_string(&launcher->header_parameters), kernel_reference(source, kernel),
+                parameter_names(template_parameters(source, kernel), "", ""),
                 without_first_comma(&launcher->arguments));
     if (*scope)
         text_printf(&text, "}\nusing %s::aclrtlaunch_%s;\n", scope, name);
@@ -205,7 +248,7 @@ static void define_launcher(struct source *source, const struct declaration *ker
     const char *name = token_spell(source, kernel->name);
     const char *head =
         format("uint32_t belay_launcher_%s(uint32_t belay_blocks, void *belay_stream%s)", name,
-               text_string(&launcher->host_parameters));
+               text_string(&launcher->parameters));
     source_insert_after(
         source, kernel->tokens.end - 1,
         format(
@@ -253,7 +296,7 @@ void rewrite_launcher(struct source *source, const struct outline *outline,
 
     header.declaration = format(
         "%sextern \"C\" uint32_t aclrtlaunch_%s(uint32_t numBlocks, aclrtStream stream%s);\n",
-        text_string(&launcher.types), header.kernel, text_string(&launcher.host_parameters));
+        text_string(&launcher.types), header.kernel, text_string(&launcher.header_parameters));
     if (!has_launcher(headers, header.kernel))
         define_launcher(source, kernel, &launcher);
     APPEND(headers, header);

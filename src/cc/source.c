@@ -1,7 +1,8 @@
 #include "cc/source.h"
 
 enum {
-    MAX_KEPT_COLUMN = 1000, /* padding a longer line, which a macro made, would help nobody */
+    MAX_TEMPLATE_HEAD = 100, /* tokens; bounds a search that is made at every "<" */
+    MAX_KEPT_COLUMN = 1000,  /* padding a longer line, which a macro made, would help nobody */
 };
 
 static bool is_octal(char digit)
@@ -129,6 +130,20 @@ size_t token_find(const struct source *source, struct span span, const char *spe
     return span.end;
 }
 
+/* Whether the word has just been declared as a value, as N is in `template <int N, bool = N < 3>`.
+ */
+static bool names_value(const struct source *source, size_t word)
+{
+    for (size_t at = word - 1; at > 1 && word - at < MAX_TEMPLATE_HEAD; at--) {
+        if (token_is(source, at, "template ; }"))
+            break;
+        if (tokens_equal(source, at, word) && token_is(source, at + 1, ", =") &&
+            token_is_word(source, at - 1) && !token_is(source, at - 1, "class typename using"))
+            return true;
+    }
+    return false;
+}
+
 size_t token_next_outside_angles(const struct source *source, size_t at, size_t end)
 {
     if (!token_is(source, at, "<") || token_is(source, at - 1, "operator <"))
@@ -139,7 +154,7 @@ size_t token_next_outside_angles(const struct source *source, size_t at, size_t 
         if (token_pair_is(source, i, "<<") || token_pair_is(source, i, "<="))
             i++;
         else if (token_is(source, i, "<"))
-            depth += token_is_word(source, i - 1);
+            depth += token_is_word(source, i - 1) && !names_value(source, i - 1);
         else if (token_is(source, i, ">") && depth > 0 && --depth == 0)
             return i + 1;
     }

@@ -35,7 +35,7 @@ void *replica_on(struct replica *replica, const struct device *device)
 
 void replica_release(struct replica *replica)
 {
-    for (int id = 0; id < DEVICE_LIMIT; id++) {
+    for (int id = 0; id < OPTIONS_MAX_DEVICES; id++) {
         uint64_t opened_at = atomic_exchange(&replica->copies[id].opened_at, 0);
         if (opened_at && devices[id].open && devices[id].opened_at == opened_at)
             region_free_internal(replica->copies[id].address);
@@ -101,7 +101,7 @@ void *symbol_remove(const void *address)
     if (symbol) {
         function = atomic_exchange(&symbol->function, NULL);
         /* This runs at exit, even in a forked child, so the copies are left to a device reset. */
-        for (int id = 0; symbol->variable && id < DEVICE_LIMIT; id++)
+        for (int id = 0; symbol->variable && id < OPTIONS_MAX_DEVICES; id++)
             symbol->variable->copies[id].opened_at = 0;
         symbol->address = NULL;
     }

@@ -6,12 +6,9 @@
 
 #include <stdatomic.h>
 
+#include "base/options.h"
 #include "belay/kernel_abi.h"
 #include "core/device.h"
-
-enum {
-    DEVICE_LIMIT = 64 /* as many as a mask of devices has bits */
-};
 
 /* Bytes of which each device gets a copy on first use, and a fresh one after a reset. */
 struct replica {
@@ -20,7 +17,7 @@ struct replica {
     struct {
         void *address;
         _Atomic uint64_t opened_at; /* the device's, when the copy was made */
-    } copies[DEVICE_LIMIT];
+    } copies[OPTIONS_MAX_DEVICES];
 };
 
 /* NULL, with the reason left as the call's message, if the device is out of memory. */
