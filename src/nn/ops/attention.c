@@ -54,12 +54,16 @@ static struct view by_heads(struct view view, enum layout layout, int64_t heads)
     return layout == BNSD ? view : view_move(view, 2, 1);
 }
 
+/* With one query, the rows of a mask of rank 2 are batches. */
+static struct view with_query_axis(struct view view, const struct view *scores)
+{
+    return view.rank == 2 && scores->dims[2] == 1 ? view_insert(view, 1, 1) : view;
+}
+
 /* A shift or a mask as [B, N, Sq, Skv]. It may have come larger, and a mask with fewer axes. */
 static struct view by_scores(struct view view, const struct view *scores)
 {
-    /* With one query, the rows of a mask of rank 2 are batches. */
-    if (view.rank == 2 && scores->dims[2] == 1 && view.dims[0] == scores->dims[0])
-        view = view_insert(view, 1, 1);
+    view = with_query_axis(view, scores);
     if (view.rank == 3)
         view = view_insert(view, 1, 1);
     if (view.rank >= 2) {
@@ -290,12 +294,13 @@ static void require_cover(struct plan *plan, const struct view *view, const stru
 {
     if (!view_present(view) || !plan_rank(plan, view, is_mask ? 2 : 4, 4))
         return;
-    const int64_t batches = view->rank > 2 ? view->dims[0] : 1;
+    const struct view shape = with_query_axis(*view, scores);
+    const int64_t batches = shape.rank > 2 ? shape.dims[0] : 1;
     const int64_t heads = view->rank > 3 ? view->dims[1] : 1;
     REQUIRE(plan,
             (batches == 1 || batches == scores->dims[0]) &&
                 (heads == scores->dims[1] || (is_mask && heads == 1)) &&
-                view_dim(view, -2) >= scores->dims[2] && view_dim(view, -1) >= scores->dims[3],
+                view_dim(&shape, -2) >= scores->dims[2] && view_dim(view, -1) >= scores->dims[3],
             "%s has shape %s, which does not cover the scores, of shape %s", view->name,
             view_shape_text(view).text, view_shape_text(scores).text);
 }
