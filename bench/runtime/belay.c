@@ -71,16 +71,11 @@ unsigned char buffer_peek(void *queue, void *buffer, size_t offset)
 
 void *graph_record(void *queue, void *to, void *from, size_t size, size_t nodes)
 {
-    (void)queue;
     aclmdlRI model;
-    aclrtStream stream;
-    MUST(aclmdlRIBuildBegin(&model, 0));
-    MUST(aclrtCreateStreamWithConfig(&stream, 0, ACL_STREAM_PERSISTENT));
-    MUST(aclmdlRIBindStream(model, stream, ACL_MODEL_STREAM_FLAG_HEAD));
+    MUST(aclmdlRICaptureBegin(queue, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
     for (size_t i = 0; i < nodes; i++)
-        queue_copy(stream, to, from, size);
-    MUST(aclmdlRIEndTask(model, stream));
-    MUST(aclmdlRIBuildEnd(model, NULL));
+        queue_copy(queue, to, from, size);
+    MUST(aclmdlRICaptureEnd(queue, &model));
     return model;
 }
 
