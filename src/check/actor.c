@@ -169,8 +169,7 @@ static struct origin *origin_create(const struct actor *actor, enum origin_kind 
     return origin;
 }
 
-/* The stream whose queued task has set this one going, through any number of graphs. */
-static const struct actor *launcher_of(const struct actor *actor)
+const struct actor *actor_launcher(const struct actor *actor)
 {
     for (;;) {
         const struct model *model = actor->stream->model;
@@ -181,18 +180,23 @@ static const struct actor *launcher_of(const struct actor *actor)
     }
 }
 
+struct launch actor_launch(const struct actor *actor)
+{
+    const struct task_note *note = actor->task->check_note;
+    return (struct launch){actor->stamp, note ? note->order : last_order, task_stack(actor->task),
+                           (int16_t)actor->stream->id, (int16_t)actor->stream->device->id};
+}
+
 static struct origin *origin_of_task(const struct actor *actor)
 {
-    const struct actor *launcher = launcher_of(actor);
-    const struct task_note *note = launcher->task->check_note;
     struct origin *origin = origin_create(actor, ORIGIN_TASK);
-    origin->order = note ? note->order : last_order;
     origin->call = actor->task->call;
     origin->stack = task_stack(actor->task);
-    origin->launch = launcher == actor ? NULL : task_stack(launcher->task);
-    origin->stream = (int16_t)launcher->stream->id;
-    origin->device = (int16_t)launcher->stream->device->id;
-    task_describe(actor->task, origin->phrase, sizeof(origin->phrase));
+    origin->is_stored = actor->stream->model != NULL;
+    origin->launch = origin->is_stored ? actor->launch : actor_launch(actor);
+    /* Other tasks go by the name of their call, which costs nothing. */
+    if (actor->task->type->model_type == ACL_MODEL_RI_TASK_KERNEL)
+        task_describe(actor->task, origin->phrase, sizeof(origin->phrase));
     return origin;
 }
 
@@ -200,7 +204,6 @@ struct origin *origin_of_host(enum origin_kind kind, const char *call, const str
 {
     host.stamp.time++;
     struct origin *origin = origin_create(&host, kind);
-    origin->order = ++last_order;
     origin->call = call;
     origin->stack = stack;
     origin->thread = this_thread ? this_thread->id : 0;

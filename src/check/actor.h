@@ -15,6 +15,14 @@ struct last_wait {
     int16_t stream, device;
 };
 
+/* A queued task, as the host knows it. For a stored task, this is the execution of its model. */
+struct launch {
+    struct stamp stamp; /* zero if the execution ended before any of the stream's tasks began */
+    uint64_t order;     /* in which the program asked for things */
+    const struct stack *stack;
+    int16_t stream, device;
+};
+
 enum origin_kind {
     ORIGIN_TASK,
     ORIGIN_CALL,      /* the host, through the runtime */
@@ -27,14 +35,14 @@ struct origin {
     enum origin_kind kind;
     struct stamp stamp;
     struct vector_clock *clock; /* what came before it */
-    uint64_t order;             /* in which the program asked for things */
     const char *call;
     const struct stack *stack;
-    const struct stack *launch; /* of the graph that holds the task, if one does */
-    bool has_raced;
-    int16_t stream, device; /* what the host would have to wait for */
+    bool is_stored, has_raced;
     union {
-        char phrase[80]; /* of a task */
+        struct {
+            struct launch launch;
+            char phrase[64]; /* of a kernel or an operator; else empty */
+        };
         struct {
             uint32_t thread;
             struct last_wait last_wait;
@@ -62,8 +70,10 @@ struct actor {
     const struct task *task;       /* running now */
     struct origin *origin;         /* of that task, made on demand */
     const struct mistake *mistake; /* the last that the task has made */
+    bool has_opened_pages;         /* the task has, by a kernel's raw access */
+    struct launch launch;          /* the last, of the model that it is bound to */
     struct tally *tally;
-    const struct stack *capture_joined;
+    const struct stack *capture_joined; /* the wait that last drew it into a capture */
     struct list watches, watching_link;
     struct list link;
 };
@@ -116,6 +126,12 @@ void actor_begin_task(struct actor *actor, const struct task *task);
 void actor_end_task(struct actor *actor);
 void actor_destroy_task(struct task *task);
 
+/* The stream whose queued task has set this one going, through any number of graphs; or itself. */
+const struct actor *actor_launcher(const struct actor *actor);
+
+/* Of its running task. */
+struct launch actor_launch(const struct actor *actor);
+
 /* Where a task was queued or stored. */
 const struct stack *task_stack(const struct task *task);
 
@@ -128,12 +144,16 @@ struct origin *origin_of_host(enum origin_kind kind, const char *call, const str
 struct origin *origin_retain(struct origin *origin);
 void origin_release(struct origin *origin);
 
-/* Whether `earlier` happens before `later`, or is it. */
+/* Whether that step happens before the origin, or is it. */
+static inline bool origin_knows(const struct origin *origin, struct stamp stamp)
+{
+    return origin->stamp.slot == stamp.slot ? origin->stamp.time >= stamp.time
+                                            : vector_clock_knows(origin->clock, stamp);
+}
+
 static inline bool origin_follows(const struct origin *later, const struct origin *earlier)
 {
-    return later->stamp.slot == earlier->stamp.slot
-               ? later->stamp.time >= earlier->stamp.time
-               : vector_clock_knows(later->clock, earlier->stamp);
+    return origin_knows(later, earlier->stamp);
 }
 
 /* Adds the step and all before it to `clock`. */

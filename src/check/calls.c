@@ -101,21 +101,13 @@ static void cite_stream(struct finding *finding, const struct stream *stream)
                  stream->id, stream->device->id, actor->tally->call);
 }
 
-/* Of the streams that the call has looked up, the first after `*at`. */
-static const struct stream *next_stream(size_t *at)
-{
-    while (*at < this_thread->pin_count)
-        if (this_thread->pins[(*at)++]->type == &stream_type)
-            return (const struct stream *)this_thread->pins[*at - 1];
-    return NULL;
-}
-
 static void explain_foreign_stream(struct finding *finding, const struct call *call)
 {
-    size_t at = call->first_pin;
-    for (const struct stream *stream; (stream = next_stream(&at));)
-        if (stream->context != context_peek())
+    for (size_t i = call->first_pin; i < this_thread->pin_count; i++) {
+        const struct stream *stream = (const struct stream *)this_thread->pins[i];
+        if (this_thread->pins[i]->type == &stream_type && stream->context != context_peek())
             cite_stream(finding, stream);
+    }
     cite_binding(this_thread, finding);
     finding_fix(finding, "make the stream's context current first, with aclrtSetDevice or "
                          "aclrtSetCurrentContext");
@@ -190,14 +182,6 @@ static bool is_init(const struct call *call)
     return strcmp(call->info->name, "aclInit") == 0;
 }
 
-/* The stream of a call that has waited for an event, if that stream is being captured. */
-static const struct stream *capturing_waiter(const struct call *call)
-{
-    size_t at = call->first_pin;
-    const struct stream *stream = next_stream(&at);
-    return stream && load_relaxed(&stream->mode) == STREAM_CAPTURES ? stream : NULL;
-}
-
 bool calls_is_of_interest(const struct call *call, aclError result)
 {
     if (result && !is_routine(call->info->name, result))
@@ -205,7 +189,7 @@ bool calls_is_of_interest(const struct call *call, aclError result)
     trail.calls_left -= trail.calls_left > 0;
     trail.suspect = NULL;
     finding_take_latest();
-    return !result && (has_rebound(call) || capturing_waiter(call) || is_init(call));
+    return !result && (has_rebound(call) || is_init(call));
 }
 
 void calls_end(const struct call *call, aclError result)
@@ -214,14 +198,10 @@ void calls_end(const struct call *call, aclError result)
         report_failure(call, result);
     } else if (is_init(call)) {
         first_init = stack_of_call();
-    } else if (has_rebound(call)) {
+    } else {
         const struct context *context = context_peek();
         this_thread->check_note = stack_of_call();
         this_thread->check_device = context ? context->device->id : -1;
-    } else {
-        const struct stream *stream = capturing_waiter(call);
-        if (stream && !actor_of(stream)->capture_joined)
-            actor_of(stream)->capture_joined = stack_of_call();
     }
 }
 

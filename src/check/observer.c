@@ -11,10 +11,13 @@
 #include "check/heap.h"
 #include "check/history.h"
 #include "check/redirect.h"
+#include "check/replay.h"
 #include "check/report.h"
 #include "check/verdict.h"
 #include "check/watch.h"
 #include "core/epoch.h"
+#include "core/schedule.h"
+#include "core/wait.h"
 
 /* Freed addresses are not reused until this much more has been freed. */
 #define QUARANTINE ((size_t)256 << 20)
@@ -44,6 +47,12 @@ static void call_ended(const struct call *call, aclError result)
             calls_end(call, result);
     if (!call->outer)
         redirect_refresh();
+}
+
+static void drawn_in(const struct stream *stream)
+{
+    while_checking ()
+        actor_of(stream)->capture_joined = stack_of_call();
 }
 
 static struct tally *tally_of(const struct object *object)
@@ -116,35 +125,20 @@ static void foreseen(struct stream *stream, const void *address, size_t size, un
             watch_add(actor_of(stream), address, size, flags);
 }
 
-/* Running a stored kernel reads its record, and an update writes it. */
-static void note_run(struct task_note *note)
-{
-    origin_release(note->last_run);
-    note->last_run = origin_current();
-    if (note->update && !origin_follows(note->last_run, note->update))
-        verdict_update_race(note->update, note->last_run);
-}
-
 static void task_began(struct stream *stream, struct task *task)
 {
     while_checking () {
         actor_begin_task(actor_of(stream), task);
-        if (task->check_note && task->type->model_type == ACL_MODEL_RI_TASK_KERNEL && stream->model)
-            note_run(task->check_note);
+        if (stream->model)
+            replay_begin_task(actor_of(stream), task);
     }
 }
 
 static void task_replaced(struct task *task, struct task *replacement)
 {
-    const struct task_note *before = task->check_note;
-    struct task_note *after = replacement->check_note;
-    if (!before || !after)
-        return;
-    while_checking () {
-        after->update = origin_current();
-        if (before->last_run && !origin_follows(after->update, before->last_run))
-            verdict_update_race(after->update, before->last_run);
-    }
+    if (task->check_note && replacement->check_note)
+        while_checking ()
+            replay_replace_task(task->check_note, replacement->check_note);
 }
 
 static void task_ended(struct stream *stream, struct task *task, aclError result)
@@ -154,6 +148,7 @@ static void task_ended(struct stream *stream, struct task *task, aclError result
         /* An execution fails because one of its tasks has. */
         if (result && (result != ACL_ERROR_RT_MODEL_EXECUTE || actor_of(stream)->mistake))
             calls_note_task_failure(actor_of(stream)->mistake);
+        watch_end_task(actor_of(stream));
         actor_end_task(actor_of(stream));
     }
 }
@@ -276,6 +271,7 @@ static void word_passed(const void *address, const struct signal_test *test)
 
 static const struct observer checker = {
     .call_ended = call_ended,
+    .drawn_in = drawn_in,
     .suspected = calls_suspect,
     .object_created = object_created,
     .object_retired = object_retired,
@@ -340,12 +336,27 @@ static const char *closing_note(void)
     return NULL;
 }
 
+static void note_if_runnable(struct stream *stream, void *any)
+{
+    *(bool *)any |= stream_is_runnable(stream);
+}
+
+static bool is_nothing_runnable(void *unused)
+{
+    (void)unused;
+    bool any = false;
+    epoch_for_each_stream(note_if_runnable, &any);
+    return !any;
+}
+
 static void conclude(int status, void *unused)
 {
     (void)status, (void)unused;
     if (!is_forked && !check_lock_is_mine() && thread_self()) {
         /* Work that nobody waited for may still have a mistake to show. */
-        epoch_settle(UINT64_MAX);
+        schedule_release_all();
+        if (!this_thread->running)
+            wait_grace(is_nothing_runnable, NULL, GRACE_PERIOD);
         while_checking () {
             allocation_for_each_live(allocation_report_blind_read);
             census_report_leaks();

@@ -87,12 +87,19 @@ static bool is_runtime_start_up(const struct frame *frame)
            strcmp(frame->module, "libbelay.so") == 0 || strcmp(frame->function, "_start") == 0;
 }
 
+static bool is_in_own_header(const struct frame *frame)
+{
+    return strstr(frame->file, "include/belay/") || strstr(frame->file, "include/ascendc/") ||
+           strstr(frame->file, "/tikcfw/");
+}
+
 static void add_frames(struct trace *trace, const void *return_address)
 {
     const struct frame *frames;
     size_t count = symbols_resolve(return_address, &frames);
     for (size_t i = 0; i < count && trace->count < TRACE_MAX_FRAMES; i++)
-        trace->frames[trace->count++] = &frames[i];
+        if (!is_in_own_header(&frames[i]))
+            trace->frames[trace->count++] = &frames[i];
 }
 
 static void resolve(const struct site *site, struct trace *trace)

@@ -61,12 +61,12 @@ static bool holds(const struct segment *segment, size_t offset)
     return segment && segment->extent.begin <= offset && offset < segment->extent.end;
 }
 
-static struct segment *find(struct shadow *shadow, size_t offset)
+static struct segment *find(struct shadow *shadow, size_t offset, bool writes)
 {
-    if (!shadow->recent)
-        shadow->recent = segment_create(shadow, (struct extent){0, shadow->size});
+    if (!shadow->segments)
+        segment_create(shadow, (struct extent){0, shadow->size});
     /* Most accesses repeat the last one, or carry on from it. */
-    struct segment *segment = shadow->recent;
+    struct segment *segment = shadow->recent[writes];
     for (int step = 0; segment && step < 3; step++, segment = segment->after)
         if (holds(segment, offset))
             return segment;
@@ -122,8 +122,9 @@ static struct segment *merge_backwards(struct segment *segment)
     before->after = segment->after;
     if (segment->after)
         segment->after->before = before;
-    if (shadow->recent == segment)
-        shadow->recent = before;
+    for (size_t i = 0; i < countof(shadow->recent); i++)
+        if (shadow->recent[i] == segment)
+            shadow->recent[i] = before;
     segment_destroy(segment);
     return before;
 }
@@ -209,7 +210,8 @@ static void remember(struct segment *segment, const struct touch *touch)
 
 void shadow_touch(struct shadow *shadow, struct visit *visit, struct extent extent)
 {
-    struct segment *segment = find(shadow, extent.begin);
+    bool writes = is_write(&visit->touch);
+    struct segment *segment = find(shadow, extent.begin, writes);
     if (segment->extent.begin < extent.begin)
         segment = split(segment, extent.begin);
 
@@ -228,7 +230,7 @@ void shadow_touch(struct shadow *shadow, struct visit *visit, struct extent exte
         if (end == extent.end)
             break;
     }
-    shadow->recent = segment;
+    shadow->recent[writes] = segment;
     if (segment->after)
         merge_backwards(segment->after);
     while (segment_count > MAX_SEGMENTS && !list_is_empty(&by_age))
@@ -246,7 +248,7 @@ static bool has_signal(const struct segment *segment)
 bool shadow_add_writers(struct shadow *shadow, struct extent extent, bool is_followed,
                         struct vector_clock **clock)
 {
-    const struct segment *first = find(shadow, extent.begin);
+    const struct segment *first = find(shadow, extent.begin, false);
     for (const struct segment *s = first; s && s->extent.begin < extent.end; s = s->after)
         is_followed &= has_signal(s);
 

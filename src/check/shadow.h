@@ -30,8 +30,8 @@ struct extent {
 int extent_compare(const void *left, const void *right);
 
 struct shadow {
-    void *segments; /* a search tree; they tile the block, once it has been touched */
-    struct segment *recent;
+    void *segments;            /* a search tree; they tile the block, once it has been touched */
+    struct segment *recent[2]; /* of the last read, and of the last write */
     size_t size;
 
     /* Writes whose bytes are not known: forgotten ones, and kernels' unchecked ones. */

@@ -20,20 +20,24 @@ static struct phrase stream_name(int stream, int device)
 
 static struct phrase stream_of(const struct origin *task)
 {
-    return stream_name(task->stream, task->device);
+    if (!task->launch.stamp.time)
+        return (struct phrase){"one of its own streams"};
+    return stream_name(task->launch.stream, task->launch.device);
 }
 
 static const char *subject(const struct origin *origin)
 {
-    return origin->kind == ORIGIN_TASK ? origin->phrase : origin->call ? origin->call : "the host";
+    if (origin->kind == ORIGIN_TASK && origin->phrase[0])
+        return origin->phrase;
+    return origin->call ? origin->call : "the host";
 }
 
 static struct phrase actor_name(const struct origin *origin)
 {
     struct phrase name;
     if (origin->kind == ORIGIN_TASK)
-        snprintf(name.text, sizeof(name.text), "%s %s %.40s", origin->phrase,
-                 origin->launch ? "in a graph on" : "on", stream_of(origin).text);
+        snprintf(name.text, sizeof(name.text), "%.80s %s %.40s", subject(origin),
+                 origin->is_stored ? "in a graph on" : "on", stream_of(origin).text);
     else
         snprintf(name.text, sizeof(name.text), "%s", subject(origin));
     return name;
@@ -69,14 +73,14 @@ static void cite_origin(struct finding *finding, const struct origin *origin, co
     if (origin->kind == ORIGIN_TASK)
         site =
             finding_site(finding, origin->stack, "%s on %s, %s by %s", role, stream_of(origin).text,
-                         origin->launch ? "stored" : "queued", origin->call);
+                         origin->is_stored ? "stored" : "queued", origin->call);
     else
         site = finding_site(finding, origin->stack, "%s by %s on thread %u", role, subject(origin),
                             origin->thread);
     site->call = origin->call;
     site->pc = pc;
-    if (origin->launch)
-        finding_site(finding, origin->launch, "in a graph, which was launched");
+    if (origin->is_stored && origin->launch.stack)
+        finding_site(finding, origin->launch.stack, "in a graph, which was launched");
 }
 
 static void cite(struct finding *finding, const struct touch *touch)
@@ -103,7 +107,8 @@ static void mention_wrong_wait(struct finding *finding, const struct origin *tas
                                const struct origin *caller)
 {
     const struct last_wait *wait = &caller->last_wait;
-    if (wait->order < task->order || (wait->stream == task->stream && wait->device == task->device))
+    if (wait->order < task->launch.order ||
+        (wait->stream == task->launch.stream && wait->device == task->launch.device))
         return;
     struct phrase waited = stream_name(wait->stream, wait->device);
     finding_say(finding, "; thread %u waited on a different stream, %s", caller->thread,
@@ -111,18 +116,25 @@ static void mention_wrong_wait(struct finding *finding, const struct origin *tas
     finding_site(finding, wait->stack, "thread %u waited for %s", caller->thread, waited.text);
 }
 
-static void advise_on_tasks(struct finding *finding, const struct origin *first,
-                            const struct origin *second)
+/* Says how `second`, which may be the host, could be made to follow the task `first`. */
+static void advise(struct finding *finding, const struct origin *first, const struct origin *second)
 {
-    if (first->launch && first->order == second->order)
+    bool is_task = second->kind == ORIGIN_TASK;
+    if (first->is_stored && is_task && first->launch.order == second->launch.order) {
         finding_fix(finding, "order the two inside the graph, with an event or a notify");
-    else if (first->launch && first->stream == second->stream && first->device == second->device)
+    } else if (first->is_stored && origin_knows(second, first->launch.stamp)) {
         finding_fix(finding, "make the model's end marker wait for all of its streams");
-    else
+    } else if (is_task) {
         finding_fix(finding,
                     "call aclrtRecordEvent on %s after the first, and aclrtStreamWaitEvent on %s "
                     "before the second",
                     stream_of(first).text, stream_of(second).text);
+    } else {
+        mention_wrong_wait(finding, first, second);
+        bool is_blocking_copy = second->kind == ORIGIN_CALL && strstr(subject(second), "Memcpy");
+        finding_fix(finding, "call aclrtSynchronizeStream on %s first%s", stream_of(first).text,
+                    is_blocking_copy ? "; blocking copies wait for no stream" : "");
+    }
 }
 
 static void report_race(const struct allocation *allocation, struct extent extent,
@@ -130,9 +142,8 @@ static void report_race(const struct allocation *allocation, struct extent exten
 {
     /* The host's part is told second, since it is the one that has to wait. */
     const struct origin *task = first->origin, *other = second->origin;
-    bool by_host_code = other->kind == ORIGIN_HOST_CODE;
-    struct finding *finding = finding_open(by_host_code ? FINDING_HOST_RACE : FINDING_RACE,
-                                           key_of(first) + key_of(second));
+    enum finding_kind kind = other->kind == ORIGIN_HOST_CODE ? FINDING_HOST_RACE : FINDING_RACE;
+    struct finding *finding = finding_open(kind, key_of(first) + key_of(second));
     if (!finding)
         return;
     finding_say(finding, "%s %s %s that %s %s, without waiting for it", actor_name(other).text,
@@ -140,13 +151,7 @@ static void report_race(const struct allocation *allocation, struct extent exten
                 verb(first));
     cite(finding, second);
     cite(finding, first);
-    if (other->kind == ORIGIN_TASK) {
-        advise_on_tasks(finding, task, other);
-    } else {
-        mention_wrong_wait(finding, task, other);
-        finding_fix(finding, "call aclrtSynchronizeStream on %s first%s", stream_of(task).text,
-                    by_host_code ? "" : "; blocking copies wait for no stream");
-    }
+    advise(finding, task, other);
     cite_allocation(finding, allocation);
 }
 
@@ -163,24 +168,21 @@ static void report_use_after_free(const struct allocation *allocation, struct ex
                 came_later ? "has released" : "releases without waiting for it");
     cite(finding, use);
     cite(finding, release);
-    if (came_later || user->kind != ORIGIN_TASK) {
+    if (!came_later && user->kind == ORIGIN_TASK)
+        advise(finding, user, releaser);
+    else
         finding_fix(finding, "keep the block until %s",
-                    user->launch ? "the graph's last launch has finished" : "after its last use");
-    } else if (releaser->kind == ORIGIN_TASK) {
-        advise_on_tasks(finding, user, releaser);
-    } else {
-        mention_wrong_wait(finding, user, releaser);
-        finding_fix(finding, "call aclrtSynchronizeStream on %s before the release",
-                    stream_of(user).text);
-    }
+                    user->is_stored ? "the graph's last launch has finished"
+                                    : "after its last use");
     cite_allocation(finding, allocation);
 }
 
 static bool is_told_first(const struct origin *a, const struct origin *b)
 {
-    if ((a->kind == ORIGIN_TASK) != (b->kind == ORIGIN_TASK))
+    if (a->kind != ORIGIN_TASK || b->kind != ORIGIN_TASK)
         return a->kind == ORIGIN_TASK;
-    return a->order != b->order ? a->order < b->order : a->stamp.slot < b->stamp.slot;
+    return a->launch.order != b->launch.order ? a->launch.order < b->launch.order
+                                              : a->stamp.slot < b->stamp.slot;
 }
 
 void verdict_conflict(const struct allocation *allocation, struct extent extent,
@@ -199,7 +201,7 @@ void verdict_conflict(const struct allocation *allocation, struct extent extent,
 
 void verdict_update_race(const struct origin *update, const struct origin *run)
 {
-    uint64_t key = digest_add_pointer(digest_add_pointer(0, update->stack), run->launch);
+    uint64_t key = digest_add_pointer(digest_add_pointer(0, update->stack), run->launch.stack);
     struct finding *finding = finding_open(FINDING_RACE, key);
     if (!finding)
         return;
@@ -209,6 +211,19 @@ void verdict_update_race(const struct origin *update, const struct origin *run)
     cite_origin(finding, run, NULL, "run");
     finding_fix(finding, "let the last launch finish before the update, and have the next one wait "
                          "for the update's stream");
+}
+
+void verdict_overlapping_launches(const struct stack *one, const struct stack *other)
+{
+    uint64_t key = digest_add_pointer(0, one) + digest_add_pointer(0, other);
+    struct finding *finding = finding_open(FINDING_MISUSE, key);
+    if (!finding)
+        return;
+    finding_say(finding, "one model is launched on two streams with no order between them; if the "
+                         "executions overlap, the second fails");
+    finding_site(finding, one, "launched");
+    finding_site(finding, other, "launched again");
+    finding_fix(finding, "launch it on one stream, or order the launches with an event");
 }
 
 void verdict_uninitialized(const struct allocation *allocation, struct extent extent,

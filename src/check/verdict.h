@@ -11,6 +11,8 @@ void verdict_conflict(const struct allocation *allocation, struct extent extent,
 /* A graph's task is replaced, and nothing says whether before or after it runs. */
 void verdict_update_race(const struct origin *update, const struct origin *run);
 
+void verdict_overlapping_launches(const struct stack *one, const struct stack *other);
+
 void verdict_uninitialized(const struct allocation *allocation, struct extent extent,
                            const struct touch *read);
 

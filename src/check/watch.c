@@ -90,6 +90,13 @@ static void update_guards(struct allocation *allocation, struct extent pages)
     }
 }
 
+static void set_opened(struct allocation *allocation, struct extent pages, bool is_opened)
+{
+    for (size_t i = pages.begin; i < pages.end; i++)
+        allocation->pages[i].is_opened = is_opened;
+    update_guards(allocation, pages);
+}
+
 ptrdiff_t watch_view_offset(const void *address)
 {
     const struct region *region = region_find_live(address);
@@ -151,9 +158,7 @@ void watch_add(struct actor *actor, const void *address, size_t size, unsigned f
         list_append(&watching_actors, &actor->watching_link);
 
     steps_left = MIN(steps_left + STEPS_PER_WATCH, MAX_STEPS);
-    for (size_t i = pages.begin; i < pages.end; i++)
-        allocation->pages[i].is_opened = false;
-    update_guards(allocation, pages);
+    set_opened(allocation, pages, false);
 }
 
 static void watch_end(struct watch *watch)
@@ -179,6 +184,16 @@ void watch_expire(void)
         if (list_is_empty(&actor->watches))
             list_remove(&actor->watching_link);
     }
+}
+
+void watch_end_task(struct actor *actor)
+{
+    if (!actor->has_opened_pages)
+        return;
+    actor->has_opened_pages = false;
+    list_for_each (struct actor, watcher, &watching_actors, watching_link)
+        list_for_each (struct watch, watch, &watcher->watches, actor_link)
+            set_opened(watch->allocation, watch->pages, false);
 }
 
 void watch_end_for_actor(struct actor *actor)
@@ -238,17 +253,36 @@ void watch_note_system_call(const char *call, const void *site, const void *addr
     check_unlock();
 }
 
-/* Returns the page's former guard. */
-static enum guard set_opened(const void *address, bool is_opened)
+/* The page at `address`; none if it is not watched. */
+static struct extent find_page(const void *address, struct allocation **allocation)
 {
-    struct allocation *allocation = allocation_find(&address);
-    if (!allocation || !allocation->pages)
-        return GUARD_NONE;
-    size_t page = (size_t)((const char *)address - allocation->base) / page_size;
-    enum guard guard = allocation->pages[page].guard;
-    allocation->pages[page].is_opened = is_opened;
-    update_guards(allocation, (struct extent){page, page + 1});
-    return guard;
+    *allocation = allocation_find(&address);
+    if (!*allocation || !(*allocation)->pages)
+        return (struct extent){0, 0};
+    size_t page = (size_t)((const char *)address - (*allocation)->base) / page_size;
+    return (struct extent){page, page + 1};
+}
+
+/* Returns whether the access may be in a race whose other half has yet to run. */
+static bool admit_host(const struct access *access, ucontext_t *context)
+{
+    record(NULL, stack_of_fault(step_pc(context)), access);
+    if (steps_left && !stepping[1] && step_begin(context)) {
+        steps_left--;
+        stepping[stepping[0] != NULL] = access->address;
+    }
+    return has_rival(access->address, access->flags & ACCESS_WRITE);
+}
+
+/* A kernel's raw pointers are the program's, so the whole block stays open until it ends. */
+static void admit_kernel(struct allocation *allocation, struct access access, ucontext_t *context)
+{
+    set_opened(allocation, (struct extent){0, page_count(allocation)}, true);
+    actor_current()->has_opened_pages = true;
+    access.pc = (const char *)step_pc(context) + 1;
+    struct origin *origin = origin_current();
+    allocation_access(origin, &access);
+    origin_release(origin);
 }
 
 static bool on_fault(const char *address, ucontext_t *context)
@@ -261,27 +295,28 @@ static bool on_fault(const char *address, ucontext_t *context)
                         PROT_READ | PROT_WRITE) == 0;
 
     const struct thread *thread = thread_self();
-    bool is_host = thread && !thread->running && !heap_is_exhausted();
-    bool may_race = false;
     check_lock();
-    enum guard guard = set_opened(address, true);
-    if (guard != GUARD_NONE && is_host) {
+    struct allocation *allocation;
+    struct extent page = find_page(address, &allocation);
+    enum guard guard = page.end ? allocation->pages[page.begin].guard : GUARD_NONE;
+    bool may_race = false;
+    if (guard != GUARD_NONE)
+        set_opened(allocation, page, true);
+    if (guard != GUARD_NONE && thread && !heap_is_exhausted()) {
         bool writes = guard == GUARD_STORES || step_fault_is_store(context);
-        record(NULL, stack_of_fault(step_pc(context)),
-               &(struct access){.address = address, .size = 1, .flags = writes});
-        may_race = has_rival(address, writes);
-        if (steps_left && !stepping[1] && step_begin(context)) {
-            steps_left--;
-            stepping[stepping[0] != NULL] = address;
-        }
+        struct access access = {.address = address, .size = 1, .flags = writes ? ACCESS_WRITE : 0};
+        if (thread->running)
+            admit_kernel(allocation, access, context);
+        else
+            may_race = admit_host(&access, context);
     }
     check_unlock();
+    if (may_race)
+        let_rivals_run(address);
 
     /* Another thread may just have opened the page. If it faults again, the cause is not here. */
     bool is_ours = guard != GUARD_NONE || retried != address;
     retried = guard == GUARD_NONE ? address : NULL;
-    if (may_race)
-        let_rivals_run(address);
     return is_ours;
 }
 
@@ -292,7 +327,9 @@ static bool on_step(ucontext_t *context)
     step_end(context);
     check_lock();
     for (size_t i = 0; i < countof(stepping) && stepping[i]; i++) {
-        set_opened(stepping[i], false);
+        struct allocation *allocation;
+        struct extent page = find_page(stepping[i], &allocation);
+        set_opened(allocation, page, false);
         stepping[i] = NULL;
     }
     check_unlock();

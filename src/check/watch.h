@@ -24,5 +24,8 @@ void watch_add(struct actor *actor, const void *address, size_t size, unsigned f
 /* Ends the watches that the host has synchronised with. */
 void watch_expire(void);
 
+/* Closes what the stream's kernel has had to open. */
+void watch_end_task(struct actor *actor);
+
 void watch_end_for_actor(struct actor *actor);
 void watch_end_for_allocation(struct allocation *allocation);

@@ -65,6 +65,8 @@ struct signal_test {
 struct observer {
     void (*call_began)(const struct call *call);
     void (*call_ended)(const struct call *call, aclError result);
+    /* This call draws the stream into a capture. */
+    void (*drawn_in)(const struct stream *stream);
     /* The capture that this call ends fails because the stream was not joined. */
     void (*suspected)(const struct stream *stream);
 

@@ -180,7 +180,7 @@ TEST_ROWS(synchronisation_orders_work, ways)
     if (way != by_device_synchronize) {
         struct run run = run_checked(write_twice, true);
         assert_int_equal(run.status, STATUS_ERRORS);
-        assert_contains(run.output, "] race: a fill of 1024 bytes on stream");
+        assert_contains(run.output, "] race: aclrtMemsetAsync on stream");
     }
 }
 
@@ -332,14 +332,6 @@ static void write_from_two_devices(bool mistaken)
 }
 
 /* Models. */
-
-static aclrtStream bind_stream(aclmdlRI model, uint32_t role)
-{
-    aclrtStream stream;
-    assert_ok(aclrtCreateStreamWithConfig(&stream, 0, ACL_STREAM_PERSISTENT));
-    assert_ok(aclmdlRIBindStream(model, stream, role));
-    return stream;
-}
 
 static void execute_twice(aclmdlRI model, aclrtStream ending)
 {

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -147,6 +148,32 @@ TEST(each_error_is_noted_for_the_command)
     assert_contains(read_text_file("errors"), " race\n");
 }
 
+static rlim_t address_space(void)
+{
+    return strtoul(read_text_file("/proc/self/statm"), NULL, 10) * (rlim_t)getpagesize();
+}
+
+static void exhaust_host_memory(bool unused)
+{
+    (void)unused;
+    open_device();
+    char *log = new_device_block(1 << 20);
+    fill(log, 1, NULL);
+    finish(NULL);
+    setrlimit(RLIMIT_AS, &(struct rlimit){address_space(), RLIM_INFINITY});
+    for (int i = 0; i < 100000; i++)
+        assert_ok(aclrtMemset(log + 2 * i, 1, 0, 1));
+}
+
+TEST(the_checker_stands_down_when_the_host_is_out_of_memory)
+{
+    if (is_sanitized())
+        skip();
+    struct run run = run_checked(exhaust_host_memory, false);
+    assert_contains(run.output, "the host ran out of memory, and checking stopped there");
+    assert_int_equal(run.status, 0);
+}
+
 static void poll_and_probe(bool unused)
 {
     (void)unused;
@@ -188,7 +215,7 @@ static const struct suppression_file {
     {BYTES("race:race_in_*"), true},
     {BYTES("race: aclrtMemcpy\n"), true},
     {BYTES("*: check/reports.c\n"), true},
-    {BYTES("race: reports.c:19\n"), true},
+    {BYTES("race: reports.c:20\n"), true},
     {BYTES("race: test_check\n"), true},
     {BYTES("\xef\xbb\xbfVersion: 1\r\n\r\n# known\r\n \tRace\t:  race_in_a_loop  # meant\r\n"),
      true},

@@ -80,6 +80,14 @@ char *new_pinned_block(size_t size)
     return keep(block, aclrtFreeHost);
 }
 
+aclrtStream bind_stream(aclmdlRI model, uint32_t role)
+{
+    aclrtStream stream;
+    assert_ok(aclrtCreateStreamWithConfig(&stream, 0, ACL_STREAM_PERSISTENT));
+    assert_ok(aclmdlRIBindStream(model, stream, role));
+    return stream;
+}
+
 void order(aclrtStream earlier, aclrtStream later)
 {
     aclrtEvent event = new_event();
@@ -168,11 +176,13 @@ static void assert_found(const struct scenario *scenario, struct run run)
     size_t i;
     json_t *finding, *found = NULL;
     json_array_foreach (run.findings, i, finding) {
-        if (is_as_expected(scenario, finding, run.output))
+        if (is_as_expected(scenario, finding, run.output)) {
             found = finding;
+            break;
+        }
         expect(has_text(finding, "kind", scenario->kind) ||
                    has_text(finding, "severity", "warning"),
-               "no other kind of error", run);
+               "no other kind of error before it", run);
     }
     expect(found && run.status == (has_text(found, "severity", "error") ? STATUS_ERRORS : 0),
            scenario->says[0], run);

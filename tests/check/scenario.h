@@ -36,7 +36,7 @@ struct run {
 /* The result lasts until the next call. */
 struct run run_checked(void (*program)(bool mistaken), bool mistaken);
 
-/* The mistake is found on every run, with no other error, and the correction is clean. */
+/* The mistake is found on every run, and the correction is clean. */
 void check_scenario(const struct scenario *scenario, int runs);
 
 void assert_clean(struct run run);
@@ -53,6 +53,8 @@ aclrtEvent new_event(void);
 aclrtEvent new_latch(void);
 char *new_device_block(size_t size); /* zeroed */
 char *new_pinned_block(size_t size);
+
+aclrtStream bind_stream(aclmdlRI model, uint32_t role);
 
 /* Queued work. */
 #define fill(block, size, stream) assert_ok(aclrtMemsetAsync(block, size, 1, size, stream))

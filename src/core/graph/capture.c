@@ -103,7 +103,10 @@ aclError capture_join_locked(struct graph *graph, struct stream *stream)
                     "the event was recorded in an open capture, and waiting for it would draw "
                     "the default stream in; wait on a stream from aclrtCreateStream");
     aclError err = check_can_enter(stream);
-    return err ? err : add_lane(graph, stream);
+    if (err)
+        return err;
+    observe(drawn_in, stream);
+    return add_lane(graph, stream);
 }
 
 static void close_locked(struct graph *graph)

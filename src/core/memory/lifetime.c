@@ -6,9 +6,14 @@
 #include "core/hooks.h"
 #include "core/runtime.h"
 
+/* Small blocks cost more in records than in bytes. */
+enum {
+    MOST_QUARANTINED = 1 << 14
+};
+
 struct region_queue {
     struct region *oldest, *newest;
-    size_t bytes;
+    size_t bytes, count;
 };
 
 atomic_bool memory_locked;
@@ -83,6 +88,7 @@ static void enqueue(struct region_queue *queue, struct region *region)
         queue->oldest = region;
     queue->newest = region;
     queue->bytes += region->size;
+    queue->count++;
 }
 
 static struct region *dequeue(struct region_queue *queue)
@@ -90,6 +96,7 @@ static struct region *dequeue(struct region_queue *queue)
     struct region *region = queue->oldest;
     queue->oldest = region->next;
     queue->bytes -= region->size;
+    queue->count--;
     return region;
 }
 
@@ -123,7 +130,8 @@ static void reclaim_locked(uint64_t oldest_task)
     while (waiting_blocks.oldest) {
         size_t freed_since = waiting_blocks.bytes - waiting_blocks.oldest->size;
         bool unused = waiting_blocks.oldest->freed_epoch < oldest_task;
-        if (freed_since < (unused ? quarantine_bytes : most_waiting_bytes()))
+        if (unused ? freed_since < quarantine_bytes && waiting_blocks.count <= MOST_QUARANTINED
+                   : freed_since < most_waiting_bytes())
             break;
         recycle_unless_held(dequeue(&waiting_blocks));
     }

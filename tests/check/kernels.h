@@ -1,0 +1,20 @@
+/* Launches of the kernels in plain.asc and instrumented.asc. Each returns the launch's code. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Moves 1024 bytes with DataCopy. */
+uint32_t launch_move(void *stream, void *to, void *from);
+
+/* These store ones through a raw pointer. Only the second is built with BELAY_CHECK_KERNELS. */
+uint32_t launch_unseen_ones(void *stream, void *to, size_t size);
+uint32_t launch_seen_ones(void *stream, void *to, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
