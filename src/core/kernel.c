@@ -329,7 +329,7 @@ static aclError check_chip(const struct belay_kernel *kernel)
     return ACL_SUCCESS;
 }
 
-static aclError injected_fault(void)
+aclError kernel_injected_fault(void)
 {
     static _Atomic uint64_t launches;
     if (likely(runtime.options.fail_rule_count == 0))
@@ -384,7 +384,7 @@ aclError kernel_submit(struct stream *stream, const struct kernel_launch *launch
     struct kernel_task record = {
         .task.type = &kernel_task_type,
         .launch = *launch,
-        .injected_fault = injected_fault(),
+        .injected_fault = kernel_injected_fault(),
         .saturates = stream->saturates,
         .detects_overflow = load_relaxed(&stream->detects_overflow) || chip_is(CHIP_310P),
     };

@@ -58,6 +58,9 @@ aclError kernel_run_on_host(const struct kernel_launch *launch);
 /* The device that runs the calling kernel. NULL outside a kernel, and in CPU mode. */
 struct device *kernel_current_device(void);
 
+/* Counts a launch, of a kernel or an operator. Returns the code that --fail gives it, or 0. */
+aclError kernel_injected_fault(void);
+
 /*
  * A pointer argument that the kernel may not use reaches it sealed: moved into the operating
  * system's half of the address space. It can be passed around and offset, but any access faults.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/hooks.h"
+#include "core/kernel.h"
 #include "core/monitor.h"
 #include "core/region.h"
 #include "core/runtime.h"
@@ -13,6 +14,7 @@ struct operator_task {
     struct task task;
     const char *name;
     uint64_t timeout;
+    aclError injected_fault;
 };
 
 struct execution {
@@ -120,6 +122,8 @@ static aclError run_operator(struct task *task, struct stream *stream)
 {
     const struct operator_task *launch = container_of(task, struct operator_task, task);
     const struct operation *operation = task_extra(task);
+    if (launch->injected_fault)
+        return task_fail(stream, launch->injected_fault, "it failed, as --fail asked");
     struct execution execution = {.job.observed = observed(),
                                   .watchdog = {.timeout = launch->timeout, .bite = interrupt}};
     watchdog_arm(&execution.watchdog, stream);
@@ -200,7 +204,9 @@ aclError operation_submit(const struct operation *operation, const char *name,
     }
     if (!writes)
         return stream_check_current(stream);
-    struct operator_task launch = {
-        .task.type = &operator_task_type, .name = name, .timeout = runtime.execute_timeout};
+    struct operator_task launch = {.task.type = &operator_task_type,
+                                   .name = name,
+                                   .timeout = runtime.execute_timeout,
+                                   .injected_fault = kernel_injected_fault()};
     return stream_submit(stream, &launch.task, operation, operation->size);
 }

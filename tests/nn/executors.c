@@ -251,6 +251,16 @@ TEST(memory_that_the_device_cannot_reach_faults_the_task)
     expect_fault(plan_negation(y, y), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, "freed");
 }
 
+TEST(an_operator_counts_as_a_kernel_for_injected_faults)
+{
+    setenv("BELAY_FAIL", "kernel:2=507015", 1);
+    open_device();
+    const struct tensor *x = tensor(ACL_FLOAT, SHAPE(4));
+    RUN(aclnnNeg, INPUT(x), OUTPUT(x));
+    expect_fault(plan_negation(x, x), ACL_ERROR_RT_AICORE_EXCEPTION, "--fail");
+    EXPECT(x, -x->values[flat]);
+}
+
 TEST(a_captured_operator_outlives_its_arguments_and_replays)
 {
     open_device();
