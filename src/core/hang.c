@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/user_tsan.h"
 #include "core/callback.h"
@@ -150,6 +151,15 @@ static void list_task(FILE *out, const struct task *task)
     }
 }
 
+/* A polled wait is runnable for a moment at each poll. */
+static bool borrow_between_polls(struct stream *stream)
+{
+    for (uint64_t deadline = deadline_after(GRACE_PERIOD); !stream_borrow(stream); usleep(100))
+        if (!(stream->parking.flags & PARK_POLLED) || clock_now() >= deadline)
+            return false;
+    return true;
+}
+
 static void list_stream(struct stream *stream, void *argument)
 {
     struct listing *listing = argument;
@@ -157,7 +167,7 @@ static void list_stream(struct stream *stream, void *argument)
         return;
 
     fprintf(listing->out, "\n  stream %d of device %d ", stream->id, stream->device->id);
-    if (stream_borrow(stream)) {
+    if (borrow_between_polls(stream)) {
         list_task(listing->out, stream->begun);
         stream_give_back(stream);
     } else if (stream->stopped) {
