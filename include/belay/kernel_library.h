@@ -27,6 +27,7 @@ struct belay_call {
     const char *name;
     const char *file;
     uint32_t line;
+    const void *pc; /* a return address on that line, or NULL */
 };
 
 /* The running block. */

@@ -86,12 +86,16 @@ static void check_global(struct core *core, const void *address, size_t size, un
     struct region_text why;
     const struct grid *grid = core->block->grid;
     unsigned how = REGION_BY_TASK | REGION_BY_KERNEL | (access & BELAY_WRITE ? REGION_WRITE : 0);
-    if (likely(!region_check(grid->device->id, address, size, how, &why)))
+    enum region_fault fault = region_check(grid->device->id, address, size, how, &why);
+    if (likely(!fault))
         return;
+    /* The checker has kinds of its own for the other faults. */
+    if (fault == REGION_FAULT_PAGEABLE || fault == REGION_FAULT_NOT_MAPPED_HOST)
+        core_fault(core, "%s %zu bytes of the host's memory: %s", verb(access), size, why.text);
     observe(accessed, &(struct access){.address = address,
                                        .size = size,
                                        .flags = access & BELAY_WRITE ? ACCESS_WRITE : ACCESS_READ,
-                                       .pc = core->pc});
+                                       .pc = core->call->pc});
     block_fail(core->block, grid_exception_code(grid), core->call,
                "%s %zu bytes of memory that it may not use: %s", verb(access), size, why.text);
 }
@@ -148,7 +152,8 @@ void raw_access(const void *address, size_t size, unsigned access, const void *p
     const void *unsealed = kernel_unseal(address);
     if (size == 0 || (unsealed == address && !region_find(address)))
         return;
-    struct core *core = core_enter_from(NULL, pc);
+    const struct belay_call call = {.pc = pc};
+    struct core *core = core_enter(&call);
     check_global(core, unsealed, size, access);
     traffic_note(core, unsealed, size, BELAY_UNIT_S, access);
 }

@@ -62,7 +62,7 @@ void belay_pipe_reset(const struct belay_call *call)
 
 void belay_pipe_close(void *pipe)
 {
-    static const struct belay_call call = {"~TPipe", "", 0};
+    static const struct belay_call call = {.name = "~TPipe", .file = "?"};
     struct core *core = core_enter(&call);
     if (core->registers.pipe == pipe) {
         core->registers.pipe = NULL;

@@ -19,9 +19,9 @@ void write_log_add(struct write_log *log, const struct logged_write *write)
 {
     for (size_t back = 1; back <= MIN(log->count, MERGE_DISTANCE); back++) {
         struct logged_write *last = &log->entries[log->count - back];
-        if (last->pc == write->pc && last->call.line == write->call.line &&
-            last->writer == write->writer && last->phase == write->phase &&
-            last->kind == write->kind && write->begin <= last->end && last->begin <= write->end) {
+        if (last->call.pc == write->call.pc && last->writer == write->writer &&
+            last->phase == write->phase && last->kind == write->kind && write->begin <= last->end &&
+            last->begin <= write->end) {
             last->begin = MIN(last->begin, write->begin);
             last->end = MAX(last->end, write->end);
             return;
@@ -103,7 +103,7 @@ static void search(const struct grid *grid, struct write_log *log)
             other = rival(&atomic, write, write->begin);
         if (other && !found_bytes) {
             found_bytes = true;
-            report_finding_at(FINDING_KERNEL, write->pc,
+            report_finding_at(FINDING_KERNEL, write->call.pc,
                               "kernel %s: %s and %s both write the %zu bytes at %p, in no fixed "
                               "order; if a size was rounded up to 32 bytes, use DataCopyPad",
                               grid->kernel->name, describe(other, first), describe(write, second),
@@ -115,7 +115,7 @@ static void search(const struct grid *grid, struct write_log *log)
             (other = rival(&cached, write, line))) {
             found_line = true;
             report_finding_at(
-                FINDING_KERNEL, write->pc,
+                FINDING_KERNEL, write->call.pc,
                 "kernel %s: %s and %s both store into the 64-byte line at %p; each "
                 "core writes back its whole line, so stores are lost. Keep the blocks "
                 "64 bytes apart, or write with DataCopyPad",

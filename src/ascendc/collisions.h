@@ -17,7 +17,6 @@ struct logged_write {
         WRITE_ATOMIC
     } kind;
     struct belay_call call; /* with no name for a raw store */
-    const void *pc;
 };
 
 /* All zeros is empty. It is bounded, and drops what does not fit. */

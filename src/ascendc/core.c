@@ -86,7 +86,6 @@ static void bequeath_modes(struct core *core)
     *leftover_of(core) = word;
     if (core->mode_call.name) {
         core->call = &core->mode_call;
-        core->pc = core->mode_pc;
         core_mistake(core,
                      "is still in force when the kernel ends, and affects the next kernel on "
                      "this core; call %s first",
@@ -159,7 +158,7 @@ static COLD struct core *begin_core(struct block *block)
     return core;
 }
 
-struct core *core_enter_from(const struct belay_call *call, const void *pc)
+struct core *core_enter(const struct belay_call *call)
 {
     struct block *block = current_block;
     if (unlikely(!block)) {
@@ -173,7 +172,6 @@ struct core *core_enter_from(const struct belay_call *call, const void *pc)
                             ? container_of(block->extension, struct core, extension)
                             : begin_core(block);
     core->call = call;
-    core->pc = pc;
     if (unlikely(core->hazards))
         hazards_next_call(core->hazards);
     return core;
@@ -184,7 +182,7 @@ struct core *core_enter_from(const struct belay_call *call, const void *pc)
 static void report(struct core *core, const char *cause)
 {
     char place[BLOCK_PLACE_MAX];
-    report_finding_at(FINDING_KERNEL, core->pc, "%s %s",
+    report_finding_at(FINDING_KERNEL, core->call->pc, "%s %s",
                       block_place(core->block, core->call, place), cause);
 }
 
@@ -203,9 +201,9 @@ void core_mistake(struct core *core, const char *format, ...)
 {
     if (!core->hazards)
         return;
-    struct reported mistake = {format, core->call ? core->call->line : 0};
+    struct reported mistake = {format, core->call->pc};
     for (unsigned i = 0; i < MIN(core->reported_count, countof(core->reported)); i++)
-        if (core->reported[i].format == format && core->reported[i].line == mistake.line)
+        if (core->reported[i].format == format && core->reported[i].pc == mistake.pc)
             return;
     core->reported[core->reported_count++ % countof(core->reported)] = mistake;
 
@@ -219,7 +217,7 @@ void core_mistake(struct core *core, const char *format, ...)
 
 BELAY_EXPORT void belay_trap(const char *file, int line)
 {
-    struct belay_call call = {"the trap", file, (uint32_t)line};
+    struct belay_call call = {"the trap", file, (uint32_t)line, __builtin_return_address(0)};
     struct block *block = core_enter(&call)->block;
     block_fail(block, grid_exception_code(block->grid), &call, "was reached");
 }
@@ -246,7 +244,6 @@ void belay_set_mode(const struct belay_call *call, enum belay_mode mode, uint64_
     struct registers *registers = &core->registers;
     if (first && (mode == BELAY_MODE_COUNTER || mode == BELAY_MODE_ATOMIC)) {
         core->mode_call = *call;
-        core->mode_pc = core->pc;
     }
     switch (mode) {
     case BELAY_MODE_RESET:

@@ -62,7 +62,6 @@ struct core {
     struct block_extension extension;
     struct block *block;
     const struct belay_call *call; /* in progress */
-    const void *pc;                /* where the kernel made it */
     char *ub;
     uint32_t ub_size;
     struct registers registers;
@@ -74,17 +73,15 @@ struct core {
     struct hazards *hazards;
     struct traffic *traffic;
     struct belay_call mode_call; /* the latest to turn on atomics or counter mode */
-    const void *mode_pc;
     struct reported {
         const char *format;
-        uint32_t line;
+        const void *pc;
     } reported[16];
     unsigned reported_count;
 };
 
 /* Begins every library call. It ends the block if the kernel has failed or must stop. */
-#define core_enter(call) core_enter_from((call), __builtin_return_address(0))
-struct core *core_enter_from(const struct belay_call *call, const void *pc);
+struct core *core_enter(const struct belay_call *call);
 
 /* Each sentence continues "kernel add, block 3: DataCopy at add.cpp:12". */
 

@@ -171,7 +171,7 @@ static void append_prefix(struct core *core)
 
 int belay_print(const struct belay_text *text)
 {
-    static const struct belay_call call = {"printf", "", 0};
+    static const struct belay_call call = {.name = "printf", .file = "?"};
     struct core *core = core_enter(&call);
     size_t before = core->output.length;
     if (core->block->grid->kernel->flags & BELAY_KERNEL_PREFIXES_OUTPUT)
@@ -211,7 +211,7 @@ void belay_assertion_failed(const struct belay_call *call, const char *condition
     if (output->length && output->text[output->length - 1] != '\n')
         append(output, "\n");
     block_fail(core->block, grid_exception_code(core->block->grid),
-               &(struct belay_call){"the assertion", call->file, call->line}, "failed: %s",
+               &(struct belay_call){"the assertion", call->file, call->line, NULL}, "failed: %s",
                condition);
 }
 
@@ -219,7 +219,7 @@ void belay_libc_assertion_failed(const char *condition, const char *file, unsign
                                  const char *function)
 {
     static const struct belay_print_argument none;
-    belay_assertion_failed(&(struct belay_call){function, file, line}, condition,
+    belay_assertion_failed(&(struct belay_call){function, file, line, NULL}, condition,
                            &(struct belay_text){"", &none, 0});
 }
 

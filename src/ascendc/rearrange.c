@@ -22,9 +22,9 @@ static void *destination(struct core *core, const struct belay_vector *vector, u
     return local_bytes(core, &vector->dst, offset, size, BELAY_UNIT_V, BELAY_WRITE);
 }
 
-static struct core *enter(const struct belay_vector *vector, const void *pc)
+static struct core *enter(const struct belay_vector *vector)
 {
-    struct core *core = core_enter_from(&vector->call, pc);
+    struct core *core = core_enter(&vector->call);
     local_check_start(core, &vector->dst, "destination", UB_BLOCK);
     local_check_start(core, &vector->a, "source", UB_BLOCK);
     if (vector->b.bits && !vector->b_is_scalar)
@@ -50,7 +50,7 @@ void belay_create_index(const struct belay_vector *vector)
 
 void belay_broadcast_blocks(const struct belay_vector *vector)
 {
-    struct core *core = enter(vector, __builtin_return_address(0));
+    struct core *core = enter(vector);
     size_t size = vector->a.bits / 8, group = BLOCKS_PER_REPEAT * size;
     for (size_t repeat = 0; repeat < (size_t)vector->lanes.repeats; repeat++) {
         char elements[BLOCKS_PER_REPEAT * sizeof(uint64_t)];
@@ -91,12 +91,12 @@ static void move_by_offsets(struct core *core, const struct belay_vector *vector
 
 void belay_gather(const struct belay_vector *vector)
 {
-    move_by_offsets(enter(vector, __builtin_return_address(0)), vector, true);
+    move_by_offsets(enter(vector), vector, true);
 }
 
 void belay_scatter(const struct belay_vector *vector)
 {
-    move_by_offsets(enter(vector, __builtin_return_address(0)), vector, false);
+    move_by_offsets(enter(vector), vector, false);
 }
 
 /* The pattern's bits for `count` elements from `first`, which is a multiple of a block's worth. */
@@ -114,7 +114,7 @@ static uint32_t pattern_bits(struct core *core, const struct belay_vector *vecto
 
 uint64_t belay_gather_mask(const struct belay_vector *vector, uint32_t per_repeat)
 {
-    struct core *core = enter(vector, __builtin_return_address(0));
+    struct core *core = enter(vector);
     if (vector->b_is_scalar && (vector->scalar < 1 || vector->scalar > 7))
         core_fault(core, "is given pattern %u, but the patterns are 1 to 7",
                    (unsigned)vector->scalar);
@@ -138,7 +138,7 @@ uint64_t belay_gather_mask(const struct belay_vector *vector, uint32_t per_repea
 
 void belay_sort32(const struct belay_vector *vector)
 {
-    struct core *core = enter(vector, __builtin_return_address(0));
+    struct core *core = enter(vector);
     enum belay_type type = vector->a.type;
     size_t size = type_size(type);
     for (size_t first = 0; first < (size_t)vector->lanes.repeats * SORT_GROUP;

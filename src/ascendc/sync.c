@@ -17,7 +17,7 @@ static uint8_t *flag_of(struct core *core, unsigned from, unsigned to, int32_t i
 static _Noreturn void hang(struct core *core, const char *why)
 {
     char place[BLOCK_PLACE_MAX];
-    report_finding_at(FINDING_KERNEL, core->pc, "%s waits for ever: %s",
+    report_finding_at(FINDING_KERNEL, core->call->pc, "%s waits for ever: %s",
                       block_place(core->block, core->call, place), why);
     block_fail(core->block, grid_timeout_code(core->block->grid), core->call, "waits for ever: %s",
                why);

@@ -96,7 +96,7 @@ static void extend_run(struct core *core, uintptr_t begin, uintptr_t end, bool w
         }
     if (traffic->run_count == OPEN_RUNS)
         traffic_publish(core);
-    traffic->runs[traffic->run_count++] = (struct open_run){begin, end, core->pc, writes};
+    traffic->runs[traffic->run_count++] = (struct open_run){begin, end, core->call->pc, writes};
 }
 
 /* The scalar cache, which copies go around. */
@@ -174,7 +174,7 @@ void traffic_note(struct core *core, const void *address, size_t size, enum bela
         traffic_publish(core);
         tell_observers(core, begin, size,
                        (writes ? ACCESS_WRITE : ACCESS_READ) | (is_atomic ? ACCESS_ATOMIC : 0),
-                       core->pc);
+                       core->call->pc);
     }
     if (unit != BELAY_UNIT_S)
         hazards_global(core, begin, size, unit, access);
@@ -183,19 +183,17 @@ void traffic_note(struct core *core, const void *address, size_t size, enum bela
         traffic->has_waited |= begin == traffic->last_read;
         traffic->last_read = begin;
     } else if (writes && !traffic->has_waited) {
-        write_log_add(
-            &traffic->writes,
-            &(struct logged_write){
-                .begin = begin,
-                .end = end,
-                .writer = core_instance(core) << 1 | (core->block->core == BELAY_CUBE_CORE),
-                .phase = traffic->barriers_passed,
-                .kind = is_atomic   ? WRITE_ATOMIC
-                        : is_cached ? WRITE_CACHED
-                                    : WRITE_DIRECT,
-                .call = core->call ? *core->call : (struct belay_call){0},
-                .pc = core->pc,
-            });
+        write_log_add(&traffic->writes, &(struct logged_write){
+                                            .begin = begin,
+                                            .end = end,
+                                            .writer = core_instance(core) << 1 |
+                                                      (core->block->core == BELAY_CUBE_CORE),
+                                            .phase = traffic->barriers_passed,
+                                            .kind = is_atomic   ? WRITE_ATOMIC
+                                                    : is_cached ? WRITE_CACHED
+                                                                : WRITE_DIRECT,
+                                            .call = *core->call,
+                                        });
     }
 }
 

@@ -119,7 +119,7 @@ const char *block_place(const struct block *block, const struct belay_call *call
                  block->core == BELAY_CUBE_CORE ? "cube" : "vector", block->sub_index);
     int length = snprintf(text, BLOCK_PLACE_MAX, "kernel %.200s, block %u%s", kernel->name,
                           block->index, core);
-    if (call) {
+    if (call && call->name) {
         /* The end of a long path says more than its beginning. */
         size_t file_length = strlen(call->file);
         snprintf(text + length, (size_t)(BLOCK_PLACE_MAX - length), ": %.40s at %s:%u", call->name,
@@ -130,7 +130,8 @@ const char *block_place(const struct block *block, const struct belay_call *call
 
 /* Faults. */
 
-static void describe_bad_address(const struct block *block, char *text, size_t size)
+/* Returns the kind of finding that it is. */
+static enum finding_kind describe_bad_address(const struct block *block, char *text, size_t size)
 {
     const struct grid *grid = block->grid;
     const void *address = kernel_unseal(block->fault.address);
@@ -138,6 +139,7 @@ static void describe_bad_address(const struct block *block, char *text, size_t s
     if (block->fault.code == SI_KERNEL && grid->sealed_argument)
         address = grid->sealed_argument;
     struct region_text why;
+    enum region_fault fault = REGION_OK;
     if (fiber_guard_contains(block->fiber, (uintptr_t)address)) {
         snprintf(text, size, "overflowed its stack");
     } else if (block->fault.code == SI_KERNEL && !address) {
@@ -145,28 +147,34 @@ static void describe_bad_address(const struct block *block, char *text, size_t s
     } else if ((uintptr_t)address < 4096) {
         snprintf(text, size, "used a null pointer (address %#zx)", (size_t)address);
     } else if (grid->device && (address != block->fault.address || region_find(address)) &&
-               region_check(grid->device->id, address, 1,
-                            REGION_BY_TASK | REGION_BY_KERNEL | REGION_WRITE, &why)) {
-        observe(accessed, &(struct access){.address = address, .size = 1, .pc = block->fault.pc});
+               (fault = region_check(grid->device->id, address, 1,
+                                     REGION_BY_TASK | REGION_BY_KERNEL | REGION_WRITE, &why))) {
         snprintf(text, size, "used memory that it may not: %s", why.text);
     } else {
         snprintf(text, size, "used the invalid address %p", address);
     }
+    return fault == REGION_FAULT_FREED            ? FINDING_USE_AFTER_FREE
+           : fault == REGION_FAULT_NO_PEER_ACCESS ? FINDING_PEER_ACCESS
+                                                  : FINDING_KERNEL;
 }
 
 static COLD void report_signal(struct block *block)
 {
     char cause[sizeof(struct region_text) + 64], place[BLOCK_PLACE_MAX];
+    enum finding_kind kind = FINDING_KERNEL;
     if (block->fault.signal == SIGSEGV || block->fault.signal == SIGBUS)
-        describe_bad_address(block, cause, sizeof cause);
+        kind = describe_bad_address(block, cause, sizeof cause);
     else
         snprintf(cause, sizeof cause, "%s",
                  block->fault.signal == SIGFPE ? "divided an integer by zero"
                                                : "reached a trap or an illegal instruction");
+    block_place(block, NULL, place);
+    const char *as_return_address = (const char *)block->fault.pc + 1;
+    report_finding_at(kind, as_return_address, "%s %s", place, cause);
     Dl_info module = {.dli_fname = "?"};
     dladdr(block->fault.pc, &module);
     grid_fail(block->grid, grid_exception_code(block->grid), "%s %s (in the code at %s+%#zx)",
-              block_place(block, NULL, place), cause, basename(module.dli_fname),
+              place, cause, basename(module.dli_fname),
               (size_t)((uintptr_t)block->fault.pc - (uintptr_t)module.dli_fbase));
 }
 

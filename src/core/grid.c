@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "core/fault.h"
+#include "core/hooks.h"
 #include "core/parallel.h"
 #include "core/runtime.h"
 
@@ -66,6 +67,7 @@ void grid_init(struct grid *grid, const struct belay_kernel *kernel, uint32_t bl
     if (kernel->cube_share > 1 || (!kernel->cube_share && kernel->vector_share > 1))
         grid->resident_blocks /= 2;
     grid->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    grid->runner = pthread_self();
     list_init(&grid->lanes);
 }
 
@@ -125,6 +127,8 @@ void grid_interrupt(struct grid *grid)
 {
     if (!grid->code_end)
         dl_iterate_phdr(find_kernel_code, grid);
+    if (grid->instances == 1)
+        fault_interrupt(grid->runner);
     pthread_mutex_lock(&grid->mutex);
     list_for_each (struct lane, lane, &grid->lanes, link)
         fault_interrupt(lane->thread);
@@ -274,6 +278,7 @@ static void idle(struct lane *lane)
               grid->next_instance < grid->instances
                   ? "every core holds a waiting block, so the remaining blocks cannot start"
                   : "every other block has ended or waits too");
+    report_finding_at(FINDING_KERNEL, block->wait.call->pc, "%s", grid->failure_text);
 }
 
 /* A block may be spinning on something that the failed one was to do, so one lane stays behind. */
@@ -293,6 +298,23 @@ static void leave(struct lane *lane)
     pthread_mutex_unlock(&grid->mutex);
 }
 
+static void work(struct lane *lane)
+{
+    list_init(&lane->waiting);
+    while (!lane->grid->failure) {
+        if (may_start_block(lane))
+            start_block(lane);
+        else if (list_is_empty(&lane->waiting))
+            break;
+        else if (!resume_ready_blocks(lane))
+            idle(lane);
+    }
+    list_for_each (struct block, block, &lane->waiting, link) {
+        list_remove(&block->link);
+        block_release(block);
+    }
+}
+
 static void run_lane(void *context, size_t index)
 {
     (void)index;
@@ -300,34 +322,23 @@ static void run_lane(void *context, size_t index)
     if (load_relaxed(&grid->next_instance) >= grid->instances)
         return;
     struct lane lane = {.grid = grid, .thread = pthread_self()};
-    list_init(&lane.waiting);
     pthread_mutex_lock(&grid->mutex);
     list_append(&grid->lanes, &lane.link);
     grid->lane_count++;
     pthread_mutex_unlock(&grid->mutex);
-
-    while (!grid->failure) {
-        if (may_start_block(&lane))
-            start_block(&lane);
-        else if (list_is_empty(&lane.waiting))
-            break;
-        else if (!resume_ready_blocks(&lane))
-            idle(&lane);
-    }
-    list_for_each (struct block, block, &lane.waiting, link) {
-        list_remove(&block->link);
-        block_release(block);
-    }
+    work(&lane);
     leave(&lane);
 }
 
 aclError grid_run(struct grid *grid)
 {
-    if (grid->instances == 1)
-        run_lane(grid, 0);
-    else
+    if (grid->instances == 1) {
+        grid->lane_count = 1;
+        work(&(struct lane){.grid = grid});
+    } else {
         parallel_run(MIN(parallel_width(), MIN(grid->instances, grid->resident_blocks)), run_lane,
                      grid);
+    }
     if (grid->extension)
         grid->extension->finish(grid->extension, grid);
     if (grid->counters)

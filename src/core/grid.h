@@ -32,7 +32,8 @@ struct grid {
     _Atomic aclError failure;   /* the first; set under the mutex, after its text */
 
     pthread_mutex_t mutex;
-    struct list lanes;
+    pthread_t runner;
+    struct list lanes; /* empty if there is one instance, which `runner` runs */
     unsigned lane_count;
     unsigned idle_lanes;      /* have found nothing to do since `changes` last rose */
     unsigned sleeping_lanes;  /* on `changes` */

@@ -70,6 +70,14 @@ static const Rule rules[] = {
     FAULT("writes 256 bytes of memory that it may not use", {
         DataCopy(gm[wrong ? 1020 : 960], ub(0), 64);
     })
+    FAULT("reads 32 bytes of the host's memory", {
+        static float on_host[8];
+        DataCopy(ub(0), wrong ? tensor_at(on_host) : gm, 8);
+    })
+    RULE(2, TIMEOUT, "every other block has ended or waits too", {
+        if (block_idx == 0 || !wrong)
+            SyncAll();
+    })
     FAULT("reads a null address in GM", { DataCopy(ub(0), wrong ? GlobalTensor<float>() : gm, 8); })
     FAULT("has a GM address that is not a multiple of the element size", {
         DataCopy(ub(0), gm.ReinterpretCast<uint8_t>()[wrong ? 2 : 4].ReinterpretCast<float>(), 8);

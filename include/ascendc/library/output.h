@@ -93,7 +93,8 @@ using belay::belay_printf;
 #define BELAY_ASSERT(text, condition, ...)                                                         \
     (static_cast<bool>(condition) || (!BELAY_KERNELS_PRINT && belay_core_type != BELAY_NO_CORE)    \
          ? static_cast<void>(0)                                                                    \
-         : belay::FailAssertion({__PRETTY_FUNCTION__, __FILE__, __LINE__}, text, "" __VA_ARGS__))
+         : belay::FailAssertion({__PRETTY_FUNCTION__, __FILE__, __LINE__, nullptr}, text,          \
+                                "" __VA_ARGS__))
 
 #undef assert
 #ifdef NDEBUG

@@ -158,14 +158,21 @@ constexpr unsigned movable = shiftable | of<half, bfloat16_t, float>;
     static_assert((belay::types::of<T> & (set)) != 0,                                              \
                   name " does not take this element type on this chip")
 
+__attribute__((noinline)) inline const void *Caller()
+{
+    __asm__ volatile(""); // or the compiler would merge calls
+    return __builtin_return_address(0);
+}
+
 // The place of a call in the user's source, which a default argument fills in.
 class Site
 {
 public:
-    static constexpr Site Here(const char *file = __builtin_FILE(),
-                               uint32_t line = __builtin_LINE())
+    static constexpr Site
+    Here(const char *file = __builtin_FILE(), uint32_t line = __builtin_LINE(),
+         const void *pc = __builtin_is_constant_evaluated() ? nullptr : Caller())
     {
-        return Site(file, line);
+        return Site({nullptr, file, line, pc});
     }
 
     constexpr const belay_call *As(const char *name)
@@ -175,7 +182,7 @@ public:
     }
 
 private:
-    constexpr explicit Site(const char *file, uint32_t line) : call{nullptr, file, line} {}
+    constexpr explicit Site(const belay_call &place) : call(place) {}
     belay_call call;
 };
 
