@@ -2,7 +2,7 @@
 add_library(ascendc_support OBJECT support.cpp model.cpp)
 target_link_libraries(ascendc_support PUBLIC test_support)
 target_include_directories(ascendc_support PUBLIC ${PROJECT_SOURCE_DIR}/include/ascendc)
-target_compile_options(ascendc_support PUBLIC -O1 -g1)
+target_compile_options(ascendc_support PUBLIC -g1)
 belay_kernel_sources(ascendc_support)
 
 belay_test_program(ascendc arithmetic.cpp casts.cpp copies.cpp movement.cpp reductions.cpp
@@ -18,5 +18,9 @@ belay_kernel_sources(test_ascendc_950 ARCH 3510 PREFIX_OUTPUT)
 foreach(program ascendc ascendc_rules ascendc_950)
     target_link_libraries(test_${program} PRIVATE ascendc_support)
 endforeach()
+
+# These hold hundreds of small instances, which take far longer to optimise than to run.
+set_source_files_properties(arithmetic.cpp casts.cpp copies.cpp movement.cpp reductions.cpp
+                            chip_950.cpp rules.cpp language.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 belay_test_scripts(${CMAKE_CURRENT_SOURCE_DIR})

@@ -20,8 +20,8 @@ namespace belay
 #endif
 
 template <class T>
-inline constexpr bool isReal = std::is_floating_point_v<T> || std::is_base_of_v<Float16<5>, T> ||
-                               std::is_base_of_v<Float16<8>, T>;
+inline constexpr bool isReal =
+    std::is_floating_point_v<T> || std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
 
 // A kernel's printf formats by the type of the argument, not by what the format claims.
 template <class T>

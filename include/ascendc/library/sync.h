@@ -215,7 +215,7 @@ void DataSyncBarrier(BELAY_SITE)
 }
 
 template <class T, CacheLine lines, DcciDst = DcciDst::CACHELINE_ALL>
-void DataCacheCleanAndInvalid(const belay::View<T> &tensor, BELAY_SITE)
+void DataCacheCleanAndInvalid(const belay::bases::View<T> &tensor, BELAY_SITE)
 {
     belay_flush_cache(site.As("DataCacheCleanAndInvalid"),
                       lines == CacheLine::SINGLE_CACHE_LINE ? tensor.data : nullptr);

@@ -93,6 +93,9 @@ BELAY_REPORTED void StoreGlobal(const belay_call *call, T *address, T value, uns
 
 #undef BELAY_REPORTED
 
+namespace bases
+{
+
 // What the two kinds of tensor share. The fields are public for debuggers, and for the library.
 template <class T>
 struct View {
@@ -131,6 +134,8 @@ protected:
     }
 };
 
+} // namespace bases
+
 // `a + b` on whole tensors, waiting for the assignment that names its destination.
 struct Expression {
     belay_operation operation;
@@ -144,7 +149,7 @@ namespace AscendC
 {
 
 template <class T>
-class GlobalTensor : public belay::View<T>
+class GlobalTensor : public belay::bases::View<T>
 {
 public:
     void SetGlobalBuffer(T *buffer, uint64_t count = 0)
@@ -206,7 +211,7 @@ private:
 };
 
 template <class T>
-class LocalTensor : public belay::View<T>
+class LocalTensor : public belay::bases::View<T>
 {
 public:
     LocalTensor() = default;

@@ -8,7 +8,9 @@
 #include "belay/kernel_library.h"
 #include "belay/qualifiers.h"
 
-namespace belay
+// Base classes have a namespace to themselves, or argument-dependent lookup would show a kernel's
+// own calls every function in `belay`.
+namespace belay::bases
 {
 
 // A 16-bit IEEE-style float. Not every supported compiler has one built in.
@@ -68,14 +70,14 @@ private:
     }
 };
 
-} // namespace belay
+} // namespace belay::bases
 
-struct half : belay::Float16<5> {
+struct half : belay::bases::Float16<5> {
     half() = default;
     using Float16::Float16;
 };
 
-struct bfloat16_t : belay::Float16<8> {
+struct bfloat16_t : belay::bases::Float16<8> {
     bfloat16_t() = default;
     using Float16::Float16;
 };
