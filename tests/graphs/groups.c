@@ -211,8 +211,9 @@ static aclrtStream target(void)
     launch_add(capturing(stream), words, 3);
     assert_ok(aclrtMemsetAsync(words + 9, 4, 0, 4, stream));
     model = end_capture(stream);
-    info = (aclrtTaskUpdateInfo){ACL_RT_UPDATE_AIC_AIV_TASK,
-                                 .val.aicAivTaskAttr = {NULL, words + ENTRY, words + BLOCKS}};
+    info = (aclrtTaskUpdateInfo){
+        ACL_RT_UPDATE_AIC_AIV_TASK,
+        .val.aicAivTaskAttr = {.funcEntryAddr = words + ENTRY, .blockDimAddr = words + BLOCKS}};
     assert_ok(aclrtFunctionGetBinary(function_of(ADD), &info.val.aicAivTaskAttr.binHandle));
     return first_stream_of(model);
 }
