@@ -203,13 +203,23 @@ static bool ends_when_idle(const struct model *model)
     return !model->is_captured && chip_is(CHIP_310P);
 }
 
+static void acquire_stream_end(struct stream *stream)
+{
+    observe(acquired, &stream->end_note);
+}
+
 static aclError await_all_idle(struct model *model, struct stream *stream)
 {
     /* A stream that was seen idle may be started by one that is idle when its turn comes. */
     unsigned activations = model->activations;
     struct stream *busy = hold_busy_stream(model, false);
-    if (!busy)
-        return model->activations == activations ? ACL_SUCCESS : TASK_RETRY;
+    if (!busy && model->activations != activations)
+        return TASK_RETRY;
+    if (!busy) {
+        if (observed())
+            for_each_stream(model, false, acquire_stream_end);
+        return ACL_SUCCESS;
+    }
     /* One that was starting as the execution failed has missed being stopped. */
     if (model->finished)
         stream_discard(busy);
@@ -219,9 +229,11 @@ static aclError await_all_idle(struct model *model, struct stream *stream)
     return result;
 }
 
-static void acquire_stream_end(struct stream *stream)
+static void end_execution(struct model *model, struct stream *stream)
 {
-    observe(acquired, &stream->end_note);
+    observe(acquired, &model->end_note);
+    model->launcher = NULL;
+    stream->scratch = NULL;
 }
 
 aclError model_run(struct model *model, struct stream *stream, struct bindings *bindings)
@@ -236,16 +248,12 @@ aclError model_run(struct model *model, struct stream *stream, struct bindings *
         result = await_all_idle(model, stream);
         if (result)
             return result;
-        if (observed())
-            for_each_stream(model, false, acquire_stream_end);
     }
 
-    observe(acquired, &model->end_note);
     if (model->finished && model->result)
         result = task_fail(stream, model->result, "%s",
                            model->result_text ? model->result_text : "a task of it failed");
-    model->launcher = NULL;
-    stream->scratch = NULL;
+    end_execution(model, stream);
     return result;
 }
 
@@ -255,14 +263,18 @@ static aclError run_execution(struct task *header, struct stream *stream)
     return model_run(task->model, stream, task->bindings);
 }
 
-void model_cancel_run(struct task *task, struct stream *stream)
+aclError model_wind_down(struct task *task, struct stream *stream)
 {
     (void)task;
     struct model *model = model_launched_by(stream);
     if (!model)
-        return;
-    model_fail(model, ACL_ERROR_RT_MODEL_ABORT_NORMAL, NULL);
-    model->launcher = NULL;
+        return ACL_SUCCESS;
+    if (!model->finished)
+        model_fail(model, ACL_ERROR_RT_MODEL_ABORT_NORMAL, "it was aborted");
+    aclError result = await_all_idle(model, stream);
+    if (!result)
+        end_execution(model, stream);
+    return result;
 }
 
 static void release_model(struct task *task)
@@ -322,7 +334,7 @@ static const struct task_type execution_task = {
     .size = sizeof(struct model_task),
     .run = run_execution,
     .foresee = foresee_execution,
-    .cancel = model_cancel_run,
+    .wind_down = model_wind_down,
     .release = release_execution,
     .describe = describe_execution,
     .describe_obstacle = describe_missing_end,

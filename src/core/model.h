@@ -83,7 +83,7 @@ aclError model_execute(struct model *model, struct stream *launch_stream,
 
 /* The body of a task of `stream` that runs a model once. Returns as a task's `run` does. */
 aclError model_run(struct model *model, struct stream *stream, struct bindings *bindings);
-void model_cancel_run(struct task *task, struct stream *stream);
+aclError model_wind_down(struct task *task, struct stream *stream);
 
 /* For such a task: the model that it has begun to run, or NULL. */
 static inline struct model *model_launched_by(const struct stream *stream)

@@ -262,16 +262,21 @@ static void end_task(struct stream *stream, struct task *task, aclError result)
     store_relaxed(&stream->begun, NULL);
 }
 
-static COLD void drop_task(struct stream *stream, struct task *task)
+/* Returns as `attempt` does. */
+static COLD aclError drop_task(struct stream *stream, struct task *task)
 {
     store_relaxed(&stream->next_step, NULL);
     if (!load_relaxed(&stream->begun))
-        return;
+        return ACL_SUCCESS;
+    aclError result = task->type->wind_down ? task->type->wind_down(task, stream) : ACL_SUCCESS;
+    if (result)
+        return result;
     stream_end_parking(stream);
     if (task->type->cancel)
         task->type->cancel(task, stream);
     observe(task_ended, stream, task, ACL_ERROR_RT_STREAM_ABORT);
     store_relaxed(&stream->begun, NULL);
+    return ACL_SUCCESS;
 }
 
 /* Returns whether a sleeping host is to be woken, once the lock is dropped. */
@@ -347,10 +352,8 @@ static bool leave(struct stream *stream, enum stream_state state, bool needs_wor
 /* Runs or drops the task. Returns TASK_PARKED, TASK_RETRY, or success once it is over. */
 static aclError attempt(struct stream *stream, struct task *task)
 {
-    if (unlikely(is_discarding(stream) || load_relaxed(&stream->context->failure))) {
-        drop_task(stream, task);
-        return ACL_SUCCESS;
-    }
+    if (unlikely(is_discarding(stream) || load_relaxed(&stream->context->failure)))
+        return drop_task(stream, task);
     if (unlikely(load_relaxed(&stream->stopped)))
         return TASK_PARKED;
 

@@ -55,6 +55,8 @@ struct task_type {
     aclError (*run)(struct task *task, struct stream *stream);
     /* Tells the `foreseen` hook what memory it may touch, as it is queued on `stream`. */
     void (*foresee)(const struct task *task, const void *extra, struct stream *stream);
+    /* It began, is to be dropped, and first stops the work that it started. It may park. */
+    aclError (*wind_down)(struct task *task, struct stream *stream);
     /* It began and parked, and is now dropped without being run again. */
     void (*cancel)(struct task *task, struct stream *stream);
     /* Gives up what the record holds, once, whether or not it ever ran. */

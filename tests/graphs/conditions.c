@@ -289,6 +289,9 @@ TEST(an_endless_loop_can_be_aborted_and_run_again)
             sched_yield();
         assert_code(aclrtSynchronizeStreamWithTimeout(stream, 1), 507046);
         assert_ok(aclrtStreamAbort(stream));
+        /* Nothing of the branch still runs, to change this. */
+        write_word(words, -1);
+        assert_int_equal(read_word(words), -1);
     }
     assert_ok(aclmdlRIDestroy(model));
 }

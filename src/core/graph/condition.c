@@ -104,7 +104,7 @@ static const struct task_type condition_task = {
     .size = sizeof(struct condition_task),
     .run = run_condition,
     .foresee = foresee_branches,
-    .cancel = model_cancel_run,
+    .wind_down = model_wind_down,
     .describe = describe_condition,
 };
 

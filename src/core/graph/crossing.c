@@ -177,8 +177,7 @@ aclError crossings_bind(struct graph *graph, struct stream *launch_stream, struc
     return ACL_SUCCESS;
 }
 
-/* A cancelled execution's task is destroyed before the graph's streams stop, hence a second hold.
- */
+/* If a join was disabled, a stream can outlast the execution's task; hence a second hold. */
 void bindings_adopt(const struct bindings *bindings)
 {
     for (size_t i = 0; i < bindings->count; i++) {
