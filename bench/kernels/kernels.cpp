@@ -63,9 +63,9 @@ static void compare_adds()
             thread.join();
     });
 
-    void *device[3];
-    for (void *&buffer : device) {
-        MUST(aclrtMalloc(&buffer, size, ACL_MEM_MALLOC_HUGE_FIRST));
+    uint8_t *device[3];
+    for (uint8_t *&buffer : device) {
+        MUST(aclrtMalloc(reinterpret_cast<void **>(&buffer), size, ACL_MEM_MALLOC_HUGE_FIRST));
         MUST(aclrtMemcpy(buffer, size, y.data(), size, ACL_MEMCPY_HOST_TO_DEVICE));
     }
     const double tiled = best_of(30, 1, [&] {

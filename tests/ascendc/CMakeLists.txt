@@ -1,22 +1,22 @@
 # Kernels for different chips, or built with different switches, cannot share a program.
-add_library(ascendc_support OBJECT support.cpp model.cpp)
-target_link_libraries(ascendc_support PUBLIC test_support)
-target_include_directories(ascendc_support PUBLIC ${PROJECT_SOURCE_DIR}/include/ascendc)
-target_compile_options(ascendc_support PUBLIC -g1)
-belay_kernel_sources(ascendc_support)
+add_library(ascendc_model OBJECT model.cpp)
+target_link_libraries(ascendc_model PUBLIC test_support)
+target_include_directories(ascendc_model PUBLIC ${PROJECT_SOURCE_DIR}/include/ascendc)
+target_compile_options(ascendc_model PUBLIC -g1)
+belay_kernel_sources(ascendc_model)
 
 belay_test_program(ascendc arithmetic.cpp casts.cpp copies.cpp movement.cpp reductions.cpp
-                   language.cpp runner.cpp)
+                   language.cpp runner.cpp support.cpp)
 belay_kernel_sources(test_ascendc)
 
-belay_test_program(ascendc_rules rules.cpp)
+belay_test_program(ascendc_rules rules.cpp support.cpp)
 belay_kernel_sources(test_ascendc_rules CHECK_KERNELS)
 
-belay_test_program(ascendc_950 chip_950.cpp)
+belay_test_program(ascendc_950 chip_950.cpp support.cpp)
 belay_kernel_sources(test_ascendc_950 ARCH 3510 PREFIX_OUTPUT)
 
 foreach(program ascendc ascendc_rules ascendc_950)
-    target_link_libraries(test_${program} PRIVATE ascendc_support)
+    target_link_libraries(test_${program} PRIVATE ascendc_model)
 endforeach()
 
 # These hold hundreds of small instances, which take far longer to optimise than to run.

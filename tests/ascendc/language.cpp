@@ -130,6 +130,21 @@ TEST(tiling_macros_copy_the_struct_from_device_memory)
     }));
 }
 
+TEST(a_kernel_finds_its_workspace_and_a_clock)
+{
+    const outcome result = in_child([] {
+        assert_ok(run(1, [] {
+            uint8_t *workspace = reinterpret_cast<uint8_t *>(uintptr_t{1} << 32);
+            assert(GetUserWorkspace(workspace) - workspace == 16 << 20);
+            for (const int64_t start = GetSystemCycle(); GetSystemCycle() <= start;)
+                continue;
+            PrintTimeStamp(7);
+        }));
+    });
+    assert_int_equal(result.status, 0);
+    assert_contains(result.output, "desc_id is 7, timestamp is ");
+}
+
 TEST(the_platform_describes_the_chip)
 {
     using namespace platform_ascendc;

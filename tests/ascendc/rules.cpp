@@ -220,6 +220,19 @@ static const Rule rules[] = {
             out.FreeTensor(y);
         }
     })
+    SILENT("HardEvent::MTE2_MTE3", {
+        TPipe pipe;
+        TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> through;
+        pipe.InitBuffer(through, 1, 256);
+        for (int tile = 0; tile < 2; tile++) {
+            auto x = through.AllocTensor<float>();
+            DataCopy(x, gm[64 * tile], 64);
+            if (!wrong && through.EnQue(x))
+                x = through.DeQue<float>();
+            DataCopy(gm[512 + 64 * tile], x, 64);
+            through.FreeTensor(x);
+        }
+    })
 
     // The scalar cache.
     SILENT("stored through its scalar cache and has not flushed", {

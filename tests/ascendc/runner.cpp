@@ -173,8 +173,8 @@ TEST(device_memory_is_usable_from_its_end_and_not_once_freed)
 
 TEST(bad_launches_are_refused)
 {
-    const uint32_t no_blocks = store<<<0, nullptr, stream()>>>(nullptr, 0, false);
-    assert_code(no_blocks, ACL_ERROR_RT_PARAM_INVALID);
+    store<<<0, nullptr, stream()>>>(nullptr, 0, false);
+    assert_code(aclrtGetLastError(ACL_RT_THREAD_LEVEL), ACL_ERROR_RT_PARAM_INVALID);
     static std::atomic<int> runs;
     assert_ok(run(65536 + 3, [] { runs++; }));
     assert_int_equal(runs, 3);
@@ -183,8 +183,8 @@ TEST(bad_launches_are_refused)
 TEST(a_kernel_for_another_chip_is_refused)
 {
     setenv("BELAY_CHIP", "Ascend310P3", 1);
-    const uint32_t result = store<<<1, nullptr, stream()>>>(nullptr, 0, false);
-    assert_code(result, ACL_ERROR_RT_PARAM_INVALID);
+    store<<<1, nullptr, stream()>>>(nullptr, 0, false);
+    assert_code(aclrtGetLastError(ACL_RT_THREAD_LEVEL), ACL_ERROR_RT_PARAM_INVALID);
     assert_contains(message(), "was built for dav-2201");
 }
 

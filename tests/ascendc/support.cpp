@@ -26,3 +26,15 @@ const char *message()
         snprintf(latest, sizeof latest, "%s", text);
     return latest;
 }
+
+__global__ __aicore__ void run_body(Body body)
+{
+    body.call(body.closure);
+}
+
+void launch_body(uint32_t blocks, Body body)
+{
+    aclrtGetLastError(ACL_RT_THREAD_LEVEL);
+    run_body<<<blocks, nullptr, stream()>>>(body);
+    assert_ok(aclrtGetLastError(ACL_RT_THREAD_LEVEL));
+}

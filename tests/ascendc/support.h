@@ -64,21 +64,13 @@ struct Body {
     const void *closure;
 };
 
-// A template, so that each file that launches it has it, built for that file's chip.
-template <int arch>
-__global__ __aicore__ void run_body(Body body)
-{
-    body.call(body.closure);
-}
+void launch_body(uint32_t blocks, Body body);
 
 template <class Lambda>
 void launch(uint32_t blocks, const Lambda &lambda)
 {
-    const Body body{[](const void *closure) { (*static_cast<const Lambda *>(closure))(); },
-                    &lambda};
-    aclrtStream on = stream();
-    const uint32_t result = run_body<__NPU_ARCH__><<<blocks, nullptr, on>>>(body);
-    assert_ok(result);
+    launch_body(blocks,
+                {[](const void *closure) { (*static_cast<const Lambda *>(closure))(); }, &lambda});
 }
 
 // Launches and waits. Inside, a failed `assert` prints its message and gives EXCEPTION.

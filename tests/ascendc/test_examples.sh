@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The three kernel examples, one for each way to build, and a session in gdb.
+# Whole programs: the three kernel examples, one for each way to build, and one under gdb.
 # shellcheck source=tests/support/script.sh
 source "$BELAY_SOURCE/tests/support/script.sh"
 
@@ -23,6 +23,20 @@ test_softmax() {
 
 test_block_sum() {
     check_example block_sum "40 blocks summed to 983034; expected 983034"
+}
+
+test_ascendc_dump_silences_kernels_and_a_310p_has_its_own_fault_code() {
+    cat >speak.asc <<'END'
+#include "acl/acl.h"
+#include "kernel_operator.h"
+__global__ __aicore__ void speak() { printf("kernel "); assert(block_idx == 1); }
+int main() { aclrtSetDevice(0); speak<<<1>>>(); printf("host %d", aclrtSynchronizeDevice()); }
+END
+    "$belay" run bisheng -DASCENDC_DUMP=0 speak.asc -o speak
+    assert_equal "$(./speak)" "host 0"
+    "$belay" run bisheng -DASCENDC_DUMP --npu-arch=dav-2002 speak.asc -o speak
+    expect 0 "kernel " "$belay" run --chip Ascend310P3 ./speak
+    expect 0 "host 507015" "$belay" run --chip Ascend310P3 ./speak
 }
 
 test_gdb_stops_in_a_kernel_and_prints_its_tensors() {

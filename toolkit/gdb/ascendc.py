@@ -1,10 +1,11 @@
 """Teaches gdb to print Ascend C's tensors and 16-bit floats. Load it with `source`."""
 
+# mypy: no-warn-unused-ignores
 import struct
 from collections.abc import Iterator
 from typing import Any
 
-import gdb.types  # type: ignore  # only gdb's own interpreter has it
+import gdb.types  # type: ignore  # type stubs for gdb may not be installed
 
 
 class Float16Printer:
@@ -58,7 +59,7 @@ def find_printer(value: Any) -> Float16Printer | TensorPrinter | None:
 class BlockIndex(gdb.Function):  # type: ignore
     """$block(): the block_idx of the block that this thread is running."""
 
-    def invoke(self) -> Any:
+    def invoke(self, *_: Any) -> Any:
         return gdb.parse_and_eval("(long) belay_block_idx")
 
 
