@@ -3,6 +3,7 @@
 
 #include "ascendc/access.h"
 #include "ascendc/elements.h"
+#include "ascendc/streaming.h"
 
 enum {
     MAX_PIECES = 4095,
@@ -80,6 +81,16 @@ uint64_t belay_atomic(const struct belay_call *call, enum belay_atomic_operation
     return update(core, operation, target->type, element, value, expected);
 }
 
+static void update_each(struct core *core, char *out, const char *in, size_t size)
+{
+    const struct registers *registers = &core->registers;
+    size_t step = type_size(registers->atomic_type);
+    check_global_start(core, out, step);
+    for (size_t at = 0; at + step <= size; at += step)
+        update(core, registers->atomic_operation, registers->atomic_type, out + at,
+               load_bits(in + at, step), 0);
+}
+
 /* Copies. */
 
 static void *bytes_of(struct core *core, const struct belay_operand *tensor, uint64_t offset,
@@ -102,15 +113,14 @@ static void move_piece(struct core *core, const struct belay_copy *copy, uint64_
     const char *in = bytes_of(core, &copy->src, from, size, unit, BELAY_READ);
     char *out = bytes_of(core, &copy->dst, to, size, unit,
                          BELAY_WRITE | (operation ? ACCESS_IS_ATOMIC : 0));
-    if (likely(!operation)) {
+    if (unlikely(operation))
+        update_each(core, out, in, size);
+    else if (copy->src.is_global && is_worth_streaming(in, size))
+        stream_tile_in(out, in, size);
+    else if (copy->dst.is_global && is_worth_streaming(out, size))
+        stream_tile_out(out, in, size);
+    else
         memmove(out, in, size);
-        return;
-    }
-    enum belay_type type = core->registers.atomic_type;
-    size_t step = type_size(type);
-    check_global_start(core, out, step);
-    for (size_t at = 0; at + step <= size; at += step)
-        update(core, operation, type, out + at, load_bits(in + at, step), 0);
 }
 
 /* Returns whether there is anything to copy. */

@@ -126,6 +126,25 @@ TEST_ROWS(copies, copy_checks)
     }));
 }
 
+TEST(tiles_of_a_large_block_are_exact_at_any_offset)
+{
+    auto large = device_tensor<uint8_t>(32 << 20);
+    assert_ok(run(1, [&] {
+        fresh<uint8_t>();
+        for (uint32_t round = 0; round < 100; round++) {
+            const uint32_t at = round * 8192 + random_between(1, 99),
+                           size = random_between(2048, 5000);
+            const DataCopyExtParams piece(1, size, 0, 0, 0);
+            DataCopyPad(large[at], area<uint8_t>(B), piece);
+            assert(large(at - 1) == 0 && large(at + size) == 0);
+            Duplicate(area<int32_t>(DST), 0, AREA_BYTES / 4);
+            DataCopyPad(area<uint8_t>(DST), large[at], piece, {});
+            assert(!memcmp(large.GetPhyAddr(at), bytes_of(B), size));
+            assert(!memcmp(bytes_of(DST), bytes_of(B), size));
+        }
+    }));
+}
+
 TEST(atomic_copies_from_many_blocks_lose_nothing)
 {
     auto sums = device_tensor<int32_t>(64);

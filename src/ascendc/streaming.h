@@ -1,0 +1,17 @@
+/*
+ * Copies of tiles to and from blocks too large for the CPU's caches. An NPU overlaps its copies
+ * with its arithmetic; here they take turns, so each must keep the memory system busy by itself.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Whether a copy of `size` bytes at `global` should use the functions below. */
+bool is_worth_streaming(const void *global, size_t size);
+
+/* Also starts fetching the bytes that follow `global`'s, which are probably the next tile. */
+void stream_tile_in(void *local, const void *global, size_t size);
+
+/* Writes around the caches, which saves reading the destination first. */
+void stream_tile_out(void *global, const void *local, size_t size);
