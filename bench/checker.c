@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "acl/acl.h"
@@ -31,7 +32,8 @@ struct workload {
 };
 
 struct cost {
-    double seconds_per_task, peak_mib;
+    double elapsed, cpu; /* seconds for a task; the second counts all threads */
+    double peak_mib;
 };
 
 static aclrtStream stream_for(const struct bench *bench, size_t i)
@@ -91,17 +93,24 @@ static const struct workload workloads[] = {
     {"queue a device copy, 100,000 tasks", queue_copy, 100000, 1, 1, 1 << 20},
     {"queue a device copy, 1,000,000 tasks", queue_copy, 1000000, 1, 1, 1 << 20},
     {"queue a device copy, 10,000,000 tasks", queue_copy, 10000000, 1, 1, 1 << 20},
-    {"the same, 1,900 streams", queue_copy, 1000000, 1, MAX_STREAMS, 1 << 20},
+    {"the same, 1,900 streams", queue_copy, 300000, 1, MAX_STREAMS, 1 << 20},
     {"each to new bytes, 1,000,000 tasks", append_to_log, 1000000, 1, 1, 8 << 20},
     {"each to new bytes, 10,000,000 tasks", append_to_log, 10000000, 1, 1, 8 << 20},
-    {"copy and wait", copy_and_wait, 500000, 1, 1, 1 << 20},
-    {"copy and wait, 1,900 streams", copy_and_wait, 500000, 1, MAX_STREAMS, 1 << 20},
-    {"copy, record and wait, 2 streams", hop, 200000, 3, 2, 1 << 20},
-    {"copy, record and wait, 1,900 streams", hop, 200000, 3, MAX_STREAMS, 1 << 20},
-    {"queue a pinned copy", queue_pinned_copy, 500000, 1, 1, 1 << 20},
-    {"pinned copy, wait, and use", download_and_use, 100000, 1, 1, 1 << 20},
-    {"copy 256 MiB from pinned memory", upload_large, 10, 1, 1, LARGE},
+    {"copy and wait", copy_and_wait, 100000, 1, 1, 1 << 20},
+    {"copy and wait, 1,900 streams", copy_and_wait, 100000, 1, MAX_STREAMS, 1 << 20},
+    {"copy, record and wait, 2 streams", hop, 50000, 3, 2, 1 << 20},
+    {"copy, record and wait, 1,900 streams", hop, 50000, 3, MAX_STREAMS, 1 << 20},
+    {"queue a pinned copy", queue_pinned_copy, 100000, 1, 1, 1 << 20},
+    {"pinned copy, wait, and use", download_and_use, 30000, 1, 1, 1 << 20},
+    {"copy 256 MiB from pinned memory", upload_large, 5, 1, 1, LARGE},
 };
+
+static double cpu_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
 
 static struct cost run(const struct workload *workload)
 {
@@ -119,26 +128,26 @@ static struct cost run(const struct workload *workload)
     workload->step(&bench, 0);
     MUST(aclrtSynchronizeDevice());
 
-    double start = bench_now();
+    double start = bench_now(), cpu_start = cpu_now();
     for (size_t i = 1; i <= workload->steps; i++)
         workload->step(&bench, i);
     MUST(aclrtSynchronizeDevice());
-    double seconds = bench_now() - start;
+    double elapsed = bench_now() - start, cpu = cpu_now() - cpu_start;
 
     MUST(aclrtFree(bench.device));
     MUST(aclrtFreeHost(bench.pinned));
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    return (struct cost){seconds / (double)(workload->steps * workload->tasks_per_step),
-                         (double)usage.ru_maxrss / 1024};
+    double tasks = (double)(workload->steps * workload->tasks_per_step);
+    return (struct cost){elapsed / tasks, cpu / tasks, (double)usage.ru_maxrss / 1024};
 }
 
 static struct cost measure(const struct workload *workload, bool checked)
 {
     struct cost *cost =
         mmap(NULL, sizeof(*cost), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    double times[SAMPLES];
-    size_t samples = workload->steps > 1000000 ? 1 : SAMPLES;
+    double elapsed[SAMPLES], cpu[SAMPLES];
+    size_t samples = workload->steps >= 1000000 ? 1 : SAMPLES;
     for (size_t i = 0; i < samples; i++) {
         fflush(stdout);
         if (fork() == 0) {
@@ -149,21 +158,24 @@ static struct cost measure(const struct workload *workload, bool checked)
         int status;
         wait(&status);
         MUST(status);
-        times[i] = cost->seconds_per_task;
+        elapsed[i] = cost->elapsed;
+        cpu[i] = cost->cpu;
     }
-    return (struct cost){bench_median(times, samples), cost->peak_mib};
+    return (struct cost){bench_median(elapsed, samples), bench_median(cpu, samples),
+                         cost->peak_mib};
 }
 
+/* An argument selects the workloads that have it in their name. */
 int main(int argc, char **argv)
 {
-    printf(
-        "| Per task | Off, us | On, us | Off, peak MiB | On, peak MiB |\n|---|---|---|---|---|\n");
+    puts("| Per task; checker off, on | Elapsed, µs | CPU, µs | Peak MiB |\n|---|---|---|---|");
     for (size_t i = 0; i < sizeof(workloads) / sizeof(workloads[0]); i++) {
         if (argc > 1 && !strstr(workloads[i].name, argv[1]))
             continue;
         struct cost off = measure(&workloads[i], false), on = measure(&workloads[i], true);
-        printf("| %s | %.2f | %.2f | %.0f | %.0f |\n", workloads[i].name,
-               off.seconds_per_task * 1e6, on.seconds_per_task * 1e6, off.peak_mib, on.peak_mib);
+        printf("| %s | %.2f, %.2f | %.2f, %.2f | %.0f, %.0f |\n", workloads[i].name,
+               off.elapsed * 1e6, on.elapsed * 1e6, off.cpu * 1e6, on.cpu * 1e6, off.peak_mib,
+               on.peak_mib);
     }
     return 0;
 }

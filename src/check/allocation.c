@@ -33,7 +33,7 @@ void allocation_create(struct region *region)
     if (allocation)
         origin_release(allocation->release.origin);
     else
-        allocation = region->observer = heap_resize(NULL, sizeof(*allocation));
+        region->observer = allocation = heap_resize(NULL, sizeof(*allocation));
 
     *allocation = (struct allocation){
         .region = region,

@@ -20,6 +20,8 @@ struct history {
     struct change *changes; /* oldest first; never empty */
     size_t count, capacity;
     struct vector_clock *all; /* what precedes any change */
+    struct stamp last_pass;   /* the last wait to pass, */
+    struct stamp last_cause;  /* and the oldest change that could have released it */
 };
 
 static void append(struct history *history, struct change change)
@@ -70,8 +72,7 @@ void history_change(struct history *history, struct actor *actor, uint64_t value
         append(history, change);
 }
 
-void history_pass(const struct history *history, struct actor *actor,
-                  const struct signal_test *test)
+void history_pass(struct history *history, struct actor *actor, const struct signal_test *test)
 {
     struct vector_clock *certain = NULL;
     bool explained = false;
@@ -80,6 +81,7 @@ void history_pass(const struct history *history, struct actor *actor,
         if (test->accepts(test->context, change->value)) {
             (explained ? vector_clock_meet : vector_clock_assign)(&certain, change->clock);
             explained = true;
+            history->last_cause = change->stamp;
         }
         if (actor_knows(actor, change->stamp))
             break;
@@ -87,4 +89,10 @@ void history_pass(const struct history *history, struct actor *actor,
     /* Changes that overlap in time may be noted in another order than they took effect. */
     actor_acquire(actor, explained ? certain : history->all);
     vector_clock_release(certain);
+    history->last_pass = actor->stamp;
+}
+
+bool history_could_have_released(const struct history *history, const struct actor *actor)
+{
+    return !actor_knows(actor, history->last_pass) && !actor_knows(actor, history->last_cause);
 }

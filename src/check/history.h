@@ -15,5 +15,7 @@ struct history *history_create(uint64_t value, struct vector_clock *clock);
 void history_destroy(void *history);
 
 void history_change(struct history *history, struct actor *actor, uint64_t value, bool accumulates);
-void history_pass(const struct history *history, struct actor *actor,
-                  const struct signal_test *test);
+void history_pass(struct history *history, struct actor *actor, const struct signal_test *test);
+
+/* Whether, with other timing, a change by this actor could have released the last wait instead. */
+bool history_could_have_released(const struct history *history, const struct actor *actor);

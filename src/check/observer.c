@@ -240,8 +240,16 @@ static struct history *history_of(void **note)
 
 static void signal_changed(void **note, uint64_t value, bool accumulates)
 {
-    while_checking ()
-        history_change(history_of(note), actor_current(), value, accumulates);
+    while_checking () {
+        struct history *history = history_of(note);
+        /* What came after that wait has been judged already, as if it were sure of its record. */
+        if (value && !accumulates && history_could_have_released(history, actor_current()))
+            verdict_relay(
+                FINDING_MISUSE, NULL,
+                "this record and one on another stream could each release the same wait, "
+                "so the wait is sure of neither; give each an event or notify of its own");
+        history_change(history, actor_current(), value, accumulates);
+    }
 }
 
 static void signal_passed(void **note, const struct signal_test *test)
@@ -305,7 +313,7 @@ static void restart_in_child(void)
     is_forked = true;
     finding_restart();
     report_restart();
-    allocation_for_each_live(watch_end_for_allocation);
+    watch_stop();
     check_unlock();
 }
 

@@ -2,14 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "check/heap.h"
 #include "check/render.h"
 #include "check/suppress.h"
@@ -179,34 +178,37 @@ static void publish_locked(const struct finding *finding)
     }
 }
 
-struct errand {
-    const struct finding *finding;
-    pthread_cond_t done;
-};
-
-static void run_errand(void *argument)
+static void *publish(void *finding)
 {
-    struct errand *errand = argument;
     pthread_mutex_lock(&mutex);
-    publish_locked(errand->finding);
-    errand->finding = NULL;
-    pthread_cond_signal(&errand->done);
+    publish_locked(finding);
     pthread_mutex_unlock(&mutex);
+    return NULL;
+}
+
+/* libdw needs more stack than a kernel's block or a signal handler has. */
+static bool publish_on_own_thread(const struct finding *finding)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    pthread_attr_setstacksize(&attributes, 8 << 20);
+    bool started = pthread_create(&thread, &attributes, publish, (void *)finding) == 0;
+    pthread_attr_destroy(&attributes);
+    if (started)
+        pthread_join(thread, NULL);
+    return started;
 }
 
 void report_publish(const struct finding *finding)
 {
     int saved_errno = errno;
     symbols_load();
-
-    /* libdw needs more stack than a kernel's block or a signal handler has. */
-    struct errand errand = {finding, PTHREAD_COND_INITIALIZER};
-    if (forked || spawn_thread("belay-report", run_errand, &errand) != 0)
-        run_errand(&errand);
-    pthread_mutex_lock(&mutex);
-    while (errand.finding)
-        pthread_cond_wait(&errand.done, &mutex);
-    pthread_mutex_unlock(&mutex);
+    if (forked || !publish_on_own_thread(finding))
+        publish((void *)finding);
     errno = saved_errno;
 }
 

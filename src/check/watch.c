@@ -359,3 +359,9 @@ void watch_start(void)
     region_enable_device_views();
     fault_set_filter(filter);
 }
+
+void watch_stop(void)
+{
+    allocation_for_each_live(watch_end_for_allocation);
+    is_enabled = false;
+}

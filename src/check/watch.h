@@ -27,5 +27,8 @@ void watch_expire(void);
 /* Closes what the stream's kernel has had to open. */
 void watch_end_task(struct actor *actor);
 
+/* In a forked child, which inherits no second view. */
+void watch_stop(void);
+
 void watch_end_for_actor(struct actor *actor);
 void watch_end_for_allocation(struct allocation *allocation);

@@ -1,6 +1,7 @@
 /* What counts as synchronisation, and what does not. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check/scenario.h"
 
@@ -272,6 +273,26 @@ static void wait_before_the_record(bool mistaken)
     if (!mistaken)
         assert_ok(aclrtStreamWaitEvent(second, event));
     CITED(fill(data, SIZE, second));
+}
+
+static void record_one_latch_on_two_streams(bool mistaken)
+{
+    set_up();
+    aclrtEvent latch = new_latch();
+    fill(data, SIZE / 2, first);
+    assert_ok(aclrtRecordEvent(latch, first));
+    assert_ok(aclrtStreamWaitEvent(second, latch));
+    fill(data, SIZE / 2, second);
+    fetch(data + SIZE / 2, 1); /* lets the wait pass first, on most runs */
+    assert_ok(aclrtRecordEvent(mistaken ? latch : new_latch(), new_stream()));
+}
+
+TEST(a_rival_record_is_reported_whether_it_runs_before_the_wait_or_after)
+{
+    assert_clean(run_checked(record_one_latch_on_two_streams, false));
+    const char *output = run_checked(record_one_latch_on_two_streams, true).output;
+    if (!strstr(output, "] race: "))
+        assert_contains(output, "could each release the same wait");
 }
 
 /* Ranges. */

@@ -177,6 +177,11 @@ static void generate(struct program *program)
     program->count = 0;
     for (unsigned left = 3 + below(8); left && program->count + 4 * MAX_STREAMS < MAX_STEPS;
          left--) {
+        /* A wait that nothing called for, whose removal is often harmless. */
+        unsigned idle = below(stream_count);
+        if (below(10) == 0)
+            add_wait(program, (int)idle, (int)((idle + 1) % stream_count));
+
         struct step access = random_access(stream_count);
         for (int detours = 0;;) {
             uint64_t before[MAX_STEPS];

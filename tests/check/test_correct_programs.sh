@@ -59,7 +59,7 @@ EOF
         -lascendcl -o race'
     expect 66 "race.c:9 in main" "$belay" check sh -c './race; true'
     echo 'host-race: race.c:9' >known
-    expect 0 "1 suppressed" "$belay" check --suppress known sh -c 'cd / && "$OLDPWD/race"'
+    expect 0 "1 suppressed" "$belay" check --suppress known env -C / "$PWD/race"
 }
 
 run_tests
