@@ -101,7 +101,9 @@ static aclError finish_queued_work(void)
 
 static void save_block(struct region *region, void *complete)
 {
-    if (region->kind != REGION_DEVICE || region->flags & (REGION_IMPORTED | REGION_READ_ONLY))
+    /* A mapping may be closed to everyone, and its bytes are saved as those of its handle. */
+    if (region->kind != REGION_DEVICE ||
+        region->flags & (REGION_IMPORTED | REGION_READ_ONLY | REGION_MAPPING))
         return;
     struct saved_block *saved = malloc(sizeof(*saved) + region->requested);
     if (!saved) {

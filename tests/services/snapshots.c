@@ -171,3 +171,24 @@ TEST_ROWS(restore_brings_back_the_bytes, endings)
     assert_ok(aclrtMemcpy(&byte, 1, block, 1, ACL_MEMCPY_DEVICE_TO_HOST));
     assert_int_equal(byte, row->byte);
 }
+
+TEST(a_snapshot_takes_a_mapping_that_has_no_access)
+{
+    enum {
+        SIZE = 2 << 20
+    };
+    aclrtPhysicalMemProp properties = {.memAttr = ACL_HBM_MEM_HUGE,
+                                       .location.type = ACL_MEM_LOCATION_TYPE_DEVICE};
+    aclrtDrvMemHandle handle;
+    char *range, byte;
+    assert_ok(aclrtSetDevice(0));
+    assert_ok(aclrtMallocPhysical(&handle, SIZE, &properties, 0));
+    assert_ok(aclrtReserveMemAddress((void **)&range, (size_t)2 * SIZE, 0, NULL, 0));
+    assert_ok(aclrtMapMem(range, SIZE, 0, handle, 0));
+    assert_ok(aclrtMemMapNoAccess(range + SIZE, SIZE, 0, handle, 0));
+    assert_ok(aclrtMemset(range, 1, 7, 1));
+    for (const char *step = "lbru"; *step; step++)
+        assert_ok(perform(*step));
+    assert_ok(aclrtMemcpy(&byte, 1, range, 1, ACL_MEMCPY_DEVICE_TO_HOST));
+    assert_int_equal(byte, 7);
+}
