@@ -77,7 +77,8 @@ static aclError check_exportable(const struct region *block, const void *address
                     region_describe(address, &text));
     if (region_check(REGION_NO_DEVICE, address, size, REGION_WRITE, &text))
         return fail(REFUSED, "%s", text.text);
-    size_t page_size = block->flags & REGION_HUGE_PAGES ? GRANULE : 4096;
+    /* Programs count on exporting any whole block of 4 KiB or more, whatever its policy. */
+    size_t page_size = block->flags & REGION_HUGE_PAGES && address != block->base ? GRANULE : 4096;
     if ((uintptr_t)address % page_size)
         return fail(REFUSED,
                     "%s is not aligned to its page size of %zu bytes; small blocks are packed, so "

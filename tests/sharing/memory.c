@@ -83,6 +83,17 @@ static aclError import_batch(void)
                               &(size_t){0}, 1);
 }
 
+static aclError export_small_blocks_of_huge_pages(void)
+{
+    aclError err = ACL_SUCCESS;
+    for (int i = 0; !err && i < 2; i++) {
+        void *block;
+        assert_ok(aclrtMalloc(&block, 4096, ACL_MEM_MALLOC_HUGE_ONLY));
+        err = export_key(block, 4096, 65, 0);
+    }
+    return err;
+}
+
 static const char long_key[] = "01234567890123456789012345678901234567890123456789012345678901234";
 
 // clang-format off
@@ -92,6 +103,7 @@ ROW(export_flags,       PLAIN,      107000, "flags",         export_key(f.device
 ROW(export_short_key,   PLAIN,      107000, "len is 64",     export_key(f.device, 1, 64, 0))
 ROW(export_misaligned,  PLAIN,      507899, "not aligned",   export_key(f.device + 512, 1, 65, 0))
 ROW(export_huge_page,   PLAIN,      507899, "2097152",       export_key(new_device(4 * MIB) + 4096, 1, 65, 0))
+ROW(export_huge_only,   PLAIN,      0,      "",              export_small_blocks_of_huge_pages())
 ROW(export_too_much,    PLAIN,      507899, "past its end",  export_key(f.device, 2 * SIZE, 65, 0))
 ROW(export_host,        PLAIN,      507899, "not a device",  export_key(f.pinned, 1, 65, 0))
 ROW(export_read_only,   PLAIN,      507899, "read-only",     export_key(new_read_only(), 1, 65, 0))
