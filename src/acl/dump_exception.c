@@ -192,10 +192,8 @@ aclError acldumpSaveExceptionInfo(const char *fileName, const char *userTag,
                     "fileName is NULL, empty or too long, or has a \"..\"");
     if (!tensors || !tensorCount)
         return fail(ACL_ERROR_INVALID_PARAM, "tensors is NULL, or tensorCount is 0");
-    /* An exception callback calls this from a worker, which has no context. */
-    const struct stream *failed = this_thread->running;
-    int device = failed ? failed->device->id : 0;
-    aclError err = failed && dump_wants_exceptions() ? ACL_SUCCESS : find_dumping_device(&device);
+    int device;
+    aclError err = find_dumping_device(&device);
     for (size_t i = 0; i < tensorCount && !err; i++)
         err = check_tensor(&tensors[i], i);
     if (err)

@@ -3,7 +3,9 @@
 
 #include <stdio.h>
 
+#include "core/kernel.h"
 #include "core/listeners.h"
+#include "core/region.h"
 #include "core/thread.h"
 
 static aclError read_last_error(aclrtLastErrLevel level, bool clears)
@@ -82,6 +84,24 @@ uint32_t aclrtGetErrorCodeFromExceptionInfo(const aclrtExceptionInfo *info)
     return info ? info->code : UINT32_MAX;
 }
 
+/* The program is promised a device address, so arguments that the task holds are copied to one. */
+static aclError expose_arguments(aclrtExceptionInfo *info, void **out)
+{
+    *out = info->args;
+    if (!info->args_size)
+        return ACL_SUCCESS;
+    struct kernel_launch launch = kernel_task_launch(info->task);
+    if (launch.args_on_device)
+        return ACL_SUCCESS;
+    if (!info->args_on_device)
+        info->args_on_device = region_allocate_internal((int)info->device_id, launch.args_size);
+    *out = info->args_on_device;
+    if (!*out)
+        return -1;
+    kernel_expose_args(&launch, *out);
+    return ACL_SUCCESS;
+}
+
 /* The two calls below answer every misuse with -1. */
 
 aclError aclrtGetArgsFromExceptionInfo(const aclrtExceptionInfo *info, void **devArgsPtr,
@@ -91,9 +111,8 @@ aclError aclrtGetArgsFromExceptionInfo(const aclrtExceptionInfo *info, void **de
         return fail(-1, "an argument is NULL");
     if (info->task->type->model_type != ACL_MODEL_RI_TASK_KERNEL)
         return fail(-1, "the task that failed is not a kernel");
-    *devArgsPtr = info->args;
     *devArgsLen = info->args_size;
-    return ACL_SUCCESS;
+    return expose_arguments((aclrtExceptionInfo *)info, devArgsPtr);
 }
 
 aclError aclrtGetFuncHandleFromExceptionInfo(const aclrtExceptionInfo *info, aclrtFuncHandle *func)

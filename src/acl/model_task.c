@@ -145,10 +145,7 @@ static aclError expose_arguments(struct node *node, const struct kernel_launch *
         region_free_internal(copy->bytes);
         *copy = (struct blob){larger, launch->args_size};
     }
-    bool had_access = region_set_device_access(true);
-    memcpy(copy->bytes, launch->args, launch->args_size);
-    kernel_fill_placeholders(launch, copy->bytes, launch->args_size);
-    region_set_device_access(had_access);
+    kernel_expose_args(launch, copy->bytes);
     *out = copy->bytes;
     return ACL_SUCCESS;
 }

@@ -97,13 +97,22 @@ struct task *kernel_task_clone(const struct task *task, const struct belay_kerne
     return &clone->task;
 }
 
-void kernel_fill_placeholders(const struct kernel_launch *launch, char *args, size_t size)
+/* Points each placeholder in `args`, a copy of the launch's, at its data in that copy. */
+static void fill_placeholders(const struct kernel_launch *launch, char *args, size_t size)
 {
     for (uint32_t i = 0; i < launch->placeholder_count; i++) {
         const aclrtPlaceHolderInfo *slot = &launch->placeholders[i];
         char *data = args + slot->dataOffset;
         memcpy(args + slot->addrOffset, &data, MIN(sizeof data, size - slot->addrOffset));
     }
+}
+
+void kernel_expose_args(const struct kernel_launch *launch, char *block)
+{
+    bool had_access = region_set_device_access(true);
+    memcpy(block, launch->args, launch->args_size);
+    fill_placeholders(launch, block, launch->args_size);
+    region_set_device_access(had_access);
 }
 
 aclrtKernelType kernel_type(const struct belay_kernel *kernel)
@@ -173,7 +182,7 @@ static aclError run_grid(struct grid *grid, const struct kernel_launch *launch)
     copy_bytes(args, launch->args, launch->args_size);
     if (size > launch->args_size)
         memset(args + launch->args_size, 0, size - launch->args_size);
-    kernel_fill_placeholders(launch, args, size);
+    fill_placeholders(launch, args, size);
     grid->args = args;
     grid->args_size = size;
     prepare_pointers(grid, args);

@@ -47,8 +47,8 @@ aclrtLaunchKernelAttrValue kernel_task_attribute(const struct task *task,
 struct task *kernel_task_clone(const struct task *task, const struct belay_kernel *kernel,
                                struct object *function, uint32_t blocks);
 
-/* Points each placeholder in `args`, a copy of the launch's, at its data in that copy. */
-void kernel_fill_placeholders(const struct kernel_launch *launch, char *args, size_t size);
+/* Writes the arguments, as the kernel sees them, to `args_size` bytes of device memory. */
+void kernel_expose_args(const struct kernel_launch *launch, char *block);
 
 aclrtKernelType kernel_type(const struct belay_kernel *kernel);
 

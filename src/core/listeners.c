@@ -107,6 +107,11 @@ void announce_exception(struct stream *stream, const struct task *task, aclError
         .task = task,
     };
     bool had_access = region_set_device_access(false);
+    /* Callbacks copy from the device and ask which it is, and a worker has no context of its own.
+     */
+    struct context *own = this_thread->context;
+    object_retain(&stream->context->object);
+    this_thread->context = stream->context;
     if (task->type->explain)
         task->type->explain(task, &info);
     user_tsan_look_back();
@@ -114,5 +119,9 @@ void announce_exception(struct stream *stream, const struct task *task, aclError
         ((aclrtExceptionInfoCallback)each.function)(&info);
     user_tsan_look_away();
     binary_announce_exception(&info);
+    region_free_internal(info.args_on_device);
+    if (this_thread->context)
+        object_release(&this_thread->context->object);
+    this_thread->context = own;
     region_set_device_access(had_access);
 }

@@ -28,6 +28,7 @@ struct rtExceptionInfo {
     void *args;
     uint32_t args_size;
     aclrtFuncHandle function;
+    void *args_on_device; /* a copy of `args`, made when a callback first asks */
 };
 
 /* A tensor that an operator reads or writes. The offset and the strides count elements. */

@@ -166,6 +166,40 @@ TEST(only_the_last_exception_callback_of_the_failing_binary_runs)
     assert_int_equal(replaced.calls + unrelated.calls, 0);
 }
 
+static struct {
+    aclError result;
+    int32_t device;
+    aclrtPtrAttributes attributes;
+    int64_t argument;
+} fetched;
+
+static void fetch_arguments(aclrtExceptionInfo *info)
+{
+    void *args;
+    uint32_t size;
+    aclError err = aclrtGetArgsFromExceptionInfo(info, &args, &size);
+    if (!err)
+        err = aclrtPointerGetAttributes(args, &fetched.attributes);
+    if (!err)
+        err = aclrtMemcpy(&fetched.argument, sizeof fetched.argument, args, size,
+                          ACL_MEMCPY_DEVICE_TO_HOST);
+    fetched.result = err ? err : aclrtGetDevice(&fetched.device);
+}
+
+TEST(an_exception_callback_copies_the_arguments_from_the_device)
+{
+    set_up();
+    assert_ok(aclrtSetDevice(1));
+    assert_ok(aclrtSetExceptionInfoCallback(fetch_arguments));
+    assert_ok(
+        aclrtLaunchKernelWithArgsArray(kernel("traps"), 1, NULL, NULL, (void *[]){&(int64_t){42}}));
+    assert_code(aclrtSynchronizeStream(NULL), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
+    assert_ok(fetched.result);
+    assert_int_equal(fetched.attributes.location.type, ACL_MEM_LOCATION_TYPE_DEVICE);
+    assert_int_equal(fetched.argument, 42);
+    assert_int_equal(fetched.device, 1);
+}
+
 /* Offsets are those of the documented header. */
 static const struct {
     size_t offset;
