@@ -7,6 +7,7 @@
 #include "base/user_tsan.h"
 #include "core/error.h"
 #include "core/hooks.h"
+#include "core/schedule.h"
 #include "core/wait.h"
 
 enum {
@@ -25,6 +26,7 @@ struct mailbox {
     struct device *device;
     unsigned streams;
     unsigned attendants; /* calls of aclrtProcessReport in progress */
+    bool outwaited;      /* see callbacks_let_threads_arrive */
 
     /* A context's. */
     struct context *context;
@@ -55,8 +57,8 @@ struct callback_task {
 /* Guards all of the above, and the streams' subscriptions. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct list subscribers = LIST_INIT(subscribers);
-static unsigned subscriber_count, running_callbacks;
-static atomic_uint busy_threads;
+static unsigned running_callbacks;
+static atomic_uint subscriber_count, busy_threads;
 
 static struct mailbox *create_mailbox(void)
 {
@@ -171,7 +173,7 @@ static aclError run_callback(struct task *header, struct stream *stream)
         return task_fail(stream, ACL_ERROR_RT_MEMORY_ALLOCATION, "the host is out of memory");
     if (task->blocks) {
         if (!delivery->done)
-            return stream_park(stream, &delivery->waiters, FOREVER, PARK_BUSY);
+            return stream_park(stream, &delivery->waiters, FOREVER, 0);
         stream_end_parking(stream);
         observe(acquired, &delivery->note);
     }
@@ -333,6 +335,28 @@ aclError callback_launch(struct stream *stream, aclrtCallback function, void *ar
         err = fail(ACL_ERROR_RT_STREAM_NO_CB_REG,
                    "no thread serves stream %d; call aclrtSubscribeReport first", stream->id);
     return submit_and_unlock(stream, stream->subscriber, err, &task);
+}
+
+static bool nobody_is_late(void *gives_up)
+{
+    bool any_is_late = false;
+    pthread_mutex_lock(&mutex);
+    list_for_each (struct mailbox, mailbox, &subscribers, link) {
+        bool is_late = mailbox->due_count && !mailbox->attendants && !mailbox->outwaited &&
+                       mailbox->thread != (uint64_t)pthread_self();
+        mailbox->outwaited |= is_late && *(bool *)gives_up;
+        any_is_late |= is_late;
+    }
+    pthread_mutex_unlock(&mutex);
+    return !any_is_late;
+}
+
+void callbacks_let_threads_arrive(void)
+{
+    if (likely(!load_relaxed(&subscriber_count)) || schedule_holds_work())
+        return;
+    if (!wait_grace(nobody_is_late, &(bool){false}, GRACE_PERIOD))
+        nobody_is_late(&(bool){true});
 }
 
 struct report_wait {

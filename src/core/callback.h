@@ -22,6 +22,12 @@ aclError host_function_launch(struct stream *stream, aclrtHostFunc function, voi
 /* Blocks until something is due for the calling thread, and runs all that is. */
 aclError callbacks_process(uint64_t timeout);
 
+/*
+ * For the end of a host's wait, after which programs tell their threads to stop. Gives one that has
+ * callbacks due a bounded time to enter callbacks_process, unless it has outlasted that before.
+ */
+void callbacks_let_threads_arrive(void);
+
 void callbacks_forget_stream(struct stream *stream);
 void callbacks_forget_context(struct context *context);
 

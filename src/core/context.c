@@ -141,6 +141,8 @@ aclError context_synchronize(struct context *context, uint64_t timeout)
             err = stream_wait(set.members[i].stream, set.members[i].submitted, timeout);
     }
 
+    if (!err)
+        callbacks_let_threads_arrive();
     aclError task_error = ACL_SUCCESS;
     for (size_t i = 0; !err && i < set.count; i++) {
         aclError own = stream_report_error(set.members[i].stream);

@@ -39,7 +39,7 @@ static aclError await_idle(struct stream *stream, struct stream *target)
 {
     /* The list must outlast the parking, even if the target is unbound and destroyed meanwhile. */
     stream_park_with(stream, &target->object);
-    aclError result = stream_park(stream, &target->idle_waiters, ACTIVATION_GRACE, PARK_BUSY);
+    aclError result = stream_park(stream, &target->idle_waiters, ACTIVATION_GRACE, 0);
     if (result != TASK_EXPIRED || !is_merely_late(target))
         return result;
     stream_end_parking(stream);
@@ -224,7 +224,7 @@ static aclError await_all_idle(struct model *model, struct stream *stream)
     if (model->finished)
         stream_discard(busy);
     stream_park_with(stream, &busy->object);
-    aclError result = stream_park(stream, &busy->idle_waiters, FOREVER, PARK_BUSY);
+    aclError result = stream_park(stream, &busy->idle_waiters, FOREVER, 0);
     object_release(&busy->object);
     return result;
 }
@@ -243,7 +243,7 @@ aclError model_run(struct model *model, struct stream *stream, struct bindings *
     if (result)
         return result;
     if (!model->finished && !ends_when_idle(model))
-        return stream_park(stream, &model->waiters, FOREVER, PARK_BUSY);
+        return stream_park(stream, &model->waiters, FOREVER, 0);
     if (!model->finished || model->result) {
         result = await_all_idle(model, stream);
         if (result)

@@ -243,7 +243,10 @@ void stream_forget_error(struct stream *stream)
 aclError stream_synchronize(struct stream *stream, uint64_t timeout)
 {
     aclError err = stream_wait(stream, load_relaxed(&stream->submitted), timeout);
-    return err ? err : stream_report_error(stream);
+    if (unlikely(err))
+        return err;
+    callbacks_let_threads_arrive();
+    return stream_report_error(stream);
 }
 
 bool stream_query(struct stream *stream)
@@ -446,7 +449,7 @@ static bool has_done_what_it_can(void *argument)
     enum stream_state state = stream->state;
     if (state != STREAM_PARKED)
         return state == STREAM_IDLE;
-    return !(stream->parking.flags & PARK_BUSY) || !work_is_moving();
+    return !work_is_moving(); /* which may yet release it */
 }
 
 aclError stream_drain(struct stream *stream)

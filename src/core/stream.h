@@ -53,7 +53,6 @@ struct group_update {
 enum park_flag {
     PARK_POLLED = 1 << 0,   /* nothing will wake it, so it is run again every so often */
     PARK_EXTERNAL = 1 << 1, /* another process can end the wait, so it is never proved dead */
-    PARK_BUSY = 1 << 2,     /* a host function or a model is working on its behalf */
 };
 
 /* What the task being run is waiting for. */

@@ -1,4 +1,5 @@
 #include <pthread.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "core/fixture.h"
@@ -108,6 +109,30 @@ TEST(one_process_call_runs_all_that_are_due)
     assert_ok(aclrtSynchronizeStream(stream));
     assert_int_equal(calls, 0);
     assert_ok(aclrtProcessReport(60000));
+    assert_int_equal(calls, 5);
+}
+
+static void *serve_late_until(void *stop)
+{
+    usleep(20000);
+    while (!*(atomic_bool *)stop)
+        aclrtProcessReport(10);
+    return NULL;
+}
+
+TEST(a_thread_that_is_stopped_after_a_synchronize_has_run_what_was_due)
+{
+    setenv("BELAY_SCHEDULE", "eager", 1);
+    set_up(NULL);
+    atomic_bool stop = false;
+    pthread_t thread;
+    assert_ok(pthread_create(&thread, NULL, serve_late_until, &stop));
+    assert_ok(aclrtSubscribeReport((uint64_t)thread, stream));
+    for (int i = 0; i < 5; i++)
+        assert_ok(aclrtLaunchCallback(count_call, NULL, ACL_CALLBACK_NO_BLOCK, stream));
+    assert_ok(aclrtSynchronizeStream(stream));
+    stop = true;
+    assert_ok(pthread_join(thread, NULL));
     assert_int_equal(calls, 5);
 }
 

@@ -358,6 +358,22 @@ TEST(forced_destroy_runs_what_can_run_and_drops_the_rest)
     assert_int_equal(read_word(words), 1);
 }
 
+TEST(forced_destroy_runs_work_that_waits_for_a_running_stream)
+{
+    enum {
+        SIZE = 1 << 20
+    };
+    set_up(NULL);
+    void *block;
+    aclrtStream other = new_stream(0);
+    assert_ok(aclrtMalloc(&block, SIZE, ACL_MEM_MALLOC_HUGE_FIRST));
+    assert_ok(aclrtMemsetAsync(block, SIZE, 1, SIZE, other));
+    assert_ok(aclrtStreamWaitEvent(stream, recorded(plain_event(), other)));
+    queue_add(stream, words, 1);
+    assert_ok(aclrtDestroyStreamForce(stream));
+    assert_int_equal(read_word(words), 1);
+}
+
 TEST(blocking_copy_lets_earlier_work_finish_but_not_parked_work)
 {
     setenv("BELAY_SCHEDULE", "eager", 1);
