@@ -13,7 +13,7 @@ file(GLOB export_tables CONFIGURE_DEPENDS src/exports/*)
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/acl*/*.h include/profiling/*.h)
 add_custom_command(
     OUTPUT ${generated}/stamp
-    BYPRODUCTS ${generated}/gates.c ${jump_files}
+    BYPRODUCTS ${generated}/gates.c ${generated}/hot_gates.c ${jump_files}
     COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/exports.py code ${generated}
             ${BELAY_VENDOR_LIBRARIES}
     COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
@@ -29,7 +29,8 @@ endforeach()
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${runtime_patterns})
 
 # Fuzz targets and unit tests link these objects to reach what the library hides.
-add_library(belay_objects OBJECT ${runtime_sources} ${generated}/gates.c)
+add_library(belay_objects OBJECT ${runtime_sources} ${generated}/gates.c
+    ${generated}/hot_gates.c)
 add_dependencies(belay_objects belay_generated)
 # Hundreds of identical shells: anything more only slows the build.
 set_source_files_properties(${generated}/gates.c PROPERTIES
@@ -55,6 +56,19 @@ if(NOT BELAY_SANITIZE)
     target_link_options(belay PRIVATE LINKER:-z,defs)
 endif()
 belay_stage_target(belay ${BELAY_LIB_DIR})
+
+# Queuing a task or allocating a block passes through many small functions in these files, and
+# inlining across them takes a third off its cost. Doing so for every file would only slow the link.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT BELAY_SANITIZE)
+    set(hot_path acl/allocation acl/copy acl/event acl/gate acl/stream
+        core/epoch core/event core/object core/runner core/scheduler core/stream core/task core/usage
+        core/memory/address_map core/memory/block core/memory/budget core/memory/copy_task
+        core/memory/heap core/memory/lifetime core/memory/region core/memory/transfer)
+    list(TRANSFORM hot_path REPLACE ".+" "src/\\0.c")
+    set_property(SOURCE ${hot_path} ${generated}/hot_gates.c APPEND PROPERTY COMPILE_OPTIONS
+        -flto --param=max-inline-insns-auto=90 --param=inline-unit-growth=200)
+    target_link_options(belay_objects INTERFACE -flto=auto)
+endif()
 
 foreach(library ${BELAY_VENDOR_LIBRARIES})
     add_library(${library} SHARED ${generated}/${library}.S)

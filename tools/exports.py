@@ -12,6 +12,7 @@ A row of a table is `name library status flags note`, separated by tabs.
     flags    members of `enum call_flag` in lower case, separated by commas; or -
              `refuse` means that there is no body: the gate answers "not supported" with the note
              `refuse=CODE` is the same with another code
+             `hot` means that programs call it in loops, so all that it calls is inlined
     note     why it has no effect or is unsupported
 
 A variadic function `f` is written as `f_v`, which takes a va_list in place of the dots.
@@ -141,6 +142,8 @@ def gate(index: int, export: Export) -> Iterator[str]:
         invoke = f"call_refuse({export.refusal}, {json.dumps(export.note)})"
 
     parameters = ", ".join(function.parameters) or "void"
+    if "hot" in export.flags:
+        yield "__attribute__((flatten))"
     yield f"BELAY_EXPORT {function.returns} belay_gate_{function.name}({parameters})\n{{"
     yield "    struct call call;"
     if export.refusal:
@@ -164,19 +167,25 @@ def gate(index: int, export: Export) -> Iterator[str]:
     yield f"    call_end(&call, err);\n    return {result};\n}}\n"
 
 
-def gates(exports: list[Export]) -> Iterator[str]:
+def gates(exports: list[Export], hot: bool) -> Iterator[str]:
+    chosen = {i: export for i, export in enumerate(exports) if ("hot" in export.flags) == hot}
     yield '#include <stdarg.h>\n\n#include "acl/gate.h"\n#include "acl/snapshot.h"'
-    yield from sorted({f'#include "{export.prototype.header}"' for export in exports})
+    yield from sorted({f'#include "{export.prototype.header}"' for export in chosen.values()})
+    if not hot:
+        yield from call_table(exports)
+    for index, export in chosen.items():
+        yield from gate(index, export)
+
+
+def call_table(exports: list[Export]) -> Iterator[str]:
     yield "\nconst struct call_info call_table[] = {"
     for export in exports:
-        own = (flag for flag in export.flags if not flag.startswith("refuse"))
+        own = (flag for flag in export.flags if not flag.startswith(("refuse", "hot")))
         flags = [f"CALL_{flag.upper().replace('-', '_')}" for flag in own]
         if export.prototype.returns in STATUS_TYPES:
             flags.append("CALL_RETURNS_STATUS")
         yield f'    {{"{export.prototype.name}", {" | ".join(flags) or 0}}},'
     yield f"    {{0}},\n}};\nconst size_t call_count = {len(exports)};\n"
-    for index, export in enumerate(exports):
-        yield from gate(index, export)
 
 
 def jumps(library: str, exports: list[Export]) -> Iterator[str]:
@@ -229,7 +238,8 @@ def main(arguments: list[str]) -> None:
         if unknown:
             sys.exit(f"src/exports names libraries that are not built: {', '.join(unknown)}")
         directory.mkdir(parents=True, exist_ok=True)
-        write_if_changed(directory / "gates.c", gates(exports))
+        write_if_changed(directory / "gates.c", gates(exports, hot=False))
+        write_if_changed(directory / "hot_gates.c", gates(exports, hot=True))
         for library in libraries:
             write_if_changed(directory / f"{library}.S", jumps(library, exports))
     else:

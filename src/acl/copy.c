@@ -46,11 +46,13 @@ struct request {
     struct rows rows;
     aclrtMemcpyKind kind;
     enum memory_place to, from;
+    struct region *to_region, *from_region;
 };
 
 static struct request request_for(struct rows rows, aclrtMemcpyKind kind)
 {
-    return (struct request){rows, kind, memory_place(rows.to), memory_place(rows.from)};
+    struct region *to = region_find(rows.to), *from = region_find(rows.from);
+    return (struct request){rows, kind, region_place(to), region_place(from), to, from};
 }
 
 static enum outcome outcome_of(const struct request *request)
@@ -95,8 +97,7 @@ static COLD void report_mistakes(const struct request *request)
     struct region_text from;
     struct region_text to;
     const struct rows *rows = &request->rows;
-    const struct region *source = region_find(rows->from);
-    const struct region *destination = region_find(rows->to);
+    const struct region *source = request->from_region, *destination = request->to_region;
     aclrtMemcpyKind kind = request->kind == ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE
                                ? ACL_MEMCPY_HOST_TO_DEVICE
                                : request->kind;
@@ -209,9 +210,11 @@ static inline aclError copy_in_order(const struct request *request, struct strea
         report_mistakes(request);
     bool takes_pageable =
         outcome == QUEUED && (request->to == PLACE_PAGEABLE || request->from == PLACE_PAGEABLE);
-    if (likely(rows->height == 1 && !takes_pageable))
-        return copy_queue(stream, rows->to, rows->from, rows->width);
-    return copy_rows_queue(stream, rows, takes_pageable);
+    if (unlikely(rows->height != 1 || takes_pageable))
+        return copy_rows_queue(stream, rows, takes_pageable);
+    region_mark_found(request->to_region, rows->to, stream);
+    region_mark_found(request->from_region, rows->from, stream);
+    return copy_queue(stream, rows->to, rows->from, rows->width);
 }
 
 static aclError copy_through_buffer(const struct request *request, struct stream *stream)

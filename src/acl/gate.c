@@ -105,25 +105,30 @@ static COLD aclError inject_failure(const char *name)
     return err;
 }
 
-aclError call_begin(struct call *call, const struct call_info *info, const void *site)
+static __attribute__((noinline)) aclError begin_elaborately(struct call *call)
 {
-    struct thread *thread = thread_self();
-    *call = (struct call){.info = info, .site = site};
-    if (unlikely(!thread))
-        return ACL_ERROR_RT_MEMORY_ALLOCATION;
-    call->outer = thread->call;
-    call->first_pin = thread->pin_count;
-    thread->call = call;
+    call->elaborate = true;
     user_tsan_look_away();
-    if (unlikely(info->flags & CALL_PURE))
+    if (call->info->flags & CALL_PURE)
         return ACL_SUCCESS;
-
-    aclError err = likely(load_acquire(&phase) == RUNNING) ? ACL_SUCCESS : start_or_refuse();
-    if (unlikely(err))
+    aclError err = phase == RUNNING ? ACL_SUCCESS : start_or_refuse();
+    if (err)
         return err;
     call->observed = observed();
     observe(call_began, call);
-    return unlikely(runtime.options.fail_rule_count) ? inject_failure(info->name) : ACL_SUCCESS;
+    return runtime.options.fail_rule_count ? inject_failure(call->info->name) : ACL_SUCCESS;
+}
+
+aclError call_begin(struct call *call, const struct call_info *info, const void *site)
+{
+    struct thread *thread = thread_self();
+    if (unlikely(!thread))
+        return ACL_ERROR_RT_MEMORY_ALLOCATION;
+    *call = (struct call){info, site, thread->call, .first_pin = thread->pin_count};
+    thread->call = call;
+    /* A program's TSan comes with an observer. */
+    bool plain = load_acquire(&phase) == RUNNING && !observed() && !runtime.options.fail_rule_count;
+    return likely(plain) ? ACL_SUCCESS : begin_elaborately(call);
 }
 
 void call_end(struct call *call, aclError result)
@@ -138,7 +143,8 @@ void call_end(struct call *call, aclError result)
     while (thread->pin_count > call->first_pin)
         object_release(thread->pins[--thread->pin_count]);
     thread->call = call->outer;
-    user_tsan_look_back();
+    if (unlikely(call->elaborate))
+        user_tsan_look_back();
 }
 
 aclError call_refuse(aclError code, const char *reason)

@@ -56,7 +56,8 @@ aclError copy_now(void *to, const void *from, size_t size);
 aclError copy_rows_now(const struct rows *rows);
 aclError fill_now(void *to, size_t size, uint32_t pattern);
 
-/* The addresses are checked each time the task runs; a bad one fails it with 507013. */
+/* The addresses are checked each time the task runs; a bad one fails it with 507013. These mark
+ * the regions with the stream, except copy_queue, whose caller has already found them. */
 aclError copy_queue(struct stream *stream, void *to, const void *from, size_t size);
 aclError fill_queue(struct stream *stream, void *to, size_t size, uint32_t pattern);
 

@@ -101,6 +101,8 @@ void region_for_each(void (*visit)(struct region *region, void *argument), void 
  * the block lets that task finish first. Any value will do as `address`. */
 struct stream;
 void region_mark_stream(const void *address, const struct stream *stream);
+/* The same, given what region_find said of `address`. */
+void region_mark_found(struct region *region, const void *address, const struct stream *stream);
 
 /* Checking an access. */
 

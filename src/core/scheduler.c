@@ -235,7 +235,7 @@ static void worker_main(void *unused)
 }
 
 /* Wakes or starts a worker, unless `limit` are awake. Returns an errno value. */
-static int add_worker(unsigned limit)
+static __attribute__((noinline)) int add_worker(unsigned limit)
 {
     spin_lock(&pool.lock);
     bool adds = pool.total - pool.asleep < limit, starts = adds && pool.asleep == 0;

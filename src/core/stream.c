@@ -274,6 +274,11 @@ aclError stream_check_accepts(struct stream *stream)
     return err;
 }
 
+static COLD aclError wait_for_room(struct stream *stream, uint64_t count)
+{
+    return wait_and_check(stream, count, FOREVER);
+}
+
 /* On success the stream is locked and has room. */
 static aclError lock_with_room(struct stream *stream)
 {
@@ -293,7 +298,7 @@ static aclError lock_with_room(struct stream *stream)
             return ACL_SUCCESS;
         spin_unlock(&stream->lock);
 
-        aclError err = wait_and_check(stream, submitted - depth + 1, FOREVER);
+        aclError err = wait_for_room(stream, submitted - depth + 1);
         if (err)
             return err;
     }

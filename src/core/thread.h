@@ -28,8 +28,8 @@ struct call {
     struct call *outer;
     size_t first_pin;
     uint64_t trace_began;
-    bool observed;
-    bool unrecorded; /* its result stays out of the last-error slot */
+    bool elaborate, observed; /* the gate's */
+    bool unrecorded;          /* its result stays out of the last-error slot */
 };
 
 /* Other threads read only what is constant or atomic, from inside thread_for_each. */

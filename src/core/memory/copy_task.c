@@ -147,8 +147,6 @@ static const struct task_type copy_type =
 
 aclError copy_queue(struct stream *stream, void *to, const void *from, size_t size)
 {
-    region_mark_stream(to, stream);
-    region_mark_stream(from, stream);
     struct copy_task copy = {{.type = &copy_type, .quick = size <= LARGEST_QUICK}, to, from, size};
     return stream_submit(stream, &copy.task, NULL, 0);
 }

@@ -10,13 +10,16 @@
 
 void region_mark_stream(const void *address, const struct stream *stream)
 {
-    struct region *region = region_find(address);
+    region_mark_found(region_find(address), address, stream);
+}
+
+void region_mark_found(struct region *region, const void *address, const struct stream *stream)
+{
     if (!region || !region->live)
         return;
     if (unlikely(region->kind == REGION_ALIAS))
         region = region_find(region_alias_target(region, address));
-    /* A stored task will run on behalf of some stream that is not known yet. */
-    uint64_t bits = load_relaxed(&stream->mode) == STREAM_QUEUES ? stream_bit(stream) : UINT64_MAX;
+    uint64_t bits = stream_bit(stream);
     if (region && (load_relaxed(&region->streams) & bits) != bits)
         region->streams |= bits;
 }
