@@ -143,13 +143,15 @@ SIMD_WIDE static size_t f16_from_float_wide(uint16_t *out, const float *in, size
     return i;
 }
 
-/* Four running sums hide the latency of the multiply-add. */
+/* Four running sums hide the latency of the multiply-add. `b` is usually one row of many. */
 #define DEFINE_WIDE_DOT(name, type, load)                                                          \
     SIMD_WIDE static size_t name(float *sum, const float *a, const type *b, size_t count)          \
     {                                                                                              \
         __m256 s0 = _mm256_setzero_ps(), s1 = s0, s2 = s0, s3 = s0;                                \
         size_t i = 0;                                                                              \
         for (; i + 32 <= count; i += 32) {                                                         \
+            for (size_t line = 0; line < 32 * sizeof(type); line += 64)                            \
+                __builtin_prefetch((const char *)(b + i) + line + 1024);                           \
             s0 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i), load(b + i), s0);                         \
             s1 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 8), load(b + i + 8), s1);                 \
             s2 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 16), load(b + i + 16), s2);               \
