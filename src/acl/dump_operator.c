@@ -17,7 +17,6 @@ struct pass {
     char prefix[192]; /* "aclnnAdd.<stream>.<task>.<run>" */
     bool outputs;
     unsigned index;
-    bool overflowed;
     FILE *arguments;
 };
 
@@ -80,16 +79,6 @@ static void dump_side(struct pass *pass, const struct task *task, bool outputs)
     pass->index = 0;
     if (!(outputs ? pass->settings.config.skips_outputs : pass->settings.config.skips_inputs))
         task->type->visit_operands(task, dump_operand, pass);
-}
-
-static void look_for_overflow(const struct task_operand *operand, void *argument)
-{
-    struct pass *pass = argument;
-    struct tensor_copy copy;
-    if (operand->is_output && tensor_copy_take(operand, pass->stream->device->id, &copy)) {
-        pass->overflowed |= tensor_copy_statistics(&copy).not_finite > 0;
-        free(copy.elements);
-    }
 }
 
 static void print_sizes(FILE *out, const char *key, const int64_t *sizes, int count)
@@ -161,11 +150,11 @@ static void task_ended(struct stream *stream, struct task *task, aclError result
     struct pass pass;
     if (result || !begin_pass(&pass, stream, task))
         return;
-    if (pass.settings.config.overflows)
-        task->type->visit_operands(task, look_for_overflow, &pass);
-    if (pass.overflowed)
+    bool overflowed =
+        pass.settings.config.overflows && operator_overflowed(task, stream->device->id);
+    if (overflowed)
         dump_side(&pass, task, false);
-    if (pass.overflowed || pass.settings.config.operators)
+    if (overflowed || pass.settings.config.operators)
         dump_side(&pass, task, true);
 }
 

@@ -103,6 +103,28 @@ struct tensor_statistics tensor_copy_statistics(const struct tensor_copy *copy)
     return found;
 }
 
+struct overflow_search {
+    int device;
+    bool found;
+};
+
+static void look_for_overflow(const struct task_operand *operand, void *argument)
+{
+    struct overflow_search *search = argument;
+    struct tensor_copy copy;
+    if (operand->is_output && tensor_copy_take(operand, search->device, &copy)) {
+        search->found |= tensor_copy_statistics(&copy).not_finite > 0;
+        free(copy.elements);
+    }
+}
+
+bool operator_overflowed(const struct task *task, int device)
+{
+    struct overflow_search search = {.device = device};
+    task->type->visit_operands(task, look_for_overflow, &search);
+    return search.found;
+}
+
 void tensor_copy_npy_header(const struct tensor_copy *copy, const struct task_operand *operand,
                             char out[NPY_HEADER_SIZE])
 {

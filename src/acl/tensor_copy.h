@@ -24,5 +24,8 @@ bool tensor_copy_take(const struct task_operand *operand, int device, struct ten
 
 struct tensor_statistics tensor_copy_statistics(const struct tensor_copy *copy);
 
+/* Whether some output of an operator that has run holds an infinity or a NaN. */
+bool operator_overflowed(const struct task *task, int device);
+
 void tensor_copy_npy_header(const struct tensor_copy *copy, const struct task_operand *operand,
                             char out[NPY_HEADER_SIZE]);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "acl/tensor_copy.h"
 #include "core/hooks.h"
 #include "core/kernel.h"
 #include "core/monitor.h"
@@ -15,6 +16,7 @@ struct operator_task {
     const char *name;
     uint64_t timeout;
     aclError injected_fault;
+    bool detects_overflow;
 };
 
 struct execution {
@@ -142,6 +144,8 @@ static aclError run_operator(struct task *task, struct stream *stream)
         return task_fail(
             stream, on_ai_core ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION,
             "%s", execution.job.failure);
+    if (launch->detects_overflow && operator_overflowed(task, stream->device->id))
+        stream->device->overflowed = 1;
     return ACL_SUCCESS;
 }
 
@@ -207,6 +211,7 @@ aclError operation_submit(const struct operation *operation, const char *name,
     struct operator_task launch = {.task.type = &operator_task_type,
                                    .name = name,
                                    .timeout = runtime.execute_timeout,
-                                   .injected_fault = kernel_injected_fault()};
+                                   .injected_fault = kernel_injected_fault(),
+                                   .detects_overflow = load_relaxed(&stream->detects_overflow)};
     return stream_submit(stream, &launch.task, operation, operation->size);
 }

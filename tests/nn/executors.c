@@ -295,3 +295,27 @@ TEST(an_endless_operator_can_be_stopped)
     assert_code(aclrtSynchronizeStreamWithTimeout(stream, 20), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
     assert_ok(aclrtDestroyStreamForce(stream));
 }
+
+static const struct {
+    uint32_t detects;
+    double addend;
+    bool overflows;
+} detections[] = {{1, 60000, true}, {1, 1, false}, {0, 60000, false}};
+
+TEST_ROWS(an_operator_sets_the_overflow_status, detections)
+{
+    open_device();
+    uint32_t status[16];
+    void *on_device;
+    struct tensor *x = tensor_of(ACL_FLOAT16, SHAPE(2), VALUES(1, row->addend));
+    struct tensor *sum = tensor(ACL_FLOAT16, SHAPE(2));
+    assert_ok(aclrtMalloc(&on_device, sizeof(status), ACL_MEM_MALLOC_HUGE_FIRST));
+    assert_ok(aclrtSetStreamOverflowSwitch(stream, row->detects));
+    RUN(aclnnAdd, INPUT(x), INPUT(x), real(1), OUTPUT(sum));
+    assert_ok(aclrtGetOverflowStatus(on_device, sizeof(status), stream));
+    assert_ok(aclrtSynchronizeStream(stream));
+    assert_ok(
+        aclrtMemcpy(status, sizeof(status), on_device, sizeof(status), ACL_MEMCPY_DEVICE_TO_HOST));
+    assert_int_equal(status[0] != 0, row->overflows);
+    assert_ok(aclrtFree(on_device));
+}
