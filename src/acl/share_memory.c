@@ -102,12 +102,12 @@ aclError aclrtIpcMemGetExportKey(void *devPtr, size_t size, char *key, size_t le
     if (err || (err = context_require()) || (err = check_exportable(block, devPtr, size)))
         return err;
 
-    struct share_offer offer = {
-        .kind = SHARE_BLOCK,
-        .region = block,
-        .offset = (size_t)((char *)devPtr - block->base),
-        .terms = {size, devices[block->device].logic_id, block->flags & REGION_HUGE_PAGES},
-        .to_anyone = flags};
+    struct share_offer offer = {.kind = SHARE_BLOCK,
+                                .region = block,
+                                .offset = (size_t)((char *)devPtr - block->base),
+                                .terms = {size, devices[load_relaxed(&block->device)].logic_id,
+                                          block->flags & REGION_HUGE_PAGES},
+                                .to_anyone = flags};
     struct share_key drawn;
     if (!(err = share_export(&offer, &drawn)))
         share_key_to_text(&drawn, key);

@@ -261,7 +261,8 @@ aclError aclrtMemP2PMap(void *devPtr, size_t size, int32_t dstDevId, uint64_t fl
     if (!region || region->kind != REGION_DEVICE)
         return fail(ACL_ERROR_RT_PARAM_INVALID, "%s is not device memory",
                     region_describe(devPtr, &text));
-    int asking = device_reaches(&devices[region->device], peer->id) ? region->device : peer->id;
+    int asking = device_reaches(&devices[load_relaxed(&region->device)], peer->id) ? region->device
+                                                                                   : peer->id;
     if (region_check(asking, devPtr, size, REGION_READ, &text))
         return fail(ACL_ERROR_RT_DRV_INTERNAL_ERROR, "%s", text.text);
     return ACL_SUCCESS;

@@ -68,7 +68,7 @@ static aclError open_side(struct side *side)
     struct region_text why;
     enum region_fault fault =
         region_check(REGION_NO_DEVICE, side->address, side->extent, side->access, &why);
-    if (!fault && held) {
+    if (!fault && held && region->kind != REGION_RESERVED) {
         side->region = region;
         return check_import(side);
     }
@@ -80,8 +80,8 @@ static aclError open_side(struct side *side)
     if (pageable)
         return open_pageable(side);
     if (!fault)
-        return fail(ACL_ERROR_RT_DRV_INTERNAL_ERROR, "bad %s: %p was freed during the call",
-                    side->name, side->address);
+        return fail(ACL_ERROR_RT_DRV_INTERNAL_ERROR,
+                    "bad %s: %p was freed or mapped during the call", side->name, side->address);
     return fail(ACL_ERROR_RT_DRV_INTERNAL_ERROR, "bad %s: %s", side->name, why.text);
 }
 

@@ -146,7 +146,7 @@ const char *region_describe(const void *address, struct region_text *out)
                                              [REGION_RESERVED] = "addresses"};
     char device_memory[32];
     snprintf(device_memory, sizeof device_memory, "device %d memory", region->device);
-    const char *substance = substances[region->kind];
+    const char *substance = substances[load_relaxed(&region->kind)];
 
     char place[48] = "the start of";
     size_t offset = (uintptr_t)address - (uintptr_t)region->base;

@@ -1,6 +1,7 @@
 #include "core/memory/vmm.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #include "core/epoch.h"
@@ -309,6 +310,8 @@ static aclError check_room(const struct region *reservation, const char *address
         if (tenant != reservation && tenant->live)
             return fail(REFUSED, "%s is already mapped", region_describe(address + offset, &text));
         was_mapped |= tenant != reservation;
+        while (tenant != reservation && tenant->holds)
+            sched_yield(); /* a blocking copy that began before the unmap */
     }
     if (was_mapped)
         let_old_users_finish();
