@@ -18,13 +18,14 @@ struct region_queue {
 
 atomic_bool memory_locked;
 static uint64_t last_serial;
-static size_t quarantine_bytes;
+static _Atomic size_t quarantine_bytes;
 static atomic_bool device_views;
 
 /* Blocks stay mapped when they are recycled, so if need be that can be done early. */
 static struct region_queue waiting_blocks, waiting_others;
 static struct region_queue held;
 static atomic_bool any_waiting;
+static _Atomic uint64_t horizon; /* what was freed in an earlier epoch may have been recycled */
 
 /* A range may span mappings, so a hold on one of them holds them all. */
 static atomic_uint mapping_holds;
@@ -52,9 +53,7 @@ bool region_device_views_enabled(void)
 
 void region_set_quarantine(size_t bytes)
 {
-    memory_lock();
     quarantine_bytes = bytes;
-    memory_unlock();
 }
 
 void region_begin_locked(struct region *region, const struct region_spec *spec, char *base,
@@ -75,7 +74,7 @@ void region_begin_locked(struct region *region, const struct region_spec *spec, 
     store_relaxed(&region->context, context ? context->object.serial : 0);
     store_relaxed(&region->site, call_site());
     store_relaxed(&region->freed_site, NULL);
-    store_relaxed(&region->freed_epoch, UINT64_MAX);
+    store_release(&region->freed_epoch, UINT64_MAX);
     store_release(&region->live, true);
 }
 
@@ -121,8 +120,27 @@ static size_t most_waiting_bytes(void)
     return MAX(runtime.device_memory / 4, (size_t)256 << 20) + quarantine_bytes;
 }
 
-/* No task of an epoch before `oldest_task` may be unfinished, now or later. Callers find that out
- * before they lock, because looking at the streams may dispose of one. */
+/* No task of an earlier epoch can still use a dead region. A task gets its epoch just before it
+ * shows on its stream, so the first look may miss one; it then shows in the second look, or else
+ * finds the horizon raised. Looking at streams may dispose of one, so the lock must not be held. */
+static uint64_t find_oldest_task(void)
+{
+    uint64_t now = epoch_now;
+    uint64_t first = epoch_oldest();
+    first = MIN(first, now);
+    for (uint64_t old = horizon; old < first;)
+        if (atomic_compare_exchange_weak(&horizon, &old, first))
+            break;
+    uint64_t second = epoch_oldest();
+    return MIN(first, second);
+}
+
+bool region_lingers_for(const struct region *region, uint64_t task_epoch)
+{
+    uint64_t freed_epoch = region->freed_epoch;
+    return task_epoch <= freed_epoch && freed_epoch >= horizon;
+}
+
 static void reclaim_locked(uint64_t oldest_task)
 {
     while (waiting_others.oldest && waiting_others.oldest->freed_epoch < oldest_task)
@@ -144,10 +162,9 @@ void memory_lock_and_reclaim(void)
         memory_lock();
         return;
     }
-    uint64_t now = epoch_now;
-    uint64_t oldest_task = epoch_oldest();
+    uint64_t oldest_task = find_oldest_task();
     memory_lock();
-    reclaim_locked(MIN(now, oldest_task));
+    reclaim_locked(oldest_task);
 }
 
 bool region_kill(struct region *region)
@@ -162,20 +179,26 @@ bool region_kill(struct region *region)
 
 void region_retire(struct region *region, void (*account_locked)(const struct region *region))
 {
-    uint64_t now = epoch_now;
-    uint64_t oldest_task = epoch_oldest();
-    bool idle = oldest_task == UINT64_MAX;
-    store_relaxed(&region->freed_epoch, idle ? 0 : epoch_advance());
+    bool is_block = region->span->chunk && !(region->flags & REGION_IMPORTED);
+    bool need_not_wait = is_block && !load_relaxed(&any_waiting) && !quarantine_bytes &&
+                         epoch_oldest() == UINT64_MAX;
+    uint64_t oldest_task = 0;
+    if (likely(need_not_wait)) {
+        store_relaxed(&region->freed_epoch, 0);
+    } else {
+        region->freed_epoch = epoch_now; /* so that no task of the next epoch finds it unset */
+        region->freed_epoch = epoch_advance();
+        oldest_task = find_oldest_task();
+    }
 
     memory_lock();
     if (account_locked)
         account_locked(region);
-    if (likely(idle && !quarantine_bytes && !load_relaxed(&any_waiting))) {
+    if (likely(need_not_wait)) {
         recycle_unless_held(region);
     } else {
-        bool is_block = region->span->chunk && !(region->flags & REGION_IMPORTED);
         enqueue(is_block ? &waiting_blocks : &waiting_others, region);
-        reclaim_locked(MIN(now, oldest_task));
+        reclaim_locked(oldest_task);
     }
     memory_unlock();
 }

@@ -48,6 +48,9 @@ bool region_kill(struct region *region);
 /* `account_locked` may be NULL. */
 void region_retire(struct region *region, void (*account_locked)(const struct region *region));
 
+/* Whether a running task of that epoch may still use the bytes of a dead region. */
+bool region_lingers_for(const struct region *region, uint64_t task_epoch);
+
 /* Kills and retires. False if it was dead already. */
 bool region_end(struct region *region);
 

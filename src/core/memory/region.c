@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "core/epoch.h"
-#include "core/memory/address_map.h"
+#include "core/memory/lifetime.h"
 #include "core/model.h"
 
 void region_mark_stream(const void *address, const struct stream *stream)
@@ -38,7 +38,7 @@ static COLD enum region_fault judge_dead(const struct region *region, unsigned a
 {
     if (region->kind == REGION_VACANT || region->kind == REGION_RESERVED)
         return REGION_FAULT_UNMAPPED;
-    if (access & REGION_BY_TASK && epoch_of_running_task() <= region->freed_epoch)
+    if (access & REGION_BY_TASK && region_lingers_for(region, epoch_of_running_task()))
         return REGION_OK;
     return region->kind == REGION_REGISTERED ? REGION_FAULT_PAGEABLE : REGION_FAULT_FREED;
 }

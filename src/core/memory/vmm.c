@@ -214,6 +214,7 @@ static void let_old_users_finish(void)
     epoch_settle(UINT64_MAX);
     memory_lock_and_reclaim();
     memory_unlock();
+    epoch_settle(UINT64_MAX); /* for a task that another thread was queuing meanwhile */
 }
 
 static struct region *place(struct span_family *family, const struct region_spec *spec, char *base,
