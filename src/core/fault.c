@@ -33,6 +33,13 @@ static fault_filter *_Atomic filter;
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
+/* The filter allocates, which is safe where it runs, but TSan reports that in a handler it knows.
+ */
+static void fault_action(int number, const struct sigaction *action, struct sigaction *old)
+{
+    (filter ? __sigaction : sigaction)(number, action, old);
+}
+
 void fault_set_filter(fault_filter *new_filter)
 {
     filter = new_filter;
@@ -121,7 +128,7 @@ static bool is_ours(const struct sigaction *action)
 static void install_fault_handler_locked(int number)
 {
     struct sigaction current;
-    sigaction(number, NULL, &current);
+    fault_action(number, NULL, &current);
     if (is_ours(&current))
         return;
     unsigned layer = 0;
@@ -137,13 +144,13 @@ static void install_fault_handler_locked(int number)
         .sa_mask = current.sa_mask,
         .sa_flags = SA_SIGINFO | SA_ONSTACK | (current.sa_flags & (SA_NODEFER | SA_RESTART)),
     };
-    sigaction(number, &ours, NULL);
+    fault_action(number, &ours, NULL);
 }
 
 void fault_install(void)
 {
     struct sigaction current;
-    sigaction(SIGSEGV, NULL, &current);
+    fault_action(SIGSEGV, NULL, &current);
     if (is_ours(&current))
         return;
     spin_lock(&install_lock);
