@@ -438,9 +438,11 @@ static aclError await_mark(struct event *event, struct mark *mark, uint64_t time
     struct event_wait wait = {
         {event_wait_is_over, describe_event_wait, .timeout = timeout}, event, mark, device->aborts};
     if (!mark->done && !device->aborting) {
+        wait.wait.stream = object_find(&stream_type, mark->stream);
         if (schedule_holds_work())
             demand(mark);
-        wait.wait.stream = object_find(&stream_type, mark->stream);
+        else
+            scheduler_catch_up(wait.wait.stream);
         enum wait_result result = wait_for(&wait.wait);
         if (result == WAIT_HUNG)
             return ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;

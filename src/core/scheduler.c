@@ -137,6 +137,20 @@ bool scheduler_help(struct stream *preferred)
     return ran;
 }
 
+void scheduler_catch_up(const struct stream *awaited)
+{
+    enum {
+        MOST_TURNS = 16
+    };
+    /* A worker that has been called for the awaited stream takes the earlier ones first anyway. */
+    enum stream_state state = awaited ? load_relaxed(&awaited->state) : STREAM_IDLE;
+    if (this_thread->running || (state != STREAM_IDLE && load_relaxed(&awaited->needs_worker)))
+        return;
+    for (int turn = 0; turn < MOST_TURNS && run_next(false); turn++)
+        if (!load_relaxed(&host_is_helping))
+            store_relaxed(&host_is_helping, true);
+}
+
 bool scheduler_spin(struct spin *spin)
 {
     enum {

@@ -22,6 +22,12 @@ bool scheduler_has_ready(void);
  */
 bool scheduler_help(struct stream *preferred);
 
+/*
+ * Before a wait: runs the quick work of all streams, oldest first. Hardware would have finished it
+ * by now, and a program that waits for the wrong stream relies on that. `awaited` may be NULL.
+ */
+void scheduler_catch_up(const struct stream *awaited);
+
 /* Fails unless a worker exists or can be started. */
 aclError scheduler_require_worker(void);
 

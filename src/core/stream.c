@@ -170,7 +170,7 @@ static enum wait_result await_count(struct stream *stream, uint64_t count, uint6
     if (schedule_holds_work())
         schedule_demand(stream, count);
     else
-        scheduler_help(stream);
+        scheduler_catch_up(stream);
     if (stream->completed >= count)
         return WAIT_OVER;
     struct stream_wait wait = {
