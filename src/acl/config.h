@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
+#include "acl/device_limit.h"
 #include "acl/dump_config.h"
-#include "acl/limits.h"
 
 struct config_text {
     char *bytes; /* ends in a NUL; the caller frees it */

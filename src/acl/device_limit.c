@@ -1,4 +1,4 @@
-#include "acl/limits.h"
+#include "acl/device_limit.h"
 
 #include <pthread.h>
 
