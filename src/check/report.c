@@ -180,6 +180,7 @@ static void publish_locked(const struct finding *finding)
 
 static void *publish(void *finding)
 {
+    symbols_prepare_thread();
     pthread_mutex_lock(&mutex);
     publish_locked(finding);
     pthread_mutex_unlock(&mutex);

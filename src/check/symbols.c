@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/compiler.h"
 #include "check/heap.h"
 #include "check/table.h"
 
@@ -27,6 +28,8 @@
     X(dwarf_lineno)                                                                                \
     X(dwarf_linesrc)                                                                               \
     X(dwarf_tag)                                                                                   \
+    X(dwarf_errno)                                                                                 \
+    X(elf_errno)                                                                                   \
     X(dwfl_begin)                                                                                  \
     X(dwfl_build_id_find_debuginfo)                                                                \
     X(dwfl_module_addrdie)                                                                         \
@@ -91,6 +94,29 @@ void symbols_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
+}
+
+/*
+ * A library's thread-local data is allocated at its first use. Older sanitizers crash if that lands
+ * 16 bytes into a page, so a chunk that does is kept out of the way meanwhile.
+ */
+void symbols_prepare_thread(void)
+{
+    void *volatile chunks[4];
+    for (size_t i = 0; i < countof(chunks); i++)
+        chunks[i] = malloc(16);
+    void *unlucky = NULL;
+    for (size_t i = 0; i < countof(chunks); i++) {
+        if (!unlucky && (uintptr_t)chunks[i] % 4096 == 16)
+            unlucky = chunks[i];
+        else
+            free(chunks[i]);
+    }
+    if (dw.loaded) {
+        dw.dwarf_errno();
+        dw.elf_errno();
+    }
+    free(unlucky);
 }
 
 struct search {

@@ -16,6 +16,9 @@ struct frame {
 /* Loads libdw if the host has it. Call it with no lock held, since the loader has its own. */
 void symbols_load(void);
 
+/* On each thread that is to call symbols_resolve. */
+void symbols_prepare_thread(void);
+
 /*
  * The frames that a return address stands for: at least one, and more where calls were inlined,
  * innermost first. Returns their number; they last for good. One thread at a time, with a stack of

@@ -62,7 +62,7 @@ static void survey_wait(struct wait *wait, void *argument)
     survey->impatient += !wait->patient;
 }
 
-/* ThreadSanitizer keeps a thread or two, which unlike any of Belay's block even SIGSEGV. */
+/* ThreadSanitizer keeps a thread or two, which unlike any of Belay's block even SIGILL. */
 static bool is_sanitizers(const char *thread)
 {
     char path[sizeof("/proc/self/task//status") + NAME_MAX], line[128];
@@ -71,7 +71,7 @@ static bool is_sanitizers(const char *thread)
     bool blocks_faults = false;
     while (status && fgets(line, sizeof(line), status))
         if (strncmp(line, "SigBlk:", 7) == 0)
-            blocks_faults = strtoull(line + 7, NULL, 16) >> (SIGSEGV - 1) & 1;
+            blocks_faults = strtoull(line + 7, NULL, 16) >> (SIGILL - 1) & 1;
     if (status)
         fclose(status);
     return blocks_faults;
