@@ -6,7 +6,6 @@
 
 #include "core/epoch.h"
 #include "core/memory/lifetime.h"
-#include "core/model.h"
 
 void region_mark_stream(const void *address, const struct stream *stream)
 {
@@ -28,10 +27,7 @@ void region_mark_found(struct region *region, const void *address, const struct 
 static uint64_t epoch_of_running_task(void)
 {
     const struct stream *stream = this_thread ? this_thread->running : NULL;
-    for (const struct model *model; stream && (model = stream->model);)
-        stream = model->launcher;
-    const struct task *task = stream ? stream->begun : NULL;
-    return task ? task->epoch : epoch_now;
+    return stream ? stream->epoch : epoch_now;
 }
 
 static COLD enum region_fault judge_dead(const struct region *region, unsigned access)
