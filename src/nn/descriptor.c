@@ -2,9 +2,10 @@
 #include "nn/descriptor.h"
 
 #include <inttypes.h>
-#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "acl/config.h"
 #include "aclnn/aclnn_base.h"
 #include "core/error.h"
 
@@ -121,14 +122,14 @@ DEFINE_ARRAY(ScalarList, const aclScalar *, scalar_list_type, &scalar_type)
 
 aclnnStatus aclnnInit(const char *configPath)
 {
-    if (!configPath || !*configPath)
-        return ACLNN_SUCCESS;
-    json_error_t error;
-    json_t *options = json_load_file(configPath, 0, &error);
-    if (!options)
-        return fail(ACLNN_ERR_PARAM_INVALID, "cannot read %s as JSON: %s", configPath, error.text);
+    struct config_text text;
+    if (config_read(configPath, &text))
+        return ACLNN_ERR_PARAM_INVALID;
+    json_t *options;
+    const aclError err = config_load(&text, ACLNN_ERR_PARAM_INVALID, &options);
+    free(text.bytes);
     json_decref(options);
-    return ACLNN_SUCCESS;
+    return err ? fail(err, "cannot use the config file %s", configPath) : ACLNN_SUCCESS;
 }
 
 aclnnStatus aclnnFinalize(void)

@@ -1,6 +1,7 @@
 /* Descriptors, executors, and operators as tasks of a stream. */
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "aclnnop/aclnn_add.h"
 #include "aclnnop/aclnn_cat.h"
@@ -119,6 +120,15 @@ TEST(initialisation_is_optional)
     assert_code(aclnnInit("bad.json"), ACLNN_ERR_PARAM_INVALID);
     assert_contains(aclGetRecentErrMsg(), "bad.json");
     assert_ok(aclnnFinalize());
+}
+
+TEST(a_config_may_come_from_notepad_but_not_from_a_pipe)
+{
+    write_text_file("notepad.json", "\xef\xbb\xbf{\r\n}\r\n");
+    assert_ok(aclnnInit("notepad.json"));
+    assert_int_equal(mkfifo("pipe.json", 0600), 0);
+    assert_code(aclnnInit("pipe.json"), ACLNN_ERR_PARAM_INVALID);
+    assert_contains(aclGetRecentErrMsg(), "pipe.json");
 }
 
 static aclOpExecutor *plan_negation(const struct tensor *x, const struct tensor *y)
