@@ -93,7 +93,7 @@ void gemm(float *c, int64_t pitch, struct matrix a, struct matrix b, bool accumu
     }
 }
 
-bool matrix_prefers_columns(const struct view *view)
+static bool matrix_prefers_columns(const struct view *view)
 {
     return view->dims[0] > 1 &&
            (view->dims[1] == 1 || llabs(view->strides[0]) < llabs(view->strides[1]));

@@ -21,8 +21,5 @@ static inline struct matrix matrix_dense(const float *data, int64_t rows, int64_
  */
 struct matrix matrix_read(struct view view, float *buffer);
 
-/* Whether a view of rank 2 is best taken a column at a time. */
-bool matrix_prefers_columns(const struct view *view);
-
 /* c = a * b, or c += a * b. The rows of c are `pitch` apart. */
 void gemm(float *c, int64_t pitch, struct matrix a, struct matrix b, bool accumulate);
