@@ -11,7 +11,7 @@
 #define CHIP_310P "Ascend310P3"
 
 /*
- * One row of the contract: on `chip`, with device 0 set and the objects below made, `call` gives
+ * One rule of the runtime: on `chip`, with device 0 set and the objects below made, `call` gives
  * `code`, and a failure leaves a message. The call may be a comma list that prepares the case.
  */
 #define ROW_ON(chip, code, ...) ROW_NUMBERED(__COUNTER__, __LINE__, chip, code, __VA_ARGS__)
