@@ -144,6 +144,8 @@ static void install_fault_handler_locked(int number)
         .sa_mask = current.sa_mask,
         .sa_flags = SA_SIGINFO | SA_ONSTACK | (current.sa_flags & (SA_NODEFER | SA_RESTART)),
     };
+    /* TSan's handler blocks everything, and core/hang.c knows TSan's threads by this signal. */
+    sigdelset(&ours.sa_mask, SIGILL);
     fault_action(number, &ours, NULL);
 }
 

@@ -30,14 +30,15 @@ test_two_process_sharing() {
 }
 
 # These tests pass bad arguments and fault tasks on purpose, and one races with a graph's update.
-# None races on memory.
+# Those that race on memory do so in a child, to read its report.
 test_other_areas_have_no_races() {
     local area
     for area in graphs launch nn; do
         BELAY_CHECK=1 BELAY_REPORT=$PWD/$area.jsonl "$BELAY_PREFIX/tests/test_$area" &>/dev/null ||
             true
         grep -q '"kind":"api-error"' $area.jsonl || fail "test_$area did not run under the checker"
-        ! grep -E '"kind":"(host-)?race".*without waiting' $area.jsonl || fail "a race in test_$area"
+        ! grep -E '"kind":"(host-)?race".*without waiting' $area.jsonl | grep -v run_in_child ||
+            fail "a race in test_$area"
     done
 }
 
