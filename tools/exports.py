@@ -204,7 +204,7 @@ def page(exports: list[Export]) -> Iterator[str]:
     yield "A call that the selected chip lacks returns 207000, as it does on that chip.\n"
     yield "| Status | Meaning | Functions |\n|---|---|---|"
     counts = Counter(export.status for export in exports)
-    meanings = ["Does what hardware does", "Checks its arguments; a CPU has nothing to act on",
+    meanings = ["Does its work, to the published behaviour", "Checks its arguments; a CPU has nothing to act on",
                 "Fails with a message; never returns success"]
     for (status, label), meaning in zip(STATUSES.items(), meanings):
         yield f"| {label} | {meaning} | {counts[status]} |"
