@@ -94,3 +94,31 @@ size_t code_function_size(const void *entry)
     dl_iterate_phdr(search_frame_index, &query);
     return query.size;
 }
+
+struct segment_query {
+    uintptr_t address;
+    struct code_segment found;
+};
+
+static int search_segments(struct dl_phdr_info *object, size_t info_size, void *argument)
+{
+    struct segment_query *query = argument;
+    (void)info_size;
+
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uintptr_t begin = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && query->address - begin < segment->p_memsz) {
+            query->found = (struct code_segment){begin, begin + segment->p_memsz};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+struct code_segment code_segment_of(uintptr_t address)
+{
+    struct segment_query query = {.address = address};
+    dl_iterate_phdr(search_segments, &query);
+    return query.found;
+}

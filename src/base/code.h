@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct loaded_code {
     void *library;
@@ -17,3 +18,10 @@ void code_unload(struct loaded_code *code);
 
 /* The bytes of machine code in the function at `entry`, or 0 if it has no unwind information. */
 size_t code_function_size(const void *entry);
+
+struct code_segment {
+    uintptr_t begin, end;
+};
+
+/* The loaded segment that holds `address`; all zero if none does. */
+struct code_segment code_segment_of(uintptr_t address);

@@ -6,10 +6,12 @@
 #include "check/stack.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unwind.h>
 
+#include "base/code.h"
 #include "check/heap.h"
 #include "check/table.h"
 #include "core/thread.h"
@@ -44,12 +46,15 @@ static struct {
     __typeof__(_Unwind_GetCFA) *get_cfa;
 } unwinder;
 
+static struct code_segment libc;
 static struct table stacks;
 static struct table routes;
 static size_t route_count;
 
 void stack_start(void)
 {
+    libc = code_segment_of((uintptr_t)gnu_get_libc_version);
+
     void *library = dlopen("libgcc_s.so.1", RTLD_NOW);
     if (!library)
         return;
@@ -77,6 +82,19 @@ static const struct stack *intern(const void *const *frames, size_t depth)
 const struct stack *stack_of_site(const void *site)
 {
     return site ? intern(&site, 1) : NULL;
+}
+
+static bool is_in_libc(const void *address)
+{
+    return (uintptr_t)address - libc.begin < libc.end - libc.begin;
+}
+
+const struct stack *stack_outside_libc(const struct stack *stack)
+{
+    size_t inside = 0;
+    while (stack && inside + 1 < stack->depth && is_in_libc(stack->frames[inside]))
+        inside++;
+    return inside ? intern(stack->frames + inside, stack->depth - inside) : stack;
 }
 
 /* Frames hold padding that sanitizers forbid. */

@@ -26,3 +26,6 @@ const struct stack *stack_of_fault(const void *pc);
 
 /* One return address alone; NULL for NULL. */
 const struct stack *stack_of_site(const void *site);
+
+/* Without its innermost frames in the C library, where one memcpy is many instructions. */
+const struct stack *stack_outside_libc(const struct stack *stack);

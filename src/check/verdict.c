@@ -99,7 +99,8 @@ static void cite_allocation(struct finding *finding, const struct allocation *al
 
 static uint64_t key_of(const struct touch *touch)
 {
-    return digest_add_pointer(digest_add_pointer(0, touch->origin->stack), touch->pc);
+    const struct stack *stack = stack_outside_libc(touch->origin->stack);
+    return digest_add_pointer(digest_add_pointer(0, stack), touch->pc);
 }
 
 /* The host did wait after the task was queued, only for something else. */
@@ -277,6 +278,16 @@ static void cite_held_tasks(struct finding *finding)
                          actor->task->call);
 }
 
+/* A sum, since the streams are in no order. It is 0 if none is held. */
+static uint64_t key_of_held_tasks(void)
+{
+    uint64_t key = 0;
+    list_for_each (struct actor, actor, &stream_actors, link)
+        if (actor->task)
+            key += digest_add_pointer(0, task_stack(actor->task));
+    return key;
+}
+
 struct finding *verdict_relay(enum finding_kind kind, const void *pc, const char *message)
 {
     struct touch touch = {origin_current(), pc, TOUCH_READ};
@@ -286,7 +297,9 @@ struct finding *verdict_relay(enum finding_kind kind, const void *pc, const char
         if (!isxdigit((unsigned char)*c))
             key = digest_add(key, (unsigned char)*c);
 
-    struct finding *finding = finding_open(kind, key);
+    /* Every later wait, clean-up included, meets the same deadlock. */
+    uint64_t held = kind == FINDING_DEADLOCK ? key_of_held_tasks() : 0;
+    struct finding *finding = finding_open(kind, held ? held : key);
     if (finding) {
         /* The heading names the kind already. */
         size_t heading = strlen(kind_name(kind));

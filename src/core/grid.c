@@ -1,12 +1,12 @@
 #include "core/grid.h"
 
-#include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/code.h"
 #include "core/fault.h"
 #include "core/hooks.h"
 #include "core/parallel.h"
@@ -106,27 +106,13 @@ void grid_fail(struct grid *grid, aclError code, const char *format, ...)
     pthread_mutex_unlock(&grid->mutex);
 }
 
-static int find_kernel_code(struct dl_phdr_info *module, size_t size, void *context)
-{
-    (void)size;
-    struct grid *grid = context;
-    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        uintptr_t begin = module->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD &&
-            (uintptr_t)grid->kernel->entry - begin < segment->p_memsz) {
-            grid->code_begin = begin;
-            grid->code_end = begin + segment->p_memsz;
-            return 1;
-        }
-    }
-    return 0;
-}
-
 void grid_interrupt(struct grid *grid)
 {
-    if (!grid->code_end)
-        dl_iterate_phdr(find_kernel_code, grid);
+    if (!grid->code_end) {
+        struct code_segment code = code_segment_of((uintptr_t)grid->kernel->entry);
+        grid->code_begin = code.begin;
+        grid->code_end = code.end;
+    }
     if (grid->instances == 1)
         fault_interrupt(grid->runner);
     pthread_mutex_lock(&grid->mutex);

@@ -39,6 +39,48 @@ TEST(repeats_are_folded_and_counted)
     assert_null(strchr(run.output, '\033'));
 }
 
+static void refill_during_a_copy(bool unused)
+{
+    (void)unused;
+    open_device();
+    aclrtStream stream = new_stream();
+    char *device = new_device_block(SIZE), *host = new_pinned_block(SIZE);
+    /* Not inlined, and of sizes that take different paths through the C library. */
+    void *(*volatile set)(void *, int, size_t) = memset;
+    for (volatile size_t size = 1; size <= SIZE; size *= 4) {
+        copy(device, host, SIZE, stream);
+        set(host, 1, size);
+        finish(stream);
+    }
+}
+
+TEST(one_call_of_memset_is_one_mistake)
+{
+    struct run run = run_checked(refill_during_a_copy, true);
+    assert_int_equal(json_array_size(run.findings), 1);
+    assert_contains(run.output, "host-race");
+}
+
+static void wait_twice_for_a_missing_record(bool unused)
+{
+    (void)unused;
+    open_device();
+    aclrtStream stream = new_stream();
+    aclrtNotify notify;
+    assert_ok(aclrtCreateNotify(&notify, ACL_NOTIFY_DEFAULT));
+    assert_ok(aclrtWaitAndResetNotify(notify, stream, 0));
+    assert_int_equal(aclrtSynchronizeStream(stream), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
+    assert_int_equal(aclrtSynchronizeDevice(), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
+}
+
+TEST(a_deadlock_that_fails_several_waits_is_one_mistake)
+{
+    struct run run = run_checked(wait_twice_for_a_missing_record, true);
+    assert_int_equal(run.status, STATUS_ERRORS);
+    assert_int_equal(json_array_size(run.findings), 1);
+    assert_contains(run.output, "deadlock");
+}
+
 TEST(a_record_has_the_documented_fields)
 {
     struct run run = run_checked(race_in_a_loop, true);
