@@ -10,7 +10,7 @@ check_example() {
     cp -r "$BELAY_SOURCE/examples/$1" .
     rm -rf "$1/build"
     expect 0 "$2" "$belay" run bash "$1/run.sh"
-    expect 0 "$2" "$belay" check --strict --schedule lazy "$1/build/$1"
+    expect_clean "$2" "$1/build/$1"
 }
 
 test_vector_add() {

@@ -7,7 +7,7 @@ source "$BELAY_SOURCE/tests/support/script.sh"
 check_example() {
     find "$BELAY_SOURCE/examples/$1" -maxdepth 1 -type f -exec cp -t . {} +
     expect 0 "$2" "$BELAY_PREFIX/bin/belay" run bash run.sh
-    expect 0 "$2" "$BELAY_PREFIX/bin/belay" check --strict --schedule lazy "build/$1"
+    expect_clean "$2" "build/$1"
 }
 
 test_capture() {

@@ -37,9 +37,7 @@ test_under_gdb() {
 }
 
 test_under_the_checker_and_every_schedule() {
-    for schedule in eager lazy random:1; do
-        expect 0 "sums 210 210" "$belay" check --strict --schedule "$schedule" "$scratch/plain"
-    done
+    expect_clean "sums 210 210" "$scratch/plain"
 }
 
 test_as_an_ordinary_user_with_a_read_only_home() {

@@ -30,6 +30,14 @@ expect() {
     assert_contains "$output" "$2"
 }
 
+# expect_clean TEXT COMMAND...: under every schedule it prints TEXT, and the checker finds nothing.
+expect_clean() {
+    local schedule
+    for schedule in eager lazy random:1; do
+        expect 0 "$1" "$BELAY_PREFIX/bin/belay" check --strict --schedule "$schedule" "${@:2}"
+    done
+}
+
 # Waits, for up to a minute, until a command succeeds.
 eventually() {
     local deadline=$((SECONDS + 60))
