@@ -164,6 +164,16 @@ OPERATOR_TEST(aclnnCat)
     REFUSED("tensors is empty", aclnnCat, tensor_list(NULL, 0), 1, OUTPUT(y));
 }
 
+TEST(cat_promotes_its_members_before_it_converts_them)
+{
+    open_device();
+    struct tensor *integer = tensor_of(ACL_INT32, SHAPE(1), VALUES(2049));
+    struct tensor *half = tensor_of(ACL_FLOAT16, SHAPE(1), VALUES(0.5));
+    const struct tensor *y = tensor(ACL_FLOAT, SHAPE(2));
+    RUN(aclnnCat, LIST(integer, half), 0, OUTPUT(y));
+    EXPECT(y, flat ? 0.5 : 2048);
+}
+
 TEST(cat_of_many_members)
 {
     open_device();

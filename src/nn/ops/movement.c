@@ -171,12 +171,18 @@ static bool is_placeholder(const struct view *member)
 static void run_cat(struct job *job)
 {
     const int axis = *(const int *)job->attributes, members = job->operand_count - 1;
+    const struct view *out = &job->operands[members];
+    aclDataType promoted = job->operands[0].dtype;
+    for (int i = 1; i < members; i++)
+        promoted = dtype_promote(promoted, job->operands[i].dtype);
     int64_t start = 0;
-    for (const struct view *member = job->operands; member < job->operands + members; member++) {
+    for (const struct view *member = job->operands; member < out; member++) {
         if (is_placeholder(member))
             continue;
-        copy_view(job, view_narrow(job->operands[members], axis, start, member->dims[axis]),
-                  *member);
+        struct view from = *member;
+        if (from.dtype != promoted && out->dtype != promoted)
+            from = view_dense((void *)copy_to_array(job, from, promoted), promoted, member);
+        copy_view(job, view_narrow(*out, axis, start, member->dims[axis]), from);
         start += member->dims[axis];
     }
 }
