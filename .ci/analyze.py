@@ -41,6 +41,8 @@ def as_plain_cpp(file: Path, scratch: Path) -> Path:
         return file
     copy = scratch / f"{file.resolve().relative_to(ROOT)}.cpp"
     copy.parent.mkdir(parents=True, exist_ok=True)
+    # A launch has a result, and the call that stands for it has none.
+    text = re.sub(r"return(?= \w+<<<)", "      ", text)
     copy.write_text(LAUNCH.sub(lambda launch: re.sub(".", " ", launch[0]), text))
     return copy
 

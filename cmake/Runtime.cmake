@@ -66,8 +66,8 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT BELAY_SANITIZE)
         core/memory/heap core/memory/lifetime core/memory/region core/memory/transfer)
     list(TRANSFORM hot_path REPLACE ".+" "src/\\0.c")
     set_property(SOURCE ${hot_path} ${generated}/hot_gates.c APPEND PROPERTY COMPILE_OPTIONS
-        -flto --param=max-inline-insns-auto=90 --param=inline-unit-growth=200)
-    target_link_options(belay_objects INTERFACE -flto=auto)
+        -flto -ffat-lto-objects --param=max-inline-insns-auto=90 --param=inline-unit-growth=200)
+    target_link_options(belay PRIVATE -flto=auto)
 endif()
 
 foreach(library ${BELAY_VENDOR_LIBRARIES})

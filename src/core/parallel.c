@@ -62,11 +62,13 @@ bool parallel_help(void)
     if (!job)
         return false;
 
+    scheduler_worker_occupied();
     this_thread->running = job->stream;
     user_tsan_acquire(&job->next);
     take_part(job);
     user_tsan_release(&job->helpers);
     this_thread->running = NULL;
+    scheduler_worker_available();
     /* The job may be gone after the decrement, but a wake-up at a dead address is harmless. */
     if (job->helpers-- == (CALLER_SLEEPS | 1))
         futex_wake_all(&job->helpers);

@@ -386,10 +386,11 @@ static bool take_turn(struct stream *stream, bool is_worker)
         }
         if (slow && spent > 0)
             wake_hosts(stream);
-        if (slow && scheduler_has_ready())
-            scheduler_notify(true);
-
+        if (slow)
+            scheduler_worker_occupied();
         aclError result = attempt(stream, task);
+        if (slow)
+            scheduler_worker_available();
         if (result == TASK_PARKED && leave(stream, STREAM_PARKED, false))
             return spent > 0;
         if (result == ACL_SUCCESS) {

@@ -43,11 +43,12 @@ static struct {
 static _Alignas(CACHE_LINE) atomic_bool host_is_helping;
 
 /*
- * A worker is busy, searching or asleep. A notifier makes work visible and then reads `searching`;
- * a worker stops searching and then looks for work once more. So one always sees the other.
+ * A worker is asleep, occupied with something slow, or available: it will look for work within
+ * moments. A notifier makes work visible and then reads `available`; a worker stops being available
+ * and then looks for work once more. So one always sees the other.
  */
 static struct {
-    _Alignas(CACHE_LINE) atomic_uint searching;
+    _Alignas(CACHE_LINE) atomic_uint available;
     struct spinlock lock;
     atomic_uint total, asleep;
     _Atomic uint32_t wakeups; /* granted, and not yet taken by a sleeper */
@@ -171,6 +172,18 @@ bool scheduler_spin(struct spin *spin)
 
 /* Workers. */
 
+void scheduler_worker_occupied(void)
+{
+    pool.available--;
+    if (scheduler_has_ready() || parallel_has_work())
+        scheduler_notify(true);
+}
+
+void scheduler_worker_available(void)
+{
+    pool.available++;
+}
+
 static bool search(void)
 {
     struct spin spin = {0};
@@ -186,18 +199,15 @@ static bool search(void)
     return false;
 }
 
-static bool work(void)
+static void work(void)
 {
-    bool worked = false;
-    for (;; worked = true) {
+    do {
         if (load_relaxed(&ready.urgent))
             atomic_store(&ready.urgent, false);
-        if (!parallel_help() && !run_next(true))
-            return worked;
-    }
+    } while (parallel_help() || run_next(true));
 }
 
-/* Returns false if the worker is to end. Otherwise it counts as searching again. */
+/* Returns false if the worker is to end. Otherwise it is available again. */
 static bool sleep_until_needed(void)
 {
     spin_lock(&pool.lock);
@@ -229,7 +239,7 @@ static void worker_main(void *unused)
 {
     (void)unused;
     if (!thread_self()) {
-        pool.searching--;
+        pool.available--;
         pool.total--;
         return;
     }
@@ -238,12 +248,10 @@ static void worker_main(void *unused)
     region_set_device_access(true);
     monitor_add_post(&post);
     do {
-        do {
-            pool.searching--;
+        do
             work();
-            pool.searching++;
-        } while (search());
-        pool.searching--;
+        while (search());
+        pool.available--;
     } while (sleep_until_needed());
     monitor_remove_post(&post);
 }
@@ -259,12 +267,12 @@ static __attribute__((noinline)) int add_worker(unsigned limit)
         pool.asleep--;
         pool.wakeups++;
     }
-    pool.searching += adds;
+    pool.available += adds;
     spin_unlock(&pool.lock);
 
     int error = starts ? spawn_thread("belay-worker", worker_main, NULL) : 0;
     if (error) {
-        pool.searching--;
+        pool.available--;
         pool.total--;
     } else if (adds && !starts) {
         futex_wake_one(&pool.wakeups);
@@ -280,7 +288,7 @@ static unsigned awake_workers(void)
 void scheduler_recruit(unsigned count)
 {
     unsigned limit = runtime.options.threads;
-    for (unsigned found = pool.searching; found < count; found++)
+    for (unsigned found = pool.available; found < count; found++)
         add_worker(limit);
     monitor_rouse();
 }
@@ -324,7 +332,8 @@ void scheduler_tick(uint64_t now)
     uint64_t awake = awake_workers(), usual = runtime.options.threads;
     uint64_t rank = awake - MIN(awake, usual) + 1;
     bool stalled = now - stalled_since >= MIN(SHORTEST_STALL * rank * rank, LONGEST_STALL);
-    if (awake >= usual && stalled && !pool.searching) {
+    /* An available worker is most likely just short of a CPU, but may be held by a callback. */
+    if (awake >= usual && stalled && (!pool.available || now - stalled_since >= LONGEST_STALL)) {
         stalled_since = now;
         add_worker(UINT_MAX);
     } else {

@@ -28,6 +28,10 @@ bool scheduler_help(struct stream *preferred);
  */
 void scheduler_catch_up(const struct stream *awaited);
 
+/* A worker brackets anything slow with these, so that other work is handed to another. */
+void scheduler_worker_occupied(void);
+void scheduler_worker_available(void);
+
 /* Fails unless a worker exists or can be started. */
 aclError scheduler_require_worker(void);
 

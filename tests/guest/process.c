@@ -79,6 +79,7 @@ static char *guarded_page;
 static void open_guarded_page(int number)
 {
     (void)number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): on Linux this is a plain system call */
     mprotect(guarded_page, 4096, PROT_READ | PROT_WRITE);
 }
 
