@@ -40,6 +40,12 @@ static size_t test_count;
 static struct job jobs[MAX_RUNNING];
 static unsigned passed, failed;
 
+/* By default TSan sleeps for a second at each exit, which thousands of processes cannot afford. */
+const char *__tsan_default_options(void)
+{
+    return "atexit_sleep_ms=0";
+}
+
 void harness_register(const char *name, void (*run)(size_t row), size_t rows)
 {
     if (test_count == MAX_TESTS)
