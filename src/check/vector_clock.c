@@ -108,6 +108,15 @@ void vector_clock_learn(struct vector_clock **clock, struct stamp stamp)
     node->times[branch(stamp.slot, 0)] = stamp.time;
 }
 
+/* Of two leaves; the usual case along a chain of waits. It is written so that it vectorises. */
+static bool is_nowhere_ahead(const struct vector_clock *a, const struct vector_clock *b)
+{
+    uint64_t differences = 0;
+    for (unsigned i = 0; i < FAN; i++)
+        differences |= b->times[i] - a->times[i];
+    return differences >> 63 == 0;
+}
+
 /*
  * Of two nodes of one height. The result is one of them wherever it can be, which keeps nodes
  * shared; otherwise it is new, and has no references yet.
@@ -118,6 +127,9 @@ static struct vector_clock *merged(struct vector_clock *a, struct vector_clock *
         return a;
     if (!a || !b)
         return !join ? NULL : a ? a : b;
+
+    if (!a->height && is_nowhere_ahead(a, b))
+        return join ? b : a;
 
     struct vector_clock result;
     result.height = a->height;
