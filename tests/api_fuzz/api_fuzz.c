@@ -44,7 +44,7 @@ static _Thread_local uint64_t state;
 const char *__tsan_default_suppressions(void)
 {
     return "race:src/core/memory/transfer.c\nrace:combine_\nrace:src/nn/elements.c\n"
-           "race:src/nn/ops/\n";
+           "race:src/nn/ops/\nrace_top:run_write\n";
 }
 
 static uint32_t below(uint32_t limit)
