@@ -147,8 +147,7 @@ static struct cost measure(const struct workload *workload, bool checked)
     struct cost *cost =
         mmap(NULL, sizeof(*cost), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     double elapsed[SAMPLES], cpu[SAMPLES];
-    size_t samples = workload->steps >= 1000000 ? 1 : SAMPLES;
-    for (size_t i = 0; i < samples; i++) {
+    for (size_t i = 0; i < SAMPLES; i++) {
         fflush(stdout);
         if (fork() == 0) {
             setenv("BELAY_CHECK", checked ? "1" : "0", 1);
@@ -161,7 +160,7 @@ static struct cost measure(const struct workload *workload, bool checked)
         elapsed[i] = cost->elapsed;
         cpu[i] = cost->cpu;
     }
-    return (struct cost){bench_median(elapsed, samples), bench_median(cpu, samples),
+    return (struct cost){bench_median(elapsed, SAMPLES), bench_median(cpu, SAMPLES),
                          cost->peak_mib};
 }
 

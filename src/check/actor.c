@@ -63,9 +63,26 @@ static void forget_origin(struct actor *actor)
     actor->origin = NULL;
 }
 
+static bool has_heard_of(const struct vector_clock *clock, const struct actor *actor, uint64_t time)
+{
+    return vector_clock_knows(clock, (struct stamp){time, actor->stamp.slot});
+}
+
+/*
+ * A step is only ever learnt along with all that came before it. So a clock that has heard from
+ * the stream since its last wait covers the stream's own, and replaces it unread. That keeps a
+ * chain of waits cheap when every clock in it differs for every stream.
+ */
 void actor_acquire(struct actor *actor, struct vector_clock *clock)
 {
-    vector_clock_join(&actor->clock, clock);
+    if (actor != &host && has_heard_of(clock, actor, actor->clock_since)) {
+        vector_clock_assign(&actor->clock, clock);
+        if (!has_heard_of(clock, actor, actor->snapshot_since))
+            vector_clock_join(&actor->clock, actor->snapshot);
+    } else {
+        vector_clock_join(&actor->clock, clock);
+    }
+    actor->clock_since = actor->task ? actor->stamp.time + 1 : UINT64_MAX;
     forget_origin(actor);
 }
 
@@ -133,6 +150,7 @@ void actor_begin_task(struct actor *actor, const struct task *task)
                                                                            note->snapshot);
     vector_clock_assign(&actor->snapshot, note->snapshot);
     actor->snapshot_order = note->order;
+    actor->snapshot_since = actor->stamp.time;
 }
 
 void actor_end_task(struct actor *actor)

@@ -67,6 +67,8 @@ struct actor {
     uint64_t first_time;           /* its slot's earlier tenants used the times up to this */
     struct vector_clock *snapshot; /* the newest of the host's clocks that it has been given */
     uint64_t snapshot_order;
+    uint64_t snapshot_since; /* whoever knows this step of the stream knows that snapshot, */
+    uint64_t clock_since;    /* and whoever knows this one knows the rest of its clock */
     const struct task *task;       /* running now */
     struct origin *origin;         /* of that task, made on demand */
     const struct mistake *mistake; /* the last that the task has made */

@@ -1,6 +1,5 @@
 #include "check/finding.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +10,12 @@
 #include "check/report.h"
 #include "check/table.h"
 
-/* Adaptive, since it is held for less time than sleeping takes. */
-static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+enum {
+    PAUSES_BETWEEN_TRIES = 64,
+    TRIES_BEFORE_SLEEP = 16,
+};
+
+static _Alignas(CACHE_LINE) atomic_bool is_locked;
 static _Thread_local bool holding;
 static _Thread_local const struct mistake *latest;
 
@@ -21,9 +24,25 @@ static struct finding *drafts, **drafts_end = &drafts;
 static _Atomic uint64_t repeats;
 static _Atomic uint32_t publishers;
 
+/*
+ * A worker takes the lock several times for each task, and every change of holder moves the
+ * checker's state between caches. So a waiter looks seldom, and nobody has to wake it.
+ */
+static COLD void lock_contended(void)
+{
+    _Atomic uint32_t unchanging = 0; /* usleep would be a cancellation point */
+    for (unsigned tries = 0; load_relaxed(&is_locked) || atomic_exchange(&is_locked, true); tries++)
+        if (tries < TRIES_BEFORE_SLEEP)
+            for (unsigned i = 0; i < PAUSES_BETWEEN_TRIES; i++)
+                cpu_relax();
+        else
+            futex_wait(&unchanging, 0, deadline_after(50 * MICROSECOND));
+}
+
 void check_lock(void)
 {
-    pthread_mutex_lock(&mutex);
+    if (unlikely(atomic_exchange(&is_locked, true)))
+        lock_contended();
     holding = true;
 }
 
@@ -35,7 +54,7 @@ bool check_lock_is_mine(void)
 static void unlock(void)
 {
     holding = false;
-    pthread_mutex_unlock(&mutex);
+    store_release(&is_locked, false);
 }
 
 static COLD void unlock_and_publish(void)

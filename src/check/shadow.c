@@ -6,18 +6,20 @@
 
 #include "check/heap.h"
 
-/* With an origin each, these take about 50 MB. */
 enum {
-    MAX_SEGMENTS = 1 << 17
+    MAX_SEGMENTS = 1 << 17, /* with an origin each, these take about 50 MB */
+    LONGEST_WALK = 4,       /* from one landmark to the next */
 };
 
 struct segment {
-    struct extent extent; /* first, since it is the search key */
+    struct extent extent; /* first, since it is the search key. Its beginning never changes */
     struct segment *before, *after;
     struct shadow *shadow;
     struct list age;       /* in `by_age`, while it has touches */
     struct touch *touches; /* sorted by kind, then slot; one for each pair at most */
     uint32_t count, capacity;
+    bool is_landmark;
+    struct touch sole_touch; /* what `touches` points at, until there are more */
 };
 
 static struct list by_age = LIST_INIT(by_age);
@@ -32,12 +34,23 @@ int extent_compare(const void *left, const void *right)
 static struct segment *segment_create(struct shadow *shadow, struct extent extent)
 {
     struct segment *segment = heap_resize(NULL, sizeof(*segment));
-    *segment = (struct segment){.extent = extent, .shadow = shadow};
+    *segment = (struct segment){
+        .extent = extent, .shadow = shadow, .touches = &segment->sole_touch, .capacity = 1};
     list_init(&segment->age);
-    while (!tsearch(segment, &shadow->segments, extent_compare))
-        heap_give_up();
     segment_count++;
     return segment;
+}
+
+static void reserve_touches(struct segment *segment, uint32_t capacity)
+{
+    if (capacity <= segment->capacity)
+        return;
+    bool was_inside = segment->touches == &segment->sole_touch;
+    segment->touches =
+        heap_resize(was_inside ? NULL : segment->touches, capacity * sizeof(struct touch));
+    if (was_inside)
+        segment->touches[0] = segment->sole_touch;
+    segment->capacity = capacity;
 }
 
 static void drop_touches(struct segment *segment)
@@ -46,12 +59,12 @@ static void drop_touches(struct segment *segment)
         origin_release(segment->touches[--segment->count].origin);
 }
 
-static void segment_destroy(void *record)
+static void segment_destroy(struct segment *segment)
 {
-    struct segment *segment = record;
     drop_touches(segment);
     list_remove(&segment->age);
-    free(segment->touches);
+    if (segment->touches != &segment->sole_touch)
+        free(segment->touches);
     free(segment);
     segment_count--;
 }
@@ -61,17 +74,46 @@ static bool holds(const struct segment *segment, size_t offset)
     return segment && segment->extent.begin <= offset && offset < segment->extent.end;
 }
 
+struct search {
+    size_t offset;
+    struct segment *nearest; /* that does not begin after it */
+};
+
+/* The tree can only say whether it has the byte, so the nearest landmark is noted on the way. */
+static int approach(const void *key, const void *landmark)
+{
+    struct search *search = (struct search *)key;
+    struct segment *segment = (struct segment *)landmark;
+    if (search->offset < segment->extent.begin)
+        return -1;
+    search->nearest = segment;
+    return search->offset >= segment->extent.end;
+}
+
+/* Landmarks are set only where a search has had far to walk, so access in order sets none. */
+static struct segment *search_for(struct shadow *shadow, size_t offset)
+{
+    struct search search = {offset, shadow->segments};
+    (void)tfind(&search, &shadow->landmarks, approach);
+    struct segment *segment = search.nearest;
+    for (size_t steps = 1; !holds(segment, offset); steps++) {
+        segment = segment->after;
+        if (steps % LONGEST_WALK == 0)
+            segment->is_landmark = tsearch(segment, &shadow->landmarks, extent_compare) != NULL;
+    }
+    return segment;
+}
+
 static struct segment *find(struct shadow *shadow, size_t offset, bool writes)
 {
     if (!shadow->segments)
-        segment_create(shadow, (struct extent){0, shadow->size});
+        shadow->segments = segment_create(shadow, (struct extent){0, shadow->size});
     /* Most accesses repeat the last one, or carry on from it. */
     struct segment *segment = shadow->recent[writes];
     for (int step = 0; segment && step < 3; step++, segment = segment->after)
         if (holds(segment, offset))
             return segment;
-    return *(struct segment **)tfind(&(struct extent){offset, offset + 1}, &shadow->segments,
-                                     extent_compare);
+    return search_for(shadow, offset);
 }
 
 /* Returns the second part. */
@@ -87,8 +129,8 @@ static struct segment *split(struct segment *first, size_t offset)
     first->after = second;
 
     if (first->count) {
-        second->count = second->capacity = first->count;
-        second->touches = heap_resize(NULL, first->count * sizeof(struct touch));
+        reserve_touches(second, first->count);
+        second->count = first->count;
         for (uint32_t i = 0; i < first->count; i++) {
             second->touches[i] = first->touches[i];
             origin_retain(first->touches[i].origin);
@@ -117,7 +159,8 @@ static struct segment *merge_backwards(struct segment *segment)
     if (!have_one_history(before, segment))
         return segment;
     struct shadow *shadow = segment->shadow;
-    tdelete(segment, &shadow->segments, extent_compare);
+    if (segment->is_landmark)
+        tdelete(segment, &shadow->landmarks, extent_compare);
     before->extent.end = segment->extent.end;
     before->after = segment->after;
     if (segment->after)
@@ -196,10 +239,8 @@ static void remember(struct segment *segment, const struct touch *touch)
     if (at < segment->count && rank_of(&segment->touches[at]) == rank_of(touch)) {
         origin_release(segment->touches[at].origin);
     } else {
-        if (segment->count == segment->capacity) {
-            segment->capacity += segment->capacity / 2 + 1;
-            segment->touches = heap_resize(segment->touches, segment->capacity * sizeof(*touch));
-        }
+        if (segment->count == segment->capacity)
+            reserve_touches(segment, segment->count + segment->count / 2 + 1);
         memmove(&segment->touches[at + 1], &segment->touches[at],
                 (segment->count++ - at) * sizeof(*touch));
     }
@@ -260,9 +301,18 @@ bool shadow_add_writers(struct shadow *shadow, struct extent extent, bool is_fol
     return is_followed;
 }
 
+static void keep(void *landmark)
+{
+    (void)landmark;
+}
+
 void shadow_clear(struct shadow *shadow)
 {
-    tdestroy(shadow->segments, segment_destroy);
+    tdestroy(shadow->landmarks, keep);
+    for (struct segment *segment = shadow->segments, *after; segment; segment = after) {
+        after = segment->after;
+        segment_destroy(segment);
+    }
     vector_clock_release(shadow->untraced);
     *shadow = (struct shadow){.size = shadow->size};
 }

@@ -30,7 +30,8 @@ struct extent {
 int extent_compare(const void *left, const void *right);
 
 struct shadow {
-    void *segments;            /* a search tree; they tile the block, once it has been touched */
+    struct segment *segments;  /* in order; they tile the block, once it has been touched */
+    void *landmarks;           /* a search tree of some of them, from which to walk to the rest */
     struct segment *recent[2]; /* of the last read, and of the last write */
     size_t size;
 
