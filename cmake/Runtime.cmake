@@ -60,8 +60,9 @@ belay_stage_target(belay ${BELAY_LIB_DIR})
 # Queuing a task or allocating a block passes through many small functions in these files, and
 # inlining across them takes a third off its cost. Doing so for every file would only slow the link.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT BELAY_SANITIZE)
-    set(hot_path acl/allocation acl/copy acl/event acl/gate acl/stream
-        core/epoch core/event core/object core/runner core/scheduler core/stream core/task core/usage
+    set(hot_path acl/allocation acl/copy acl/event acl/gate acl/snapshot acl/stream
+        core/device core/epoch core/event core/hooks core/monitor core/object core/runner
+        core/runtime core/scheduler core/stream core/task core/thread core/usage
         core/memory/address_map core/memory/block core/memory/budget core/memory/copy_task
         core/memory/heap core/memory/lifetime core/memory/region core/memory/transfer)
     list(TRANSFORM hot_path REPLACE ".+" "src/\\0.c")

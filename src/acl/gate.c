@@ -20,6 +20,7 @@ enum phase {
 };
 
 static _Atomic enum phase phase;
+static atomic_bool is_routine; /* it is running, and --fail has no rules */
 static pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
 static char refusal[512];
 static const char *first_call;
@@ -51,6 +52,7 @@ static bool check_fail_rules(void)
 static void note_fork_in_child(void)
 {
     phase = FORKED;
+    is_routine = false;
 }
 
 static bool start(void)
@@ -88,6 +90,7 @@ static COLD aclError start_or_refuse(void)
         phase = start() ? RUNNING : REFUSED;
         if (phase == REFUSED)
             fprintf(stderr, "belay: %s\n", refusal);
+        is_routine = phase == RUNNING && !runtime.options.fail_rule_count;
     }
     pthread_mutex_unlock(&start_mutex);
     return phase == REFUSED ? fail(ACL_ERROR_INVALID_PARAM, "%s", refusal) : ACL_SUCCESS;
@@ -105,9 +108,28 @@ static COLD aclError inject_failure(const char *name)
     return err;
 }
 
-static __attribute__((noinline)) aclError begin_elaborately(struct call *call)
+static void push_call(struct thread *thread, struct call *call)
+{
+    call->outer = thread->call;
+    call->first_pin = thread->pin_count;
+    thread->call = call;
+}
+
+static void pop_call(struct thread *thread, const struct call *call)
+{
+    while (thread->pin_count > call->first_pin)
+        object_release(thread->pins[--thread->pin_count]);
+    thread->call = call->outer;
+}
+
+static NOINLINE aclError begin_elaborately(struct call *call)
 {
     call->elaborate = true;
+    call->trace_began = 0;
+    struct thread *thread = thread_self();
+    if (!thread)
+        return ACL_ERROR_RT_MEMORY_ALLOCATION;
+    push_call(thread, call);
     user_tsan_look_away();
     if (call->info->flags & CALL_PURE)
         return ACL_SUCCESS;
@@ -119,32 +141,38 @@ static __attribute__((noinline)) aclError begin_elaborately(struct call *call)
     return runtime.options.fail_rule_count ? inject_failure(call->info->name) : ACL_SUCCESS;
 }
 
+static NOINLINE void end_elaborately(struct call *call, aclError result)
+{
+    struct thread *thread = this_thread;
+    if (!thread)
+        return;
+    if (call->observed)
+        observe(call_ended, call, result);
+    if (result && is_runtime_code(result) && !call->unrecorded)
+        thread->last_error = result;
+    pop_call(thread, call);
+    if (call->elaborate)
+        user_tsan_look_back();
+}
+
 aclError call_begin(struct call *call, const struct call_info *info, const void *site)
 {
-    struct thread *thread = thread_self();
-    if (unlikely(!thread))
-        return ACL_ERROR_RT_MEMORY_ALLOCATION;
-    *call = (struct call){info, site, thread->call, .first_pin = thread->pin_count};
-    thread->call = call;
+    call->info = info;
+    call->site = site;
+    call->elaborate = call->observed = call->unrecorded = false;
     /* A program's TSan comes with an observer. */
-    bool plain = load_acquire(&phase) == RUNNING && !observed() && !runtime.options.fail_rule_count;
-    return likely(plain) ? ACL_SUCCESS : begin_elaborately(call);
+    if (unlikely(!load_acquire(&is_routine)) || observed() || unlikely(!this_thread))
+        return begin_elaborately(call);
+    push_call(this_thread, call);
+    return ACL_SUCCESS;
 }
 
 void call_end(struct call *call, aclError result)
 {
-    struct thread *thread = this_thread;
-    if (unlikely(!thread))
-        return;
-    if (unlikely(call->observed))
-        observe(call_ended, call, result);
-    if (unlikely(result) && is_runtime_code(result) && !call->unrecorded)
-        thread->last_error = result;
-    while (thread->pin_count > call->first_pin)
-        object_release(thread->pins[--thread->pin_count]);
-    thread->call = call->outer;
-    if (unlikely(call->elaborate))
-        user_tsan_look_back();
+    if (unlikely(result | call->elaborate))
+        end_elaborately(call, result);
+    else
+        pop_call(this_thread, call);
 }
 
 aclError call_refuse(aclError code, const char *reason)

@@ -126,7 +126,7 @@ void object_retain(struct object *object)
     atomic_fetch_add_explicit(&object->slot->word, 1, memory_order_relaxed);
 }
 
-static __attribute__((noinline)) void dispose(struct object *object)
+static NOINLINE void dispose(struct object *object)
 {
     struct slot *slot = object->slot;
     observe(object_finished, object);

@@ -195,9 +195,10 @@ static struct task *next_task(struct stream *stream)
         return begun;
     if (is_stored(stream))
         return stream->step ? load_acquire(&stream->step->task) : NULL;
-    if (load_relaxed(&stream->completed) == load_acquire(&stream->published))
-        return NULL;
-    return queue_peek(&stream->reader);
+    uint64_t completed = load_relaxed(&stream->completed);
+    if (completed >= stream->seen_published)
+        stream->seen_published = load_acquire(&stream->published);
+    return completed < stream->seen_published ? queue_peek(&stream->reader) : NULL;
 }
 
 static void begin_task(struct stream *stream, struct task *task)

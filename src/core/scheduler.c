@@ -11,17 +11,17 @@
 
 /* Waking a sleeping thread costs about this much, so spinning any longer cannot pay. */
 #define SPIN_TIME (50 * MICROSECOND)
-/* A spinning worker leaves quick work alone this long, so that it comes in batches. */
-#define QUICK_POLL (8 * MICROSECOND)
 /* How long ready streams may be stuck behind busy workers before the pool grows. */
 #define SHORTEST_STALL (400 * MICROSECOND)
 #define LONGEST_STALL (50 * MILLISECOND)
 /* A worker beyond the usual number ends after sleeping this long. */
 #define SURPLUS_LIFETIME SECOND
 
-/* How far down the ready list a host thread looks for a stream that it may run. */
 enum {
-    HOST_LOOKAHEAD = 8
+    /* How far down the ready list a host thread looks for a stream that it may run. */
+    HOST_LOOKAHEAD = 8,
+    /* Hosts that take this many streams in one tick are in a loop, and will be back for more. */
+    BUSY_HOST_TURNS = 16,
 };
 
 /*
@@ -35,12 +35,9 @@ static struct {
     struct stream *last;
     struct spinlock lock;
     atomic_bool urgent; /* tells spinning workers to look now */
-    _Atomic uint64_t taken;
+    uint32_t ticks;
+    uint32_t taken_by_workers, taken_by_hosts; /* since the last tick */
 } ready;
-
-/* Set when a host thread runs tasks. While that goes on, a second thread would only get in its way.
- */
-static _Alignas(CACHE_LINE) atomic_bool host_is_helping;
 
 /*
  * A worker is asleep, occupied with something slow, or available: it will look for work within
@@ -77,6 +74,7 @@ static void admit_incoming_locked(void)
     for (struct stream *stream = newest, *older; stream; stream = older) {
         older = stream->next_ready;
         stream->next_ready = oldest;
+        stream->admitted_at = ready.ticks;
         oldest = stream;
     }
     if (ready.last)
@@ -86,10 +84,11 @@ static void admit_incoming_locked(void)
     ready.last = newest;
 }
 
-static struct stream *take_ready(bool is_worker)
+static struct stream *take_ready(bool is_worker, bool admits)
 {
     spin_lock(&ready.lock);
-    admit_incoming_locked();
+    if (admits)
+        admit_incoming_locked();
     struct stream *stream = load_relaxed(&ready.first), *before = NULL;
     for (int seen = 0; stream && !is_worker && load_relaxed(&stream->needs_worker); seen++) {
         before = stream;
@@ -102,40 +101,47 @@ static struct stream *take_ready(bool is_worker)
             store_relaxed(&ready.first, stream->next_ready);
         if (ready.last == stream)
             ready.last = before;
-        store_relaxed(&ready.taken, load_relaxed(&ready.taken) + is_worker);
+        ++*(is_worker ? &ready.taken_by_workers : &ready.taken_by_hosts);
     }
     bool left_some = ready.last;
     spin_unlock(&ready.lock);
 
-    /* The list looked empty while its entries were being moved, which may have sent others to
-     * sleep. */
+    /* The list looked empty while its entries were being moved, so the monitor may be at rest. */
     if (left_some)
-        scheduler_notify(false);
+        monitor_rouse();
     return stream;
 }
 
-static bool run_next(bool is_worker)
+static bool run_taken(struct stream *stream)
 {
-    for (struct stream *stream; scheduler_has_ready() && (stream = take_ready(is_worker));) {
-        bool ran = stream_run_unlisted(stream);
-        object_release(&stream->object);
-        if (ran)
+    bool ran = stream_run_unlisted(stream);
+    object_release(&stream->object);
+    return ran;
+}
+
+/* Hosts. */
+
+/* An exception callback that waits is still inside a task. */
+static bool host_may_help(void)
+{
+    return !this_thread->running;
+}
+
+static bool help_oldest(void)
+{
+    for (struct stream *stream; scheduler_has_ready() && (stream = take_ready(false, true));)
+        if (run_taken(stream))
             return true;
-    }
     return false;
 }
 
 bool scheduler_help(struct stream *preferred)
 {
-    /* An exception callback that waits is still inside a task. */
-    if (this_thread->running)
+    if (!host_may_help())
         return false;
-    bool ran = preferred && stream_run(preferred);
-    if (!ran && (!preferred || load_relaxed(&preferred->state) == STREAM_PARKED))
-        ran = run_next(false);
-    if (ran && !load_relaxed(&host_is_helping))
-        store_relaxed(&host_is_helping, true);
-    return ran;
+    if (preferred && stream_run(preferred))
+        return true;
+    return (!preferred || load_relaxed(&preferred->state) == STREAM_PARKED) && help_oldest();
 }
 
 void scheduler_catch_up(const struct stream *awaited)
@@ -145,11 +151,10 @@ void scheduler_catch_up(const struct stream *awaited)
     };
     /* A worker that has been called for the awaited stream takes the earlier ones first anyway. */
     enum stream_state state = awaited ? load_relaxed(&awaited->state) : STREAM_IDLE;
-    if (this_thread->running || (state != STREAM_IDLE && load_relaxed(&awaited->needs_worker)))
+    if (!host_may_help() || (state != STREAM_IDLE && load_relaxed(&awaited->needs_worker)))
         return;
-    for (int turn = 0; turn < MOST_TURNS && run_next(false); turn++)
-        if (!load_relaxed(&host_is_helping))
-            store_relaxed(&host_is_helping, true);
+    for (int turn = 0; turn < MOST_TURNS && help_oldest(); turn++)
+        continue;
 }
 
 bool scheduler_spin(struct spin *spin)
@@ -161,13 +166,13 @@ bool scheduler_spin(struct spin *spin)
         cpu_relax();
         return true;
     }
-    spin->now = clock_now();
+    uint64_t now = clock_now();
     if (!spin->since)
-        spin->since = spin->now;
+        spin->since = now;
     /* On a crowded machine the thread that we wait for needs this CPU. */
-    if (runtime.cpus == 1 || spin->now - spin->since > 2 * MICROSECOND)
+    if (runtime.cpus == 1 || now - spin->since > 2 * MICROSECOND)
         sched_yield();
-    return spin->now - spin->since < SPIN_TIME;
+    return now - spin->since < SPIN_TIME;
 }
 
 /* Workers. */
@@ -182,29 +187,36 @@ void scheduler_worker_occupied(void)
 void scheduler_worker_available(void)
 {
     pool.available++;
+    this_thread->takes_new_work = true;
 }
 
 static bool search(void)
 {
-    struct spin spin = {0};
-    for (uint64_t polled = 0; scheduler_spin(&spin);) {
+    for (struct spin spin = {0}; scheduler_spin(&spin);)
         if (load_relaxed(&ready.urgent) || parallel_has_work())
             return true;
-        if (spin.now - MAX(polled, spin.since) < QUICK_POLL)
-            continue;
-        polled = spin.now;
-        if (!atomic_exchange(&host_is_helping, false) && scheduler_has_ready())
-            return true;
-    }
     return false;
 }
 
+/*
+ * A worker takes on streams that became ready behind it only when it has cause to. If it followed
+ * close on a host that queues quick tasks, each task would move cache lines between two CPUs, and
+ * cost both of them more than the task itself.
+ */
 static void work(void)
 {
-    do {
-        if (load_relaxed(&ready.urgent))
-            atomic_store(&ready.urgent, false);
-    } while (parallel_help() || run_next(true));
+    struct thread *self = this_thread;
+    for (;;) {
+        bool called = load_relaxed(&ready.urgent) && atomic_exchange(&ready.urgent, false);
+        if (parallel_help())
+            continue;
+        bool admits = called || (self->takes_new_work && scheduler_has_ready());
+        self->takes_new_work = false;
+        struct stream *stream = admits || ready.first ? take_ready(true, admits) : NULL;
+        if (!stream)
+            return;
+        run_taken(stream);
+    }
 }
 
 /* Returns false if the worker is to end. Otherwise it is available again. */
@@ -257,7 +269,7 @@ static void worker_main(void *unused)
 }
 
 /* Wakes or starts a worker, unless `limit` are awake. Returns an errno value. */
-static __attribute__((noinline)) int add_worker(unsigned limit)
+static NOINLINE int add_worker(unsigned limit)
 {
     spin_lock(&pool.lock);
     bool adds = pool.total - pool.asleep < limit, starts = adds && pool.asleep == 0;
@@ -298,9 +310,11 @@ void scheduler_notify(bool urgent)
     if (urgent) {
         atomic_store(&ready.urgent, true);
         scheduler_recruit(1);
-    } else {
-        monitor_rouse();
+        return;
     }
+    if (likely(this_thread))
+        this_thread->takes_new_work = true;
+    monitor_rouse();
 }
 
 aclError scheduler_require_worker(void)
@@ -317,18 +331,41 @@ bool scheduler_is_active(void)
     return scheduler_has_ready() || pool.total != pool.asleep;
 }
 
+/* What has happened to the ready list since the last tick. */
+struct turnover {
+    bool is_empty;
+    bool workers_took_some;
+    bool hosts_keep_up;
+};
+
+static struct turnover review_ready_list(void)
+{
+    spin_lock(&ready.lock);
+    admit_incoming_locked();
+    const struct stream *oldest = load_relaxed(&ready.first);
+    struct turnover turnover = {
+        .is_empty = !oldest,
+        .workers_took_some = ready.taken_by_workers > 0,
+        .hosts_keep_up = oldest && oldest->admitted_at == ready.ticks &&
+                         ready.taken_by_hosts >= BUSY_HOST_TURNS,
+    };
+    ready.ticks++;
+    ready.taken_by_workers = ready.taken_by_hosts = 0;
+    spin_unlock(&ready.lock);
+    return turnover;
+}
+
 void scheduler_tick(uint64_t now)
 {
-    static uint64_t taken, stalled_since;
-    if (!scheduler_has_ready() || taken != load_relaxed(&ready.taken) || !stalled_since) {
-        taken = load_relaxed(&ready.taken);
+    static uint64_t stalled_since;
+    struct turnover turnover = review_ready_list();
+    bool is_served = turnover.is_empty || turnover.hosts_keep_up;
+    if (is_served || turnover.workers_took_some || !stalled_since)
         stalled_since = now;
-    }
-    if (!scheduler_has_ready())
+    if (is_served)
         return;
 
-    /* Each further worker is added more reluctantly, or a thousand busy streams would get one each.
-     */
+    /* Each further worker is added more reluctantly, or a thousand busy streams get one each. */
     uint64_t awake = awake_workers(), usual = runtime.options.threads;
     uint64_t rank = awake - MIN(awake, usual) + 1;
     bool stalled = now - stalled_since >= MIN(SHORTEST_STALL * rank * rank, LONGEST_STALL);
@@ -336,7 +373,6 @@ void scheduler_tick(uint64_t now)
     if (awake >= usual && stalled && (!pool.available || now - stalled_since >= LONGEST_STALL)) {
         stalled_since = now;
         add_worker(UINT_MAX);
-    } else {
-        scheduler_notify(true);
     }
+    scheduler_notify(true);
 }

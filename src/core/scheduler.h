@@ -1,7 +1,7 @@
 /*
  * Who runs ready streams. Workers run any task. A host thread that is waiting anyway runs quick
  * ones, so a short copy and its wait involve no second thread. Quick work that nobody waits for is
- * noticed by a spinning worker or by the monitor's next tick, which spares queuing a system call.
+ * handed to a worker at the monitor's next tick, which spares queuing a system call.
  */
 #pragma once
 
@@ -10,7 +10,10 @@
 /* Puts a stream that became READY on the ready list. The caller holds its lock. */
 void scheduler_add_locked(struct stream *stream);
 
-/* Makes sure that ready streams get run: at once if `urgent`, or else within a tick. */
+/*
+ * Makes sure that ready streams get run: at once if `urgent`. Or else a calling worker runs them
+ * next, and any other caller leaves them for a tick or two.
+ */
 void scheduler_notify(bool urgent);
 
 /* Whether the ready list has entries. Some may be stale. */
@@ -38,7 +41,7 @@ aclError scheduler_require_worker(void);
 /* One turn of a busy-wait, which starts as all zeros. False once it would be better to sleep. */
 struct spin {
     unsigned turns;
-    uint64_t since, now;
+    uint64_t since;
 };
 bool scheduler_spin(struct spin *spin);
 

@@ -128,10 +128,12 @@ struct stream {
     _Atomic aclError error; /* the latest unreported failure */
     char *error_text;
     struct stream *next_ready, *next_tracked;
+    uint32_t admitted_at; /* the scheduler's tick; it and `next_ready` are the ready list's */
 
     /* The runner's. They have a cache line to themselves, since a host often queues meanwhile. */
     _Alignas(CACHE_LINE) _Atomic uint64_t completed;
     _Atomic uint64_t epoch; /* of the oldest unfinished task, or older */
+    uint64_t seen_published; /* spares a look at the line that the host writes */
     struct queue_reader reader;
     struct step *step;              /* a stored stream's current task */
     struct step *_Atomic next_step; /* and what follows it; a task may change this */

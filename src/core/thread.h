@@ -45,6 +45,7 @@ struct thread {
 
     uint32_t id; /* the kernel's */
     bool is_worker;
+    bool takes_new_work; /* a worker has made a stream ready, or has been away on something slow */
     uint32_t last_task_id;
     aclError last_error;
     struct error_text *error_text;

@@ -21,7 +21,7 @@ static bool fits(size_t size, size_t in_use, size_t limit)
     return size <= room && (room - size >= GRANULE || footprint(size) <= room);
 }
 
-static __attribute__((noinline)) bool has_room_to_pin(size_t size)
+static NOINLINE bool has_room_to_pin(size_t size)
 {
     /* Finding the limit means reading files, which small programs are spared. */
     if (!pinned_limit && !fits(size, pinned_bytes, (size_t)64 << 20))

@@ -120,7 +120,7 @@ static struct region *take_slot(const struct region_spec *spec, enum page_use us
     return block;
 }
 
-static __attribute__((noinline)) struct region *take_large(const struct region_spec *spec,
+static NOINLINE struct region *take_large(const struct region_spec *spec,
                                                            enum page_use use)
 {
     struct span *span = arena_take_locked(use, &large_family, align_up(spec->size, GRANULE));
