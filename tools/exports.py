@@ -143,7 +143,7 @@ def gate(index: int, export: Export) -> Iterator[str]:
 
     parameters = ", ".join(function.parameters) or "void"
     if "hot" in export.flags:
-        yield "__attribute__((flatten))"
+        yield "FLATTEN"
     yield f"BELAY_EXPORT {function.returns} belay_gate_{function.name}({parameters})\n{{"
     yield "    struct call call;"
     if export.refusal:

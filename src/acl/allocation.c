@@ -35,32 +35,53 @@ static aclError allocate(struct region_spec *spec, void **out)
     spec->device = context->device->id;
     struct region *block;
     err = heap_allocate(spec, &block);
-    if (!err)
+    if (likely(!err))
         *out = block->base;
     return err;
 }
 
-static aclError allocate_device(struct region_spec *spec, unsigned policy, bool pads, void **out)
+enum page_size {
+    HUGE_IF_LARGE,
+    ALWAYS_NORMAL,
+    ALWAYS_HUGE,
+    ALWAYS_GIGANTIC
+};
+
+static enum page_size page_size_for(unsigned policy)
 {
-    bool gigantic =
-        policy == ACL_MEM_MALLOC_HUGE1G_ONLY || policy == ACL_MEM_MALLOC_HUGE1G_ONLY_P2P;
-    aclError err = gigantic ? runtime_require(FEATURE_GIGANTIC_PAGES) : ACL_SUCCESS;
-    if (err)
-        return err;
-    if (policy > ACL_MEM_MALLOC_HUGE1G_ONLY_P2P && policy & ~(unsigned)BANDWIDTH_BITS)
+    static const uint8_t sizes[] = {
+        [ACL_MEM_MALLOC_HUGE_ONLY] = ALWAYS_HUGE,
+        [ACL_MEM_MALLOC_HUGE_ONLY_P2P] = ALWAYS_HUGE,
+        [ACL_MEM_MALLOC_NORMAL_ONLY] = ALWAYS_NORMAL,
+        [ACL_MEM_MALLOC_NORMAL_ONLY_P2P] = ALWAYS_NORMAL,
+        [ACL_MEM_MALLOC_HUGE1G_ONLY] = ALWAYS_GIGANTIC,
+        [ACL_MEM_MALLOC_HUGE1G_ONLY_P2P] = ALWAYS_GIGANTIC,
+    };
+    if (likely(policy < countof(sizes)))
+        return sizes[policy];
+    if (policy & ~(unsigned)BANDWIDTH_BITS)
         report_finding(
             FINDING_MISUSE,
             "policy %#x is taken as ACL_MEM_MALLOC_HUGE_FIRST; only aclrtMallocWithCfg and "
             "aclrtMallocForTaskScheduler accept a policy with other bits in it",
             policy);
-    pads = pads && !gigantic && !chip_is(CHIP_950);
-    spec->kind = REGION_DEVICE;
-    spec->size = padded(spec->requested, PADDING_UNIT, pads ? PADDING_UNIT : 0);
+    return HUGE_IF_LARGE;
+}
 
-    bool huge_only = policy == ACL_MEM_MALLOC_HUGE_ONLY || policy == ACL_MEM_MALLOC_HUGE_ONLY_P2P;
-    bool never_huge =
-        policy == ACL_MEM_MALLOC_NORMAL_ONLY || policy == ACL_MEM_MALLOC_NORMAL_ONLY_P2P;
-    if (gigantic || huge_only || (!never_huge && spec->size > GRANULE / 2))
+static aclError allocate_device(struct region_spec *spec, unsigned policy, bool pads, void **out)
+{
+    enum page_size pages = page_size_for(policy);
+    if (unlikely(pages == ALWAYS_GIGANTIC)) {
+        aclError err = runtime_require(FEATURE_GIGANTIC_PAGES);
+        if (err)
+            return err;
+        pads = false;
+    }
+    spec->kind = REGION_DEVICE;
+    spec->size =
+        padded(spec->requested, PADDING_UNIT, pads && !chip_is(CHIP_950) ? PADDING_UNIT : 0);
+    if (unlikely(pages >= ALWAYS_HUGE) ||
+        (unlikely(spec->size > GRANULE / 2) && pages == HUGE_IF_LARGE))
         spec->flags |= REGION_HUGE_PAGES;
     return allocate(spec, out);
 }
@@ -233,14 +254,14 @@ static aclError free_block(void *address, enum free_call call)
     if (!address)
         return fail(ACL_ERROR_INVALID_PARAM, "the pointer to free is NULL");
     struct region *block = region_find(address);
-    if (unlikely(!block || !block->live || block->base != address || !region_is_block(block) ||
-                 block->flags & (REGION_INTERNAL | REGION_FREE_QUEUED)))
+    if (!block || !block->live || block->base != address || !region_is_block(block) ||
+        block->flags & (REGION_INTERNAL | REGION_FREE_QUEUED))
         return refuse_to_free(address);
 
     bool is_pinned = block->kind == REGION_PINNED;
     if (call == FREE_HOST && !is_pinned)
         return refuse_to_free(address);
-    if (call == FREE_ANY && is_pinned)
+    if (call == FREE_ANY && unlikely(is_pinned))
         report_finding(FINDING_MISUSE, "%p came from aclrtMallocHost; free it with aclrtFreeHost",
                        address);
     return block_free(block) ? ACL_SUCCESS : refuse_to_free(address);

@@ -7,7 +7,7 @@
 #include "core/context.h"
 #include "core/copy.h"
 #include "core/error.h"
-#include "core/memory/budget.h"
+#include "core/memory/heap.h"
 #include "core/memory/pages.h"
 
 aclError aclrtPointerGetAttributes(const void *ptr, aclrtPtrAttributes *attributes)
@@ -106,7 +106,7 @@ aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total)
         return err;
 
     /* Free memory can become pages of either size, so each size is said to have half of it. */
-    struct budget budget = budget_of_device(context->device->id);
+    struct budget budget = heap_budget(context->device->id);
     size_t unused = runtime.device_memory - budget.total.current;
     size_t unused_huge = unused / 2 / GRANULE * GRANULE;
     const struct {
@@ -146,7 +146,7 @@ aclError aclrtGetMemUsageInfo(int32_t deviceId, aclrtMemUsageInfo *memUsageInfo,
     if (err || (err = device_lookup(deviceId, &device)))
         return err;
 
-    struct budget budget = budget_of_device(device->id);
+    struct budget budget = heap_budget(device->id);
     aclrtMemUsageInfo entries[MODULE_COUNT];
     size_t count = 0;
     for (unsigned module = 0; module < MODULE_COUNT; module++) {

@@ -4,6 +4,7 @@
 #include "ascendc/access.h"
 #include "ascendc/elements.h"
 #include "ascendc/streaming.h"
+#include "base/uncached.h"
 
 enum {
     MAX_PIECES = 4095,
@@ -118,7 +119,7 @@ static void move_piece(struct core *core, const struct belay_copy *copy, uint64_
     else if (copy->src.is_global && is_worth_streaming(in, size))
         stream_tile_in(out, in, size);
     else if (copy->dst.is_global && is_worth_streaming(out, size))
-        stream_tile_out(out, in, size);
+        copy_uncached(out, in, size);
     else
         memmove(out, in, size);
 }

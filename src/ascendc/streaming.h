@@ -7,11 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Whether a copy of `size` bytes at `global` should use the functions below. */
+/* Whether a copy of `size` bytes at `global` should use stream_tile_in, or copy_uncached. */
 bool is_worth_streaming(const void *global, size_t size);
 
 /* Also starts fetching the bytes that follow `global`'s, which are probably the next tile. */
 void stream_tile_in(void *local, const void *global, size_t size);
-
-/* Writes around the caches, which saves reading the destination first. */
-void stream_tile_out(void *global, const void *local, size_t size);

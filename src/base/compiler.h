@@ -7,6 +7,7 @@
 #define BELAY_EXPORT __attribute__((visibility("default")))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define NOINLINE __attribute__((noinline))
+#define FLATTEN __attribute__((flatten))
 #define COLD __attribute__((cold, noinline))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

@@ -44,7 +44,7 @@ extern const struct object_type context_type;
 static inline struct context *context_peek(void)
 {
     struct context *context = load_relaxed(&this_thread->context);
-    return context && load_relaxed(&context->live) ? context : NULL;
+    return likely(context) && likely(load_relaxed(&context->live)) ? context : NULL;
 }
 
 aclError context_open_default(struct context **out);

@@ -83,11 +83,16 @@ static void lower_to_epoch(struct stream *stream, void *oldest)
     *(uint64_t *)oldest = MIN(*(uint64_t *)oldest, epoch);
 }
 
-uint64_t epoch_oldest(void)
+static NOINLINE uint64_t oldest_of_tracked(void)
 {
     uint64_t oldest = UINT64_MAX;
     epoch_for_each_stream(lower_to_epoch, &oldest);
     return oldest;
+}
+
+uint64_t epoch_oldest(void)
+{
+    return unlikely(tracked.count) ? oldest_of_tracked() : UINT64_MAX;
 }
 
 struct settling {

@@ -111,7 +111,7 @@ static bool is_proved_dead(struct wait *wait, uint64_t now)
 static void survey_motion(struct stream *stream, void *argument)
 {
     struct survey *survey = argument;
-    survey->can_move |= stream_is_runnable(stream) && !(stream->parking.flags & PARK_POLLED);
+    survey->can_move |= stream_is_moving(stream);
     survey->progress += stream->completed + 1;
 }
 

@@ -132,7 +132,7 @@ void observer_add(const struct observer *observer);
 
 #define observe(hook, ...)                                                                         \
     do {                                                                                           \
-        for (unsigned i_ = 0; unlikely(i_ < observer_count); i_++)                                 \
+        for (unsigned i_ = 0, count_ = observer_count; unlikely(i_ < count_); i_++)                \
             if (observers[i_]->hook)                                                               \
                 observers[i_]->hook(__VA_ARGS__);                                                  \
     } while (0)

@@ -164,12 +164,6 @@ void region_free_internal(void *address);
 
 /* Devices. */
 
-struct region_usage {
-    size_t current, peak;
-};
-
-struct region_usage region_device_usage(int device);
-
 /* Releases all that a closing device owns: blocks, pools, handles, mappings, imports, exports and
  * host registrations. Call it once the device's streams are gone. */
 void region_release_device(int device);

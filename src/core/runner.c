@@ -402,7 +402,7 @@ static bool take_turn(struct stream *stream, bool is_worker)
 }
 
 /* Every task passes through here, so all that it calls is inlined. */
-static __attribute__((flatten, noinline)) bool claim_and_run(struct stream *stream, bool unlist)
+static FLATTEN NOINLINE bool claim_and_run(struct stream *stream, bool unlist)
 {
     struct thread *thread = this_thread;
     spin_lock(&stream->lock);

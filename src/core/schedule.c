@@ -34,8 +34,7 @@ static void count(struct stream *stream, void *argument)
 {
     struct census *census = argument;
     census->holding |= is_holding(stream);
-    census->moving |= stream_is_runnable(stream) && !(stream->parking.flags & PARK_POLLED) &&
-                      stream->outwaited != stream->completed + 1;
+    census->moving |= stream_is_moving(stream) && stream->outwaited != stream->completed + 1;
 }
 
 static struct census take_census(void)

@@ -132,7 +132,7 @@ struct stream {
 
     /* The runner's. They have a cache line to themselves, since a host often queues meanwhile. */
     _Alignas(CACHE_LINE) _Atomic uint64_t completed;
-    _Atomic uint64_t epoch; /* of the oldest unfinished task, or older */
+    _Atomic uint64_t epoch;  /* of the oldest unfinished task, or older */
     uint64_t seen_published; /* spares a look at the line that the host writes */
     struct queue_reader reader;
     struct step *step;              /* a stored stream's current task */
@@ -267,6 +267,12 @@ static inline bool stream_is_runnable(const struct stream *stream)
 {
     enum stream_state state = stream->state;
     return state == STREAM_READY || state == STREAM_RUNNING;
+}
+
+/* A polled wait is runnable for a moment at each poll, but that is no progress. */
+static inline bool stream_is_moving(const struct stream *stream)
+{
+    return stream_is_runnable(stream) && !(stream->parking.flags & PARK_POLLED);
 }
 
 /* Becomes the runner of a stream parked in a task, to look at that task. Else false. */

@@ -75,7 +75,7 @@ void thread_for_each(void (*visit)(struct thread *thread, void *argument), void 
 /* Where the program made the call in progress, or NULL outside one. */
 static inline const void *call_site(void)
 {
-    return this_thread && this_thread->call ? this_thread->call->site : NULL;
+    return likely(this_thread) && likely(this_thread->call) ? this_thread->call->site : NULL;
 }
 
 /* The function in progress, or NULL outside one. */

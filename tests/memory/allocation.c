@@ -244,6 +244,21 @@ TEST(blocks_of_several_threads_are_aligned_disjoint_and_all_refunded)
     assert_int_equal(free_device_memory(), before);
 }
 
+TEST(a_small_block_just_freed_counts_as_free_and_dead)
+{
+    fixture_open();
+    size_t before = free_device_memory();
+    char *first = freed(new_device(SIZE));
+    assert_refused(aclrtMemset(first, SIZE, 0, SIZE), 507899, "been freed");
+    assert_int_equal(free_device_memory(), before);
+
+    freed(new_device(SIZE));
+    assert_int_equal(attributes_of(new_pinned(SIZE)).location.type, ACL_MEM_LOCATION_TYPE_HOST);
+    freed(new_device(SIZE));
+    new_device(SIZE);
+    assert_in_range(before - free_device_memory(), SIZE, 2 * SIZE);
+}
+
 TEST(accounting_follows_allocation)
 {
     fixture_open();

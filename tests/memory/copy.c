@@ -241,11 +241,14 @@ TEST(peers_copy_in_both_forms)
     assert_true(has_pattern(f.device2, SIZE, 1));
 }
 
-TEST(large_copies_and_fills_cover_every_byte)
+/* The second is large enough to go around the caches. */
+static const size_t large_sizes[] = {7 * MIB + 13, 33 * MIB + 777};
+
+TEST_ROWS(large_copies_and_fills_cover_every_byte, large_sizes)
 {
     setenv("BELAY_THREADS", "3", true);
     fixture_open();
-    const size_t size = 7 * MIB + 13;
+    const size_t size = *row;
     char *from = new_pinned(size + 1);
     char *to = new_device(size + 2);
     write_pattern(from + 1, size, 1);

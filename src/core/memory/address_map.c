@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/compiler.h"
+
 enum {
     ADDRESS_BITS = 48, /* mmap stays below this unless it is asked not to */
     LEAF_BITS = 14,
@@ -39,23 +41,24 @@ static struct span *_Atomic *leaf_entry(struct leaf *leaf, uintptr_t granule)
 struct span *address_map_span(const void *address)
 {
     uintptr_t granule = (uintptr_t)address >> GRANULE_SHIFT;
-    struct leaf *leaf = granule >> LEAF_BITS < LEAF_COUNT ? leaves[granule >> LEAF_BITS] : NULL;
-    return leaf ? *leaf_entry(leaf, granule) : NULL;
+    uintptr_t index = granule >> LEAF_BITS;
+    struct leaf *leaf = likely(index < LEAF_COUNT) ? leaves[index] : NULL;
+    return likely(leaf) ? *leaf_entry(leaf, granule) : NULL;
 }
 
 struct region *region_find(const void *address)
 {
     struct span *span = address_map_span(address);
-    if (!span)
+    if (unlikely(!span))
         return range_list_find(address);
 
     size_t offset = (uintptr_t)address - (uintptr_t)span->base;
-    if (offset >= span->size)
+    if (unlikely(offset >= span->size))
         return &vacant;
     struct region *region = &span->records[offset * span->slot_reciprocal >> RECIPROCAL_SHIFT];
     /* A record that is unused, or was last used when its span lay elsewhere, says nothing. */
     size_t into_block = (uintptr_t)address - (uintptr_t)region->base;
-    return into_block <= offset ? region : &vacant;
+    return likely(into_block <= offset) ? region : &vacant;
 }
 
 void region_for_each(void (*visit)(struct region *region, void *argument), void *argument)
@@ -153,7 +156,7 @@ static struct region *range_before(const struct range_list *list, size_t index, 
     return range && (uintptr_t)range->base < end ? range : NULL;
 }
 
-struct region *range_list_find(const void *address)
+NOINLINE struct region *range_list_find(const void *address)
 {
     for (;;) {
         unsigned version = range_list_version;

@@ -14,14 +14,12 @@
 bool region_is_block(const struct region *region)
 {
     enum region_kind kind = region->kind;
-    return (kind == REGION_DEVICE || kind == REGION_PINNED || kind == REGION_MANAGED) &&
-           !(region->flags & (REGION_MAPPING | REGION_IMPORTED));
+    return (likely(kind == REGION_DEVICE) || kind == REGION_PINNED || kind == REGION_MANAGED) &&
+           likely(!(region->flags & (REGION_MAPPING | REGION_IMPORTED)));
 }
 
-bool block_free(struct region *block)
+static NOINLINE void cut_ties(struct region *block)
 {
-    if (!region_kill(block))
-        return false;
     unsigned flags = block->flags;
     if (flags & REGION_EXPORTED)
         share_revoke_region(block);
@@ -31,6 +29,14 @@ bool block_free(struct region *block)
         host_ranges_end_within(block);
     if (block->kind == REGION_MANAGED)
         managed_forget_block(block);
+}
+
+bool block_free(struct region *block)
+{
+    if (!region_kill(block))
+        return false;
+    if (unlikely(block->flags & ~REGION_HUGE_PAGES) || unlikely(block->kind == REGION_MANAGED))
+        cut_ties(block);
     heap_retire(block);
     return true;
 }

@@ -36,14 +36,14 @@ bool budget_has_room_locked(const struct region_spec *spec)
                : fits(spec->size, budgets[spec->device].total.current, runtime.device_memory);
 }
 
-static inline void adjust_usage(struct region_usage *usage, size_t bytes, bool adds)
+static inline void adjust_usage(struct budget_usage *usage, size_t bytes, bool adds)
 {
     usage->current += adds ? bytes : -bytes;
     if (adds && usage->current > usage->peak)
         usage->peak = usage->current;
 }
 
-static inline __attribute__((always_inline)) void adjust(const struct region *block, bool adds)
+static inline void adjust(const struct region *block, bool adds)
 {
     size_t bytes = footprint(block->size);
     if (block->kind == REGION_PINNED) {
@@ -71,6 +71,11 @@ void budget_refund_locked(const struct region *block)
     adjust(block, false);
 }
 
+const struct budget *budget_of_device_locked(int device)
+{
+    return &budgets[device];
+}
+
 aclError budget_refuse(const struct region_spec *spec)
 {
     if (spec->kind == REGION_PINNED)
@@ -78,25 +83,11 @@ aclError budget_refuse(const struct region_spec *spec)
                     "cannot pin %zu more bytes: the host has only %zu bytes of memory",
                     spec->requested, (size_t)machine_memory());
     size_t capacity = runtime.device_memory;
+    memory_lock();
+    size_t in_use = budgets[spec->device].total.current;
+    memory_unlock();
     return fail(ACL_ERROR_RT_MEMORY_ALLOCATION,
                 "device %d is out of memory: %zu bytes were requested, before padding, and %zu of "
                 "%zu are free; free some, or give the device more with --memory",
-                spec->device, spec->requested, capacity - region_device_usage(spec->device).current,
-                capacity);
-}
-
-struct budget budget_of_device(int device)
-{
-    memory_lock();
-    struct budget budget = budgets[device];
-    memory_unlock();
-    return budget;
-}
-
-struct region_usage region_device_usage(int device)
-{
-    memory_lock();
-    struct region_usage usage = budgets[device].total;
-    memory_unlock();
-    return usage;
+                spec->device, spec->requested, capacity - in_use, capacity);
 }

@@ -12,10 +12,14 @@ enum {
     MODULE_COUNT = 128
 };
 
+struct budget_usage {
+    size_t current, peak;
+};
+
 struct budget {
-    struct region_usage total;
+    struct budget_usage total;
     size_t in_huge_pages;
-    struct region_usage modules[MODULE_COUNT];
+    struct budget_usage modules[MODULE_COUNT];
 };
 
 /* `spec->size` may be anything. */
@@ -24,7 +28,8 @@ bool budget_has_room_locked(const struct region_spec *spec);
 void budget_charge_locked(const struct region *block);
 void budget_refund_locked(const struct region *block);
 
+/* For the heap; others ask heap_budget. */
+const struct budget *budget_of_device_locked(int device);
+
 /* Fails with 207001, saying what was asked for and what is left. */
 aclError budget_refuse(const struct region_spec *spec);
-
-struct budget budget_of_device(int device);

@@ -153,7 +153,7 @@ bool host_range_end(struct region *range)
     memory_unlock();
     if (alias)
         region_end(alias);
-    region_retire(range, NULL);
+    region_retire(range);
     return true;
 }
 

@@ -59,7 +59,9 @@ void region_set_quarantine(size_t bytes)
 void region_begin_locked(struct region *region, const struct region_spec *spec, char *base,
                          ptrdiff_t view)
 {
-    const struct context *context = this_thread ? context_peek() : NULL;
+    const struct context *context = likely(this_thread) ? context_peek() : NULL;
+    store_relaxed(&region->context, likely(context) ? context->object.serial : 0);
+    store_relaxed(&region->site, call_site());
     store_relaxed(&region->base, base);
     store_relaxed(&region->size, spec->size);
     store_relaxed(&region->requested, spec->requested);
@@ -71,8 +73,6 @@ void region_begin_locked(struct region *region, const struct region_spec *spec, 
     /* Work may reach a mapping's bytes through another mapping. */
     store_relaxed(&region->streams, spec->flags & REGION_MAPPING ? UINT64_MAX : 0);
     store_relaxed(&region->serial, ++last_serial);
-    store_relaxed(&region->context, context ? context->object.serial : 0);
-    store_relaxed(&region->site, call_site());
     store_relaxed(&region->freed_site, NULL);
     store_release(&region->freed_epoch, UINT64_MAX);
     store_release(&region->live, true);
@@ -106,9 +106,9 @@ static bool is_mapped_or_reserved(const struct region *region)
 
 /* A holder counts itself and then tests `live`; this runs after `live` was cleared. All four
  * accesses are sequentially consistent, so at least one side sees the other. */
-static inline void recycle_unless_held(struct region *region)
+static void recycle_unless_held(struct region *region)
 {
-    if (unlikely(region->holds || (is_mapped_or_reserved(region) && mapping_holds)))
+    if (region->holds || (is_mapped_or_reserved(region) && mapping_holds))
         enqueue(&held, region);
     else
         region->span->family->recycle_locked(region);
@@ -156,58 +156,70 @@ static void reclaim_locked(uint64_t oldest_task)
     store_relaxed(&any_waiting, waiting_blocks.oldest || waiting_others.oldest);
 }
 
-void memory_lock_and_reclaim(void)
+static NOINLINE void lock_and_reclaim(void)
 {
-    if (likely(!load_relaxed(&any_waiting))) {
-        memory_lock();
-        return;
-    }
     uint64_t oldest_task = find_oldest_task();
     memory_lock();
     reclaim_locked(oldest_task);
 }
 
+void memory_lock_and_reclaim(void)
+{
+    if (unlikely(load_relaxed(&any_waiting)))
+        lock_and_reclaim();
+    else
+        memory_lock();
+}
+
 bool region_kill(struct region *region)
 {
-    if (!atomic_exchange(&region->live, false))
+    if (unlikely(!atomic_exchange(&region->live, false)))
         return false;
-    if (!region->freed_site)
+    if (likely(!region->freed_site))
         store_relaxed(&region->freed_site, call_site());
     observe(region_freed, region);
     return true;
 }
 
-void region_retire(struct region *region, void (*account_locked)(const struct region *region))
+static void retire_in_turn(struct region *region, struct region_queue *queue,
+                           region_accountant *account_locked)
 {
-    bool is_block = region->span->chunk && !(region->flags & REGION_IMPORTED);
-    bool need_not_wait = is_block && !load_relaxed(&any_waiting) && !quarantine_bytes &&
-                         epoch_oldest() == UINT64_MAX;
-    uint64_t oldest_task = 0;
-    if (likely(need_not_wait)) {
-        store_relaxed(&region->freed_epoch, 0);
-    } else {
-        region->freed_epoch = epoch_now; /* so that no task of the next epoch finds it unset */
-        region->freed_epoch = epoch_advance();
-        oldest_task = find_oldest_task();
-    }
+    region->freed_epoch = epoch_now; /* so that no task of the next epoch finds it unset */
+    region->freed_epoch = epoch_advance();
+    uint64_t oldest_task = find_oldest_task();
 
     memory_lock();
     if (account_locked)
         account_locked(region);
-    if (likely(need_not_wait)) {
-        recycle_unless_held(region);
-    } else {
-        enqueue(is_block ? &waiting_blocks : &waiting_others, region);
-        reclaim_locked(oldest_task);
-    }
+    enqueue(queue, region);
+    reclaim_locked(oldest_task);
     memory_unlock();
+}
+
+void region_retire(struct region *region)
+{
+    retire_in_turn(region, &waiting_others, NULL);
+}
+
+NOINLINE void region_retire_block(struct region *block, region_accountant *account_locked)
+{
+    retire_in_turn(block, &waiting_blocks, account_locked);
+}
+
+bool region_retire_if_unused(struct region *block)
+{
+    if (unlikely(load_relaxed(&any_waiting)) || unlikely(quarantine_bytes) ||
+        unlikely(epoch_oldest() != UINT64_MAX) || unlikely(block->holds))
+        return false;
+    store_relaxed(&block->freed_epoch, 0);
+    return true;
 }
 
 bool region_end(struct region *region)
 {
     if (!region_kill(region))
         return false;
-    region_retire(region, NULL);
+    region_retire(region);
     return true;
 }
 

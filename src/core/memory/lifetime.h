@@ -45,8 +45,13 @@ void region_begin_locked(struct region *region, const struct region_spec *spec, 
 /* Tells the observers. Of several threads only one gets true, and must then retire the region. */
 bool region_kill(struct region *region);
 
-/* `account_locked` may be NULL. */
-void region_retire(struct region *region, void (*account_locked)(const struct region *region));
+/* One for the heap's blocks, which it accounts for under the same lock, and one for all else. */
+typedef void region_accountant(const struct region *block);
+void region_retire_block(struct region *block, region_accountant *account_locked);
+void region_retire(struct region *region);
+
+/* The short way for a block that nothing can still be using. On true the caller recycles it. */
+bool region_retire_if_unused(struct region *block);
 
 /* Whether a running task of that epoch may still use the bytes of a dead region. */
 bool region_lingers_for(const struct region *region, uint64_t task_epoch);

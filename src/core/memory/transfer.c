@@ -3,12 +3,17 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "base/uncached.h"
+#include "base/user_tsan.h"
+#include "core/memory/asan.h"
 #include "core/parallel.h"
 
 /* Below this, waking a helper takes as long as the helper would save. */
 #define SMALLEST_SHARE ((size_t)1 << 20)
 
-/* Each thread gets one long share, because memcpy bypasses the cache only for long copies. */
+/* A copy this long leaves little of itself in the caches, whichever way it is done. */
+#define SMALLEST_UNCACHED ((size_t)32 << 20)
+
 struct job {
     struct rows rows;
     uint32_t pattern;
@@ -34,17 +39,27 @@ static void copy_share(void *context, size_t index)
 {
     const struct job *job = context;
     size_t start = index * job->share;
-    memcpy(job->rows.to + start, job->rows.from + start, MIN(job->share, job->rows.width - start));
+    size_t size = MIN(job->share, job->rows.width - start);
+    /* A program's sanitizer learns of the bytes through its memcpy. */
+    if (job->rows.width >= SMALLEST_UNCACHED && !asan_present() && !tsan_is_loaded())
+        copy_uncached(job->rows.to + start, job->rows.from + start, size);
+    else
+        memcpy(job->rows.to + start, job->rows.from + start, size);
+}
+
+/* In many shares, so that a thread that comes late or is interrupted holds nobody up. */
+static NOINLINE void transfer_long(void *to, const void *from, size_t size)
+{
+    struct job job = {.rows = {.to = to, .from = from, .width = size}, .share = SMALLEST_SHARE};
+    parallel_run((size + job.share - 1) / job.share, copy_share, &job);
 }
 
 void transfer_bytes(void *to, const void *from, size_t size)
 {
-    if (likely(size < 2 * SMALLEST_SHARE) || ranges_overlap(to, size, from, size)) {
+    if (likely(size < 2 * SMALLEST_SHARE) || ranges_overlap(to, size, from, size))
         memmove(to, from, size);
-        return;
-    }
-    struct job job = {.rows = {.to = to, .from = from, .width = size}};
-    spread(&job, size, thread_count_for(size), 4096, copy_share);
+    else
+        transfer_long(to, from, size);
 }
 
 static void copy_rows_share(void *context, size_t index)
