@@ -107,8 +107,7 @@ void actor_synchronize(struct actor *actor, uint64_t count)
     if (!knows_only_the_host(actor))
         vector_clock_join(&host.clock, actor->clock);
     vector_clock_learn(&host.clock, actor_stamp_of(actor, count));
-    last_wait = (struct last_wait){++last_order, stack_of_call(), (int16_t)actor->stream->id,
-                                   (int16_t)actor->stream->device->id};
+    last_wait = (struct last_wait){++last_order, stack_of_call(), stream_label(actor->stream)};
 }
 
 void actor_create_task(struct task *task)
@@ -117,6 +116,15 @@ void actor_create_task(struct task *task)
     *note = (struct task_note){.order = ++last_order, .stack = stack_of_call()};
     actor_release(&host, &note->snapshot);
     task->check_note = note;
+}
+
+void actor_copy_task(const struct task *task, struct task *copy)
+{
+    const struct task_note *original = task->check_note;
+    struct task_note *note = copy->check_note = heap_resize(NULL, sizeof(*note));
+    *note = (struct task_note){.snapshot = vector_clock_retain(original->snapshot),
+                               .order = original->order,
+                               .stack = original->stack};
 }
 
 static bool runs_kernel(const struct actor *actor)
@@ -202,7 +210,7 @@ struct launch actor_launch(const struct actor *actor)
 {
     const struct task_note *note = actor->task->check_note;
     return (struct launch){actor->stamp, note ? note->order : last_order, task_stack(actor->task),
-                           (int16_t)actor->stream->id, (int16_t)actor->stream->device->id};
+                           stream_label(actor->stream)};
 }
 
 static struct origin *origin_of_task(const struct actor *actor)

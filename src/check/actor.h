@@ -6,13 +6,13 @@
 
 #include "check/stack.h"
 #include "check/vector_clock.h"
-#include "core/stream.h"
+#include "core/stream_label.h"
 
 /* The last stream that a host thread waited for. */
 struct last_wait {
     uint64_t order; /* 0 if there was none */
     const struct stack *stack;
-    int16_t stream, device;
+    struct stream_label stream;
 };
 
 /* A queued task, as the host knows it. For a stored task, this is the execution of its model. */
@@ -20,7 +20,7 @@ struct launch {
     struct stamp stamp; /* zero if the execution ended before any of the stream's tasks began */
     uint64_t order;     /* in which the program asked for things */
     const struct stack *stack;
-    int16_t stream, device;
+    struct stream_label stream;
 };
 
 enum origin_kind {
@@ -67,8 +67,8 @@ struct actor {
     uint64_t first_time;           /* its slot's earlier tenants used the times up to this */
     struct vector_clock *snapshot; /* the newest of the host's clocks that it has been given */
     uint64_t snapshot_order;
-    uint64_t snapshot_since; /* whoever knows this step of the stream knows that snapshot, */
-    uint64_t clock_since;    /* and whoever knows this one knows the rest of its clock */
+    uint64_t snapshot_since;       /* whoever knows this step of the stream knows that snapshot, */
+    uint64_t clock_since;          /* and whoever knows this one knows the rest of its clock */
     const struct task *task;       /* running now */
     struct origin *origin;         /* of that task, made on demand */
     const struct mistake *mistake; /* the last that the task has made */
@@ -124,6 +124,7 @@ void actor_acquire_running_kernels(struct actor *actor);
 void actor_synchronize(struct actor *actor, uint64_t count);
 
 void actor_create_task(struct task *task);
+void actor_copy_task(const struct task *task, struct task *copy);
 void actor_begin_task(struct actor *actor, const struct task *task);
 void actor_end_task(struct actor *actor);
 void actor_destroy_task(struct task *task);

@@ -222,8 +222,8 @@ static bool is_refused(const struct allocation *allocation, const struct shape *
     if (!by_task && (origin->kind == ORIGIN_HOST_CODE ||
                      (allocation && allocation->region->kind == REGION_REGISTERED)))
         return false;
-    int device =
-        by_task && (touch->pc || !chip_is(CHIP_A3)) ? origin->launch.device : REGION_NO_DEVICE;
+    int device = by_task && (touch->pc || !chip_is(CHIP_A3)) ? origin->launch.stream.device
+                                                             : REGION_NO_DEVICE;
 
     struct region_text why;
     enum finding_kind kind;

@@ -7,7 +7,7 @@
 #include "core/region.h"
 
 struct allocation {
-    const struct region *region;
+    struct region *region;
     uint64_t serial; /* the region's, while it is this block's */
     char *base;
     size_t requested;
@@ -27,7 +27,9 @@ struct allocation {
     /* check/watch.c's */
     struct page *pages;
     struct list watches;
-    struct list link; /* among the live blocks */
+
+    bool is_held, is_closed; /* check/freed_pages.c's */
+    struct list link;        /* among the live blocks, and then among that file's */
 };
 
 void allocation_create(struct region *region);

@@ -82,6 +82,8 @@ static void store(const struct image *image, uintptr_t slot, void *value)
     bool is_sealed = image->sealed_begin <= slot && slot < image->sealed_end;
     void *sealed = (void *)image->sealed_begin;
     size_t size = image->sealed_end - image->sealed_begin;
+    if (load_relaxed((void *_Atomic *)slot) == value)
+        return;
     spin_lock(&patching);
     if (!is_sealed || mprotect(sealed, size, PROT_READ | PROT_WRITE) == 0)
         store_relaxed((void *_Atomic *)slot, value);
@@ -90,8 +92,17 @@ static void store(const struct image *image, uintptr_t slot, void *value)
     spin_unlock(&patching);
 }
 
+static void *replacement_for(const char *name, const struct import_patches *sets, size_t set_count)
+{
+    for (const struct import_patches *set = sets; set < sets + set_count; set++)
+        for (const struct import_patch *patch = set->each; patch < set->each + set->count; patch++)
+            if (name[0] == patch->name[0] && strcmp(name, patch->name) == 0)
+                return patch->replacement;
+    return NULL;
+}
+
 static void patch_relocations(const struct image *image, const Elf64_Rela *relocations, size_t size,
-                              const struct import_patch *patches, size_t count)
+                              const struct import_patches *sets, size_t set_count)
 {
     const Elf64_Sym *symbols = table(image, DT_SYMTAB);
     const char *names = table(image, DT_STRTAB);
@@ -101,13 +112,14 @@ static void patch_relocations(const struct image *image, const Elf64_Rela *reloc
         if ((ELF64_R_TYPE(info) != CALL_SLOT && ELF64_R_TYPE(info) != ADDRESS_SLOT) ||
             symbol->st_shndx != SHN_UNDEF)
             continue;
-        for (size_t j = 0; j < count; j++)
-            if (strcmp(names + symbol->st_name, patches[j].name) == 0)
-                store(image, image->bias + relocations[i].r_offset, patches[j].replacement);
+        void *replacement = replacement_for(names + symbol->st_name, sets, set_count);
+        if (replacement)
+            store(image, image->bias + relocations[i].r_offset, replacement);
     }
 }
 
-static void patch_image(const struct image *image, const struct import_patch *patches, size_t count)
+static void patch_image(const struct image *image, const struct import_patches *sets,
+                        size_t set_count)
 {
     /* Opening it again waits until it has finished loading, and keeps it from being unloaded. */
     void *handle = dlopen(image->path[0] ? image->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
@@ -115,14 +127,14 @@ static void patch_image(const struct image *image, const struct import_patch *pa
     if (!handle)
         return;
     if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == image->dynamic) {
-        patch_relocations(image, table(image, DT_JMPREL), number(image, DT_PLTRELSZ), patches,
-                          count);
-        patch_relocations(image, table(image, DT_RELA), number(image, DT_RELASZ), patches, count);
+        patch_relocations(image, table(image, DT_JMPREL), number(image, DT_PLTRELSZ), sets,
+                          set_count);
+        patch_relocations(image, table(image, DT_RELA), number(image, DT_RELASZ), sets, set_count);
     }
     dlclose(handle);
 }
 
-void imports_patch(const struct import_patch *patches, size_t count)
+void imports_patch(const struct import_patches *sets, size_t set_count)
 {
     struct image *image = NULL;
     dl_iterate_phdr(list_image, &image);
@@ -130,7 +142,7 @@ void imports_patch(const struct import_patch *patches, size_t count)
         next = image->next;
         /* The linker gives each image a _DYNAMIC of its own. */
         if (image->dynamic && image->dynamic != _DYNAMIC)
-            patch_image(image, patches, count);
+            patch_image(image, sets, set_count);
         free(image);
     }
 }

@@ -8,6 +8,7 @@
 #include "check/calls.h"
 #include "check/census.h"
 #include "check/check.h"
+#include "check/freed_pages.h"
 #include "check/heap.h"
 #include "check/history.h"
 #include "check/redirect.h"
@@ -90,8 +91,11 @@ static void object_finished(struct object *object)
 
 static void region_created(struct region *region)
 {
-    while_checking ()
+    while_checking () {
         allocation_create(region);
+        if (freed_pages_can_close(region))
+            freed_pages_prepare(allocation_of(region));
+    }
     if (region->view)
         redirect_request();
 }
@@ -105,6 +109,8 @@ static void region_freed(struct region *region)
         watch_end_for_allocation(allocation);
     if (allocation && !heap_is_exhausted())
         allocation_release(allocation);
+    if (allocation)
+        freed_pages_close(allocation);
     check_unlock();
 }
 
@@ -136,9 +142,13 @@ static void task_began(struct stream *stream, struct task *task)
 
 static void task_replaced(struct task *task, struct task *replacement)
 {
-    if (task->check_note && replacement->check_note)
-        while_checking ()
-            replay_replace_task(task->check_note, replacement->check_note);
+    if (!task->check_note)
+        return;
+    while_checking () {
+        if (!replacement->check_note)
+            actor_copy_task(task, replacement);
+        replay_replace_task(task->check_note, replacement->check_note);
+    }
 }
 
 static void task_ended(struct stream *stream, struct task *task, aclError result)

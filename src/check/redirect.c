@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "check/excursion.h"
 #include "check/imports.h"
 #include "check/watch.h"
 
@@ -189,6 +190,8 @@ void redirect_request(void)
 
 void redirect_refresh(void)
 {
-    if (load_relaxed(&is_requested) && atomic_exchange(&is_requested, false))
-        imports_patch(patches, countof(patches));
+    if (!load_relaxed(&is_requested) || !atomic_exchange(&is_requested, false))
+        return;
+    const struct import_patches sets[] = {{patches, countof(patches)}, excursion_patches};
+    imports_patch(sets, countof(sets));
 }

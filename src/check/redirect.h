@@ -1,7 +1,7 @@
 /*
  * A system call on a protected page fails with EFAULT instead of faulting. So the program's calls
  * of read, write and their kin are pointed at wrappers, which pass the device's view of the buffer
- * and tell the watch what was touched.
+ * and tell the watch what was touched. check/excursion.h has the other calls.
  */
 #pragma once
 

@@ -6,7 +6,7 @@ static void note_launch(struct actor *actor)
 {
     const struct actor *launcher = actor_launcher(actor);
     if (launcher == actor) {
-        actor->launch.device = (int16_t)actor->stream->device->id;
+        actor->launch.stream.device = stream_label(actor->stream).device;
         return;
     }
     struct launch launch = actor_launch(launcher);

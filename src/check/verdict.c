@@ -8,21 +8,11 @@ struct phrase {
     char text[160];
 };
 
-static struct phrase stream_name(int stream, int device)
-{
-    struct phrase name;
-    if (device)
-        snprintf(name.text, sizeof(name.text), "stream %d of device %d", stream, device);
-    else
-        snprintf(name.text, sizeof(name.text), "stream %d", stream);
-    return name;
-}
-
-static struct phrase stream_of(const struct origin *task)
+static struct stream_name stream_of(const struct origin *task)
 {
     if (!task->launch.stamp.time)
-        return (struct phrase){"one of its own streams"};
-    return stream_name(task->launch.stream, task->launch.device);
+        return (struct stream_name){"one of its own streams"};
+    return stream_label_name(task->launch.stream);
 }
 
 static const char *subject(const struct origin *origin)
@@ -108,10 +98,10 @@ static void mention_wrong_wait(struct finding *finding, const struct origin *tas
                                const struct origin *caller)
 {
     const struct last_wait *wait = &caller->last_wait;
-    if (wait->order < task->launch.order ||
-        (wait->stream == task->launch.stream && wait->device == task->launch.device))
+    if (wait->order < task->launch.order || (wait->stream.id == task->launch.stream.id &&
+                                             wait->stream.device == task->launch.stream.device))
         return;
-    struct phrase waited = stream_name(wait->stream, wait->device);
+    struct stream_name waited = stream_label_name(wait->stream);
     finding_say(finding, "; thread %u waited on a different stream, %s", caller->thread,
                 waited.text);
     finding_site(finding, wait->stack, "thread %u waited for %s", caller->thread, waited.text);
@@ -274,8 +264,7 @@ static void cite_held_tasks(struct finding *finding)
     list_for_each (struct actor, actor, &stream_actors, link)
         if (actor->task)
             finding_site(finding, task_stack(actor->task), "%s is held at a task of %s",
-                         stream_name(actor->stream->id, actor->stream->device->id).text,
-                         actor->task->call);
+                         stream_name(actor->stream).text, actor->task->call);
 }
 
 /* A sum, since the streams are in no order. It is 0 if none is held. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "check/finding.h"
+#include "check/freed_pages.h"
 #include "check/heap.h"
 #include "check/redirect.h"
 #include "check/step.h"
@@ -30,6 +31,7 @@ enum guard {
 
 struct page {
     uint32_t readers, writers; /* watches on it */
+    uint32_t keepers;          /* calls in progress that need it open */
     bool is_opened;
     uint8_t guard; /* in force */
 };
@@ -61,7 +63,7 @@ static size_t page_count(const struct allocation *allocation)
 
 static enum guard wanted_guard(const struct page *page)
 {
-    if (page->is_opened)
+    if (page->is_opened || page->keepers)
         return GUARD_NONE;
     return page->writers ? GUARD_ALL : page->readers ? GUARD_STORES : GUARD_NONE;
 }
@@ -99,8 +101,11 @@ static void set_opened(struct allocation *allocation, struct extent pages, bool 
 
 ptrdiff_t watch_view_offset(const void *address)
 {
-    const struct region *region = region_find_live(address);
-    return is_enabled && region && !(region->flags & REGION_READ_ONLY) ? region->view : 0;
+    const struct region *region = region_find(address);
+    if (!region || !is_enabled || !region_contains(region, address, 1) ||
+        region->flags & REGION_READ_ONLY)
+        return 0;
+    return region->live || freed_pages_can_close(region) ? region->view : 0;
 }
 
 /* Where system calls cannot be redirected, a page is guarded only if it holds nothing else. */
@@ -112,6 +117,12 @@ static struct extent pages_of(const struct allocation *allocation, size_t begin,
                            end < allocation->requested ? end / page_size : page_count(allocation)};
 }
 
+static void prepare_pages(struct allocation *allocation)
+{
+    if (!allocation->pages)
+        allocation->pages = heap_zeroed(page_count(allocation) * sizeof(struct page));
+}
+
 static struct watch *watch_create(uint64_t key, struct allocation *allocation, struct extent pages,
                                   bool writes)
 {
@@ -120,8 +131,7 @@ static struct watch *watch_create(uint64_t key, struct allocation *allocation, s
     list_init(&watch->actor_link);
     list_append(&allocation->watches, &watch->allocation_link);
     table_add(&watches, key, watch);
-    if (!allocation->pages)
-        allocation->pages = heap_zeroed(page_count(allocation) * sizeof(struct page));
+    prepare_pages(allocation);
     for (size_t i = pages.begin; i < pages.end; i++)
         ++*(writes ? &allocation->pages[i].writers : &allocation->pages[i].readers);
     return watch;
@@ -247,10 +257,54 @@ void watch_note_system_call(const char *call, const void *site, const void *addr
         return;
     check_lock();
     const struct allocation *allocation = allocation_find(&address);
-    if (allocation && !list_is_empty(&allocation->watches))
+    if (allocation && (!list_is_empty(&allocation->watches) || !allocation_is_live(allocation)))
         record(call, stack_from(site),
                &(struct access){.address = address, .size = size, .flags = flags});
     check_unlock();
+}
+
+static void count_keeper(struct allocation *allocation, struct extent pages, int change)
+{
+    prepare_pages(allocation);
+    for (size_t i = pages.begin; i < pages.end; i++)
+        allocation->pages[i].keepers += (uint32_t)change;
+    update_guards(allocation, pages);
+}
+
+struct opening watch_keep_open(const void *address, size_t size)
+{
+    struct opening opening = {0};
+    if (!watch_view_offset(address) || check_lock_is_mine())
+        return opening;
+    int saved_errno = errno;
+    check_lock();
+    struct allocation *allocation = allocation_find(&address);
+    if (allocation && allocation_is_live(allocation)) {
+        size_t offset = (size_t)((const char *)address - allocation->base);
+        size_t last = offset + MIN(size, allocation->shadow.size - offset) - 1;
+        opening = (struct opening){
+            address, allocation->serial, {offset / page_size, last / page_size + 1}};
+        count_keeper(allocation, opening.pages, 1);
+    } else if (allocation) {
+        freed_pages_open(allocation);
+    }
+    check_unlock();
+    errno = saved_errno;
+    return opening;
+}
+
+void watch_let_close(const struct opening *opening)
+{
+    const void *address = opening->address;
+    if (!address)
+        return;
+    int saved_errno = errno;
+    check_lock();
+    struct allocation *allocation = allocation_find(&address);
+    if (allocation && allocation->serial == opening->serial && allocation->pages)
+        count_keeper(allocation, opening->pages, -1);
+    check_unlock();
+    errno = saved_errno;
 }
 
 /* The page at `address`; none if it is not watched. */
@@ -261,6 +315,14 @@ static struct extent find_page(const void *address, struct allocation **allocati
         return (struct extent){0, 0};
     size_t page = (size_t)((const char *)address - (*allocation)->base) / page_size;
     return (struct extent){page, page + 1};
+}
+
+static void record_kernel(struct access access, const ucontext_t *context)
+{
+    access.pc = (const char *)step_pc(context) + 1;
+    struct origin *origin = origin_current();
+    allocation_access(origin, &access);
+    origin_release(origin);
 }
 
 /* Returns whether the access may be in a race whose other half has yet to run. */
@@ -279,10 +341,7 @@ static void admit_kernel(struct allocation *allocation, struct access access, uc
 {
     set_opened(allocation, (struct extent){0, page_count(allocation)}, true);
     actor_current()->has_opened_pages = true;
-    access.pc = (const char *)step_pc(context) + 1;
-    struct origin *origin = origin_current();
-    allocation_access(origin, &access);
-    origin_release(origin);
+    record_kernel(access, context);
 }
 
 static bool on_fault(const char *address, ucontext_t *context)
@@ -299,13 +358,19 @@ static bool on_fault(const char *address, ucontext_t *context)
     struct allocation *allocation;
     struct extent page = find_page(address, &allocation);
     enum guard guard = page.end ? allocation->pages[page.begin].guard : GUARD_NONE;
-    bool may_race = false;
-    if (guard != GUARD_NONE)
+    bool may_race = false, was_freed = allocation && freed_pages_open(allocation);
+    if (was_freed)
+        guard = GUARD_ALL;
+    else if (guard != GUARD_NONE)
         set_opened(allocation, page, true);
     if (guard != GUARD_NONE && thread && !heap_is_exhausted()) {
         bool writes = guard == GUARD_STORES || step_fault_is_store(context);
         struct access access = {.address = address, .size = 1, .flags = writes ? ACCESS_WRITE : 0};
-        if (thread->running)
+        if (was_freed && thread->running)
+            record_kernel(access, context);
+        else if (was_freed)
+            record(NULL, stack_of_fault(step_pc(context)), &access);
+        else if (thread->running)
             admit_kernel(allocation, access, context);
         else
             may_race = admit_host(&access, context);

@@ -16,6 +16,17 @@ ptrdiff_t watch_view_offset(const void *address);
 void watch_note_system_call(const char *call, const void *site, const void *address, size_t size,
                             unsigned flags);
 
+/* Pages that stay open, whatever watches come and go. */
+struct opening {
+    const void *address; /* NULL if there are none */
+    uint64_t serial;     /* of the allocation */
+    struct extent pages;
+};
+
+/* Of `size` bytes, or as many as the block has. Both take the checker's lock, and keep errno. */
+struct opening watch_keep_open(const void *address, size_t size);
+void watch_let_close(const struct opening *opening);
+
 /* The rest is under the lock. */
 
 /* The stream's next task may touch these bytes. */

@@ -8,6 +8,7 @@
 #include "core/schedule.h"
 #include "core/scheduler.h"
 #include "core/sharing/signal.h"
+#include "core/stream_label.h"
 
 /* Slots. A latch holds one for life; other events that can be waited on, while being recorded. */
 
@@ -315,8 +316,7 @@ void mark_describe_obstacle(struct event *event, const struct mark *mark, char *
 
     struct stream *stream = pending ? object_hold(&stream_type, recorder) : NULL;
     if (stream) {
-        snprintf(text, size, "whose record is queued on stream %d of device %d", stream->id,
-                 stream->device->id);
+        snprintf(text, size, "whose record is queued on %s", stream_name(stream).text);
         object_release(&stream->object);
     } else {
         snprintf(text, size, "%s",

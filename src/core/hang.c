@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/hooks.h"
 #include "core/runtime.h"
+#include "core/stream_label.h"
 
 /*
  * The survey is not atomic, so it proves nothing alone. Two that agree, with no task ended between
@@ -166,7 +167,7 @@ static void list_stream(struct stream *stream, void *argument)
     if (stream->state == STREAM_IDLE || listing->streams++ >= MOST_STREAMS_LISTED)
         return;
 
-    fprintf(listing->out, "\n  stream %d of device %d ", stream->id, stream->device->id);
+    fprintf(listing->out, "\n  %s ", stream_name(stream).text);
     if (borrow_between_polls(stream)) {
         list_task(listing->out, stream->begun);
         stream_give_back(stream);

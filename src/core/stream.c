@@ -13,6 +13,7 @@
 #include "core/model.h"
 #include "core/schedule.h"
 #include "core/scheduler.h"
+#include "core/stream_label.h"
 
 static void finish_stream(struct object *object)
 {
@@ -161,7 +162,7 @@ static bool stream_wait_is_over(struct wait *wait, bool will_sleep)
 
 static void describe_stream_wait(const struct wait *wait, char *text, size_t size)
 {
-    snprintf(text, size, "stream %d of device %d", wait->stream->id, wait->stream->device->id);
+    snprintf(text, size, "%s", stream_name(wait->stream).text);
 }
 
 static enum wait_result await_count(struct stream *stream, uint64_t count, uint64_t timeout,
@@ -461,8 +462,11 @@ aclError stream_drain(struct stream *stream)
 {
     if (stream->mode == STREAM_STORES)
         return ACL_SUCCESS;
-    bool hung = await_count(stream, stream->submitted, FOREVER, true) == WAIT_HUNG;
-    return hung ? ACL_ERROR_RT_STREAM_SYNC_TIMEOUT : ACL_SUCCESS;
+    uint64_t count = stream->submitted;
+    if (await_count(stream, count, FOREVER, true) == WAIT_HUNG)
+        return ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
+    observe(synchronized, stream, MIN(count, stream->completed));
+    return ACL_SUCCESS;
 }
 
 static aclError claim_for_destruction(struct stream *stream)

@@ -108,7 +108,7 @@ static void read_before_external_record(bool mistaken)
 }
 
 /* Adds an IF that is taken by default to the capture. Returns a stream that captures its branch. */
-static aclrtStream open_branch(void)
+static aclrtStream open_branch(uint64_t **variable)
 {
     aclmdlRI graph, branch;
     aclmdlRICondTaskParams params = {NULL, ACL_MODEL_RI_COND_TYPE_IF, 1, &branch};
@@ -116,6 +116,8 @@ static aclrtStream open_branch(void)
     assert_ok(aclmdlRICaptureGetInfo(stream, NULL, &graph));
     assert_ok(aclmdlRICondHandleCreate(graph, 1, ACL_MODEL_RI_COND_HANDLE_ASSIGN_DEFAULT,
                                        &params.handle));
+    if (variable)
+        assert_ok(aclmdlRICondHandleGetCondPtr(params.handle, variable));
     assert_ok(aclmdlRIAddCondTask(params, stream, 0));
     assert_ok(aclmdlRICaptureToModelRIBegin(inner, branch, ACL_MODEL_RI_CAPTURE_MODE_RELAXED));
     return inner;
@@ -128,7 +130,7 @@ static void read_what_a_branch_copies(bool mistaken)
     volatile char *pinned = new_pinned_block(SIZE);
     begin();
     fill(device, SIZE, stream);
-    aclrtStream inner = open_branch();
+    aclrtStream inner = open_branch(NULL);
     CITED(copy((char *)pinned, device, SIZE, inner));
     assert_ok(aclmdlRICaptureEnd(inner, NULL));
     fill(device, SIZE, stream);
@@ -144,7 +146,10 @@ static void assign_default_under_execution(bool mistaken)
 {
     open_stream();
     begin();
-    assert_ok(aclmdlRICaptureEnd(open_branch(), NULL));
+    uint64_t *variable;
+    aclrtStream inner = open_branch(&variable);
+    CITED(assert_ok(aclrtMemsetAsync(variable, 8, 0, 8, inner)));
+    assert_ok(aclmdlRICaptureEnd(inner, NULL));
     aclmdlRI graph = end();
     assert_ok(aclmdlRIExecuteAsync(graph, stream));
     if (!mistaken)
@@ -166,6 +171,23 @@ static const struct scenario mistakes[] = {
 TEST_ROWS(graph_mistake, mistakes)
 {
     check_scenario(row, 6);
+}
+
+static void assign_unchanged_default_under_execution(bool unused)
+{
+    (void)unused;
+    open_stream();
+    begin();
+    assert_ok(aclmdlRICaptureEnd(open_branch(NULL), NULL));
+    aclmdlRI graph = end();
+    for (int i = 0; i < 3; i++)
+        assert_ok(aclmdlRIExecuteAsync(graph, stream));
+    finish_and_destroy(graph);
+}
+
+TEST(launches_may_overlap_if_no_task_writes_the_condition)
+{
+    assert_clean(run_checked(assign_unchanged_default_under_execution, false));
 }
 
 static void synchronize_during_capture(bool mistaken)

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "check/scenario.h"
@@ -167,46 +165,6 @@ static const struct scenario host_races[] = {
 TEST_ROWS(host_race, host_races)
 {
     check_scenario(row, 6);
-}
-
-static void use_rest_of_page_in_system_calls(bool unused)
-{
-    (void)unused;
-    set_up();
-    copy(host, device, 64, stream);
-    char *out = strcpy(host + 1024, "abcdefgh"), *in = host + 2048;
-
-    int ends[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    struct iovec out_parts[] = {{out, 4}, {out + 4, 4}}, in_parts[] = {{in + 16, 8}};
-    assert_int_equal(write(ends[0], out, 8), 8);
-    assert_int_equal(read(ends[1], in, 8), 8);
-    assert_int_equal(send(ends[0], out, 8, 0), 8);
-    assert_int_equal(recv(ends[1], in + 8, 8, 0), 8);
-    assert_int_equal(writev(ends[0], out_parts, 2), 8);
-    assert_int_equal(readv(ends[1], in_parts, 1), 8);
-    in_parts[0].iov_base = in + 24;
-    assert_int_equal(sendmsg(ends[0], &(struct msghdr){.msg_iov = out_parts, .msg_iovlen = 2}, 0),
-                     8);
-    assert_int_equal(recvmsg(ends[1], &(struct msghdr){.msg_iov = in_parts, .msg_iovlen = 1}, 0),
-                     8);
-
-    FILE *file = fopen("file", "w+");
-    setvbuf(file, NULL, _IONBF, 0);
-    assert_int_equal(fwrite(out, 1, 8, file), 8);
-    rewind(file);
-    assert_int_equal(fread(in + 32, 1, 8, file), 8);
-    assert_int_equal(pwrite(fileno(file), out, 8, 8), 8);
-    assert_int_equal(pread(fileno(file), in + 40, 8, 8), 8);
-    fclose(file);
-
-    for (int i = 0; i < 6; i++)
-        assert_memory_equal(in + 8 * i, "abcdefgh", 8);
-}
-
-TEST(system_calls_work_on_the_rest_of_a_watched_page)
-{
-    assert_clean(run_checked(use_rest_of_page_in_system_calls, false));
 }
 
 static void *count_beside_a_copy(void *counter)

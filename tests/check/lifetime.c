@@ -46,6 +46,44 @@ static void free_pinned_source_early(bool mistaken)
     CITED(assert_ok(mistaken ? aclrtFreeHost(host) : aclrtFreeHostWithDevSync(host)));
 }
 
+static void read_freed_pinned_block(bool mistaken)
+{
+    open_device();
+    void *host;
+    CITED(assert_ok(aclrtMallocHost(&host, 3 * 4096)));
+    if (mistaken)
+        CITED(assert_ok(aclrtFreeHost(host)));
+    CITED((void)((volatile char *)host)[5000]);
+    if (!mistaken)
+        assert_ok(aclrtFreeHost(host));
+}
+
+static void write_freed_managed_block(bool mistaken)
+{
+    open_device();
+    void *managed;
+    assert_ok(aclrtMemAllocManaged(&managed, SIZE, ACL_RT_MEM_ATTACH_GLOBAL));
+    if (mistaken)
+        CITED(assert_ok(aclrtFree(managed)));
+    CITED(*(volatile char *)managed = 1);
+    if (!mistaken)
+        assert_ok(aclrtFree(managed));
+}
+
+static void save_freed_pinned_block(bool mistaken)
+{
+    open_device();
+    void *host;
+    assert_ok(aclrtMallocHost(&host, SIZE));
+    FILE *file = fopen("saved", "w");
+    if (mistaken)
+        CITED(assert_ok(aclrtFreeHost(host)));
+    CITED(assert_int_equal(fwrite(host, 1, SIZE, file), SIZE));
+    fclose(file);
+    if (!mistaken)
+        assert_ok(aclrtFreeHost(host));
+}
+
 static void unregister_early(bool mistaken)
 {
     open_device();
@@ -177,8 +215,11 @@ static void return_block_twice(bool mistaken)
 
 static const struct scenario lifetimes[] = {
     {copy_from_freed_block, "use-after-free", .says = {"aclrtMemcpy reads", "has released"}},
-    {queue_on_freed_block, "use-after-free", .says = {"has released"}},
+    {queue_on_freed_block, "use-after-free", .says = {"on the default stream", "has released"}},
     {free_pinned_source_early, "use-after-free", .says = {"pinned block that aclrtFreeHost"}},
+    {read_freed_pinned_block, "use-after-free", .says = {"the host reads byte 5000 of"}},
+    {write_freed_managed_block, "use-after-free", .says = {"host writes", "managed block"}},
+    {save_freed_pinned_block, "use-after-free", .says = {"fwrite reads a 1024-byte pinned"}},
     {unregister_early, "use-after-free", .says = {"aclrtHostUnregister releases"}},
     {free_on_another_stream, "use-after-free", .says = {"released on stream 2"}},
     {copy_past_the_end, "out-of-bounds", .says = {"1057 bytes"}},
@@ -194,6 +235,28 @@ static const struct scenario lifetimes[] = {
 TEST_ROWS(lifetime, lifetimes)
 {
     check_scenario(row, 6);
+}
+
+static void reuse_pinned_addresses(bool unused)
+{
+    (void)unused;
+    open_device();
+    void *first = NULL, *host;
+    bool has_come_round = false;
+    for (size_t i = 0; i < 1500; i++) {
+        size_t size = i % 2 ? 1 << 20 : SIZE;
+        assert_ok(aclrtMallocHost(&host, size));
+        ((volatile char *)host)[size - 1] = 1;
+        has_come_round |= host == first;
+        first = i == 1 ? host : first;
+        assert_ok(aclrtFreeHost(host));
+    }
+    assert_true(has_come_round);
+}
+
+TEST(the_pages_of_a_freed_pinned_block_are_open_to_its_successor)
+{
+    assert_clean(run_checked(reuse_pinned_addresses, false));
 }
 
 static void declare_blocks(const void *unused)

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check/scenario.h"
 
@@ -32,6 +33,13 @@ static void by_chain_of_streams(void)
         from = to;
     }
     order(from, second);
+}
+
+static void by_snapshot(void)
+{
+    assert_ok(aclrtSnapShotProcessLock(getpid(), NULL));
+    assert_ok(aclrtSnapShotProcessBackup(getpid(), NULL));
+    assert_ok(aclrtSnapShotProcessUnlock(getpid(), NULL));
 }
 
 static void by_latch(void)
@@ -155,6 +163,7 @@ static void (*const ways[])(void) = {
     by_pageable_copy,
     by_wait_of_other_thread,
     by_host_function,
+    by_snapshot,
 };
 
 static void (*way)(void);
@@ -178,7 +187,7 @@ TEST_ROWS(synchronisation_orders_work, ways)
         setenv("BELAY_SCHEDULE", schedules[i], 1);
         assert_clean(run_checked(write_twice, false));
     }
-    if (way != by_device_synchronize) {
+    if (way != by_device_synchronize && way != by_snapshot) {
         struct run run = run_checked(write_twice, true);
         assert_int_equal(run.status, STATUS_ERRORS);
         assert_contains(run.output, "] race: aclrtMemsetAsync on stream");

@@ -80,7 +80,7 @@ static const struct hang {
     int (*body)(void);
     const char *explanation, *timeout;
 } hangs[] = {
-    {cycle, "whose record is queued on stream 0 of device 0", ""},
+    {cycle, "whose record is queued on the default stream", ""},
     {missing_notify, "a wait for notify 0, which no record has set", ""},
     {missing_record, "of which no record has been queued", ""},
     {dropped_record, "whose record was dropped", ""},

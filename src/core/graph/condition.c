@@ -194,13 +194,18 @@ aclError conditions_check_captured(const struct graph *graph)
     return ACL_SUCCESS;
 }
 
-/* Hardware's runtime writes it from the host, whatever may still be running. */
+/*
+ * Hardware's runtime writes it from the host, whatever may still be running. A store that changes
+ * nothing can race only with a writer, so observers hear of it as a read.
+ */
 static void assign_default(const struct condition *condition)
 {
-    observe_access(condition->variable, sizeof(uint64_t), ACCESS_WRITE);
     bool had_access = region_set_device_access(true);
-    store_relaxed((_Atomic uint64_t *)condition->variable, condition->default_value);
+    uint64_t old =
+        atomic_exchange((_Atomic uint64_t *)condition->variable, condition->default_value);
     region_set_device_access(had_access);
+    observe_access(condition->variable, sizeof(uint64_t),
+                   old == condition->default_value ? ACCESS_READ : ACCESS_WRITE);
 }
 
 void conditions_assign_defaults(const struct graph *graph)

@@ -222,6 +222,14 @@ static bool is_like(const struct region *block, const struct region_spec *spec)
            likely(block->module == spec->module);
 }
 
+static COLD aclError retry_or_fail(struct region_spec spec, int error, struct region **out)
+{
+    if (memory_empty_quarantine())
+        return heap_allocate(&spec, out);
+    return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot allocate %zu bytes: %s", spec.requested,
+                pages_explain(error));
+}
+
 static FLATTEN NOINLINE aclError allocate_and_unlock(struct region_spec spec, struct region **out)
 {
     drop_spare_locked();
@@ -233,8 +241,7 @@ static FLATTEN NOINLINE aclError allocate_and_unlock(struct region_spec spec, st
     if (unlikely(!block)) {
         int error = errno;
         memory_unlock();
-        return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot allocate %zu bytes: %s", spec.requested,
-                    pages_explain(error));
+        return retry_or_fail(spec, error, out);
     }
     begin_block(block, &spec);
     budget_charge_locked(block);

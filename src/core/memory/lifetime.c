@@ -171,6 +171,18 @@ void memory_lock_and_reclaim(void)
         memory_lock();
 }
 
+bool memory_empty_quarantine(void)
+{
+    uint64_t oldest_task = find_oldest_task();
+    memory_lock();
+    size_t before = waiting_blocks.count;
+    while (waiting_blocks.oldest && waiting_blocks.oldest->freed_epoch < oldest_task)
+        recycle_unless_held(dequeue(&waiting_blocks));
+    bool any = waiting_blocks.count < before;
+    memory_unlock();
+    return any;
+}
+
 bool region_kill(struct region *region)
 {
     if (unlikely(!atomic_exchange(&region->live, false)))

@@ -38,6 +38,9 @@ static inline void memory_unlock(void)
 /* Takes the lock, and recycles what has waited long enough. */
 void memory_lock_and_reclaim(void);
 
+/* For an allocation that the host has refused. Returns whether any block was let out early. */
+bool memory_empty_quarantine(void);
+
 /* Fills in the record and makes it live. Tell the observers after unlocking. */
 void region_begin_locked(struct region *region, const struct region_spec *spec, char *base,
                          ptrdiff_t view);

@@ -1,0 +1,182 @@
+/* System calls on the rest of a page that queued work uses. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "check/scenario.h"
+
+enum {
+    PAGE = 4096,
+    WATCHED = 64, /* bytes at its start */
+};
+
+static char *device;
+
+static char *watched_page(void)
+{
+    open_device();
+    device = new_device_block(WATCHED);
+    char *host = new_pinned_block(PAGE);
+    copy(host, device, WATCHED, NULL);
+    return host;
+}
+
+static void use_rest_of_page_in_system_calls(bool unused)
+{
+    (void)unused;
+    char *host = watched_page();
+    char *out = strcpy(host + 1024, "abcdefgh"), *in = host + 2048;
+
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    struct iovec out_parts[] = {{out, 4}, {out + 4, 4}}, in_parts[] = {{in + 16, 8}};
+    assert_int_equal(write(ends[0], out, 8), 8);
+    assert_int_equal(read(ends[1], in, 8), 8);
+    assert_int_equal(send(ends[0], out, 8, 0), 8);
+    assert_int_equal(recv(ends[1], in + 8, 8, 0), 8);
+    assert_int_equal(writev(ends[0], out_parts, 2), 8);
+    assert_int_equal(readv(ends[1], in_parts, 1), 8);
+    in_parts[0].iov_base = in + 24;
+    assert_int_equal(sendmsg(ends[0], &(struct msghdr){.msg_iov = out_parts, .msg_iovlen = 2}, 0),
+                     8);
+    assert_int_equal(recvmsg(ends[1], &(struct msghdr){.msg_iov = in_parts, .msg_iovlen = 1}, 0),
+                     8);
+
+    FILE *file = fopen("file", "w+");
+    setvbuf(file, NULL, _IONBF, 0);
+    assert_int_equal(fwrite(out, 1, 8, file), 8);
+    rewind(file);
+    assert_int_equal(fread(in + 32, 1, 8, file), 8);
+    assert_int_equal(pwrite(fileno(file), out, 8, 8), 8);
+    assert_int_equal(pread(fileno(file), in + 40, 8, 8), 8);
+    fclose(file);
+
+    for (int i = 0; i < 6; i++)
+        assert_memory_equal(in + 8 * i, "abcdefgh", 8);
+}
+
+TEST(system_calls_work_on_the_rest_of_a_watched_page)
+{
+    assert_clean(run_checked(use_rest_of_page_in_system_calls, false));
+}
+
+struct results {
+    char watched[WATCHED], path[32], directory[512];
+    struct stat status;
+    struct pollfd poll;
+    struct timespec nap;
+    int ends[2], waiting;
+    uint32_t futex;
+    uint64_t random[2];
+};
+
+static void pass_paths_and_structures(bool mistaken)
+{
+    struct results *on_page = (struct results *)watched_page();
+    strcpy(on_page->path, "file");
+    int file = open(on_page->path, O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(write(file, "abc", 3), 3);
+    assert_int_equal(stat(on_page->path, &on_page->status), 0);
+    assert_int_equal(on_page->status.st_size, 3);
+    assert_int_equal(on_page->status.st_mode & 0777, 0600);
+    assert_int_equal(fclose(fopen(on_page->path, "r")), 0);
+    assert_int_equal(unlink(on_page->path), 0);
+    assert_int_equal(access(on_page->path, F_OK), -1);
+    assert_int_equal(errno, ENOENT);
+    assert_ptr_equal(getcwd(on_page->directory, sizeof(on_page->directory)), on_page->directory);
+
+    assert_int_equal(pipe(on_page->ends), 0);
+    FILE *unbuffered = fdopen(on_page->ends[1], "w");
+    setvbuf(unbuffered, NULL, _IONBF, 0);
+    assert_true(fputs(on_page->path, unbuffered) >= 0);
+    on_page->poll = (struct pollfd){on_page->ends[0], POLLIN, 0};
+    assert_int_equal(poll(&on_page->poll, 1, -1), 1);
+    assert_int_equal(ioctl(on_page->ends[0], FIONREAD, &on_page->waiting), 0);
+    assert_int_equal(on_page->waiting, 4);
+
+    on_page->nap = (struct timespec){.tv_nsec = 1};
+    assert_int_equal(nanosleep(&on_page->nap, NULL), 0);
+    assert_int_equal(getrandom(&on_page->random[0], 8, 0), 8);
+    assert_int_equal(syscall(SYS_getrandom, &on_page->random[1], 8, 0), 8);
+    on_page->futex = 0;
+    assert_int_equal(syscall(SYS_futex, &on_page->futex, FUTEX_WAIT_PRIVATE, 0, &on_page->nap), -1);
+    assert_int_equal(errno, ETIMEDOUT);
+
+#ifndef __x86_64__ /* elsewhere, the first touch of a page has ended its watch */
+    copy(on_page, device, WATCHED, NULL);
+#endif
+    if (mistaken)
+        CITED((void)*(volatile char *)on_page->watched);
+}
+
+TEST(other_system_calls_work_there_and_the_watch_goes_on)
+{
+    check_scenario(&(struct scenario){pass_paths_and_structures, "host-race",
+                                      .says = {"the host reads byte 0"}},
+                   3);
+}
+
+struct mailbox {
+    char watched[WATCHED];
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    sem_t finished;
+    int turn;
+};
+
+static void take_turns(struct mailbox *box, int own, bool queues)
+{
+    for (int i = 0; i < 100; i++) {
+        pthread_mutex_lock(&box->mutex);
+        while (box->turn != own)
+            pthread_cond_wait(&box->changed, &box->mutex);
+        if (queues) {
+            finish(NULL);
+            copy(box, device, WATCHED, NULL);
+        }
+        box->turn = !own;
+        pthread_cond_signal(&box->changed);
+        pthread_mutex_unlock(&box->mutex);
+    }
+}
+
+static void *answer(void *argument)
+{
+    struct mailbox *box = argument;
+    take_turns(box, 1, false);
+    usleep(10000);
+    sem_post(&box->finished);
+    return NULL;
+}
+
+static void sleep_on_locks(bool unused)
+{
+    (void)unused;
+    struct mailbox *box = (struct mailbox *)watched_page();
+    pthread_mutex_init(&box->mutex, NULL);
+    pthread_cond_init(&box->changed, NULL);
+    sem_init(&box->finished, 0, 0);
+    box->turn = 0;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, answer, box), 0);
+    take_turns(box, 0, true);
+    assert_int_equal(sem_wait(&box->finished), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_int_equal(box->turn, 0);
+}
+
+TEST(threads_sleep_on_locks_in_a_watched_page)
+{
+    assert_clean(run_checked(sleep_on_locks, false));
+}
