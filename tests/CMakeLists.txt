@@ -10,6 +10,10 @@ target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} Threads::Threads ${C
 target_compile_definitions(test_support PUBLIC
     BELAY_PREFIX="${PROJECT_BINARY_DIR}" BELAY_SOURCE="${PROJECT_SOURCE_DIR}")
 
+# Every program runs again under the checker with each schedule, except these, which test the checker
+# or the options themselves or make random calls. Sanitized and emulated builds would take too long.
+set(unchecked_areas api_fuzz check toolkit)
+
 function(belay_test_program area)
     add_executable(test_${area} ${ARGN})
     target_link_libraries(test_${area} PRIVATE test_support ascendcl nnopbase opapi acl_tdt_channel
@@ -18,6 +22,11 @@ function(belay_test_program area)
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${area} COMMAND test_${area})
     set_tests_properties(${area} PROPERTIES LABELS program TIMEOUT 900)
+    if(area IN_LIST unchecked_areas OR BELAY_SANITIZE OR CMAKE_CROSSCOMPILING)
+        return()
+    endif()
+    add_test(NAME ${area}.checked COMMAND test_${area} --checked)
+    set_tests_properties(${area}.checked PROPERTIES LABELS checked TIMEOUT 900)
 endfunction()
 
 function(belay_test_scripts directory)

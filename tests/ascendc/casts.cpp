@@ -130,6 +130,7 @@ KERNEL_TEST(casts_work_in_place)
 
 TEST(a_cast_that_the_chip_lacks_is_refused)
 {
+    errs_on_purpose("kernel");
     assert_code(run(1, [] { Cast(ub<int8_t>(0), ub(256), RoundMode::CAST_RINT, 8); }), EXCEPTION);
     assert_contains(message(), "cannot convert float32 to int8");
     assert_code(run(1, [] { Cast(ub<int32_t>(0), ub(256), RoundMode::CAST_NONE, 8); }), EXCEPTION);

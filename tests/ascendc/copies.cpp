@@ -27,8 +27,11 @@ static void check_copy()
     const DataCopyParams params(random_between(0, 6), random_between(0, 9), random_between(0, 5),
                                 random_between(0, 5));
     const bool by_count = random_between(0, 1);
+    if (by_count && count * sizeof(T) % 32)
+        errs_on_purpose("kernel"); // the last part of a block is not copied
     const auto copy = [&](auto dst, auto src, Area to, Area from) {
         by_count ? DataCopy(dst, src, count) : DataCopy(dst, src, params);
+        PipeBarrier<PIPE_ALL>();
         memcpy(bytes_of(A), global, AREA_BYTES);
         const size_t at = to == A ? skew * sizeof(T) : 0, offset = from == A ? skew * sizeof(T) : 0;
         if (by_count)
@@ -66,6 +69,7 @@ static void check_padded_copy()
         DataCopyPad(area<T>(DST), tensor,
                     DataCopyExtParams(pieces, count * size, gm_gap, ub_gap, 0),
                     DataCopyPadExtParams<T>(is_pad, left, right, belay::FromBits<T>(own)));
+    PipeBarrier<PIPE_ALL>();
     const uint32_t whole = AlignUp(left + count + right, per_block);
     for (uint32_t piece = 0; piece < pieces; piece++) {
         const uint32_t from = piece * (count + gm_gap / size);
@@ -80,6 +84,7 @@ static void check_padded_copy()
         DataCopyPad(tensor, area<T>(B), DataCopyParams(pieces, count * size, ub_gap, gm_gap));
     else
         DataCopyPad(tensor, area<T>(B), DataCopyExtParams(pieces, count * size, ub_gap, gm_gap, 0));
+    PipeBarrier<PIPE_ALL>();
     memcpy(bytes_of(A), global, AREA_BYTES);
     for (uint32_t piece = 0; piece < pieces; piece++)
         expect_bytes(A, piece * (count * size + gm_gap), B,
@@ -136,9 +141,12 @@ TEST(tiles_of_a_large_block_are_exact_at_any_offset)
                            size = random_between(2048, 5000);
             const DataCopyExtParams piece(1, size, 0, 0, 0);
             DataCopyPad(large[at], area<uint8_t>(B), piece);
+            PipeBarrier<PIPE_ALL>();
             assert(large(at - 1) == 0 && large(at + size) == 0);
             Duplicate(area<int32_t>(DST), 0, AREA_BYTES / 4);
+            PipeBarrier<PIPE_ALL>();
             DataCopyPad(area<uint8_t>(DST), large[at], piece, {});
+            PipeBarrier<PIPE_ALL>();
             assert(!memcmp(large.GetPhyAddr(at), bytes_of(B), size));
             assert(!memcmp(bytes_of(DST), bytes_of(B), size));
         }
@@ -150,6 +158,7 @@ TEST(atomic_copies_from_many_blocks_lose_nothing)
     auto sums = device_tensor<int32_t>(64);
     assert_ok(run(500, [&] {
         Duplicate(ub<int32_t>(0), 1, 64);
+        PipeBarrier<PIPE_ALL>();
         SetAtomicAdd<int32_t>();
         for (int i = 0; i < 20; i++)
             DataCopy(sums, ub<int32_t>(0), 64);
@@ -161,9 +170,11 @@ TEST(atomic_copies_from_many_blocks_lose_nothing)
 
 TEST(an_atomic_mode_left_on_reaches_the_next_kernel_unless_that_resets_it)
 {
+    errs_on_purpose("kernel");
     auto out = device_tensor<float>(8);
     const auto store_one = [&] {
         Duplicate(ub(0), 1.0F, 8);
+        PipeBarrier<PIPE_ALL>();
         DataCopy(out, ub(0), 8);
     };
     assert_ok(run(1, [&] {

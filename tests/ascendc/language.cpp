@@ -25,9 +25,10 @@ TEST(printf_follows_the_real_type_of_each_argument)
         fflush(stdout);
     });
     assert_int_equal(result.status, 0);
-    assert_string_equal(result.output, "plain\n1099511627776 4294967295 fffffffe -3|"
-                                       "1.500000 2.0 0.250000 3.000000|"
-                                       "   ab|7  |008|z|0x10|100%|%q|%d\nhost code 0.5\n");
+    assert_string_equal(own_output(result.output),
+                        "plain\n1099511627776 4294967295 fffffffe -3|"
+                        "1.500000 2.0 0.250000 3.000000|"
+                        "   ab|7  |008|z|0x10|100%|%q|%d\nhost code 0.5\n");
 }
 
 TEST(lines_stay_whole_however_blocks_interleave)
@@ -42,7 +43,7 @@ TEST(lines_stay_whole_however_blocks_interleave)
         }));
     });
     int lines = 0;
-    for (char *at = const_cast<char *>(result.output); *at; lines++) {
+    for (char *at = const_cast<char *>(own_output(result.output)); *at; lines++) {
         const long first = strtol(at, &at, 10);
         assert_int_equal(strtol(at, &at, 10), first);
         assert_int_equal(*at++, '\n');

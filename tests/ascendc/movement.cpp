@@ -97,6 +97,8 @@ static void compare()
     };
     const uint32_t kind =
         random_between(TENSOR, shape.form == Shape::COUNT ? WITH_SCALAR : REGISTER);
+    if (shape.form == Shape::COUNT && shape.count * sizeof(T) % 256)
+        errs_on_purpose("kernel"); // the last part of a repeat is not compared
     if (shape.form == Shape::COUNT && kind == TENSOR)
         Compare(bits, a, b, mode, shape.count);
     else if (shape.form == Shape::COUNT)

@@ -74,6 +74,7 @@ TEST(a_block_that_polls_lets_the_others_run)
 
 TEST_ROWS(a_wait_that_cannot_end_fails_at_once, thread_counts)
 {
+    errs_on_purpose("kernel");
     setenv("BELAY_THREADS", *row, 1);
     assert_code(run(41, [] { SyncAll(); }), TIMEOUT);
     assert_contains(message(), "more blocks than the chip has cores");
@@ -101,9 +102,10 @@ UNCHECKED static void store_at(uintptr_t address)
 static const struct {
     void (*fault)();
     const char *says;
+    bool is_asked_for = false; // so the checker has nothing to add
 } faults[] = {
-    {[] { Trap(); }, "the trap at "},
-    {[] { asm("trap"); }, "runner.cpp"},
+    {[] { Trap(); }, "the trap at ", true},
+    {[] { asm("trap"); }, "runner.cpp", true},
     {[] { __builtin_trap(); }, "reached a trap or an illegal instruction"},
     {[] { store_at(8); }, "used a null pointer"},
     {[] { store_at(ub(0).GetPhyAddr() + GetUBSizeInBytes()); }, "used the invalid address"},
@@ -118,6 +120,8 @@ static const struct {
 
 TEST_ROWS(a_fault_ends_the_kernel_and_the_process_goes_on, faults)
 {
+    if (!row->is_asked_for)
+        errs_on_purpose("kernel");
     for (int round = 0; round < 3; round++) {
         assert_code(run(6,
                         [&] {
@@ -142,6 +146,7 @@ __global__ __aicore__ void store(__gm__ int32_t *to, int32_t index, bool by_copy
 
 TEST(a_host_pointer_is_a_fault_only_when_used_and_the_host_is_unharmed)
 {
+    errs_on_purpose("kernel");
     int32_t *pinned, pageable[16] = {};
     stream();
     assert_ok(aclrtMallocHost(reinterpret_cast<void **>(&pinned), sizeof pageable));
@@ -161,6 +166,7 @@ TEST(a_host_pointer_is_a_fault_only_when_used_and_the_host_is_unharmed)
 
 TEST(device_memory_is_usable_from_its_end_and_not_once_freed)
 {
+    errs_on_purpose("use-after-free");
     int32_t *block = device_tensor<int32_t>(128).GetPhyAddr();
     store<<<1, nullptr, stream()>>>(block + 128, -1, false);
     assert_ok(aclrtSynchronizeStream(stream()));
@@ -283,6 +289,7 @@ static void say_and_pass_on(int number, siginfo_t *info, void *context)
 
 TEST(a_host_fault_reaches_the_programs_handlers_and_a_kernels_does_not)
 {
+    stay_unchecked(); // its findings would come between the words
     const outcome result = run_in_child(
         [](const void *) {
             signal(SIGSEGV, [](int) { _exit(write(STDOUT_FILENO, "first", 5)); });

@@ -29,19 +29,6 @@ test_two_process_sharing() {
     expect 0 "belay: no findings" "$belay" check --strict bash example/run.sh
 }
 
-# These tests pass bad arguments and fault tasks on purpose, and one races with a graph's update.
-# Those that race on memory do so in a child, to read its report.
-test_other_areas_have_no_races() {
-    local area
-    for area in graphs launch nn; do
-        BELAY_CHECK=1 BELAY_REPORT=$PWD/$area.jsonl "$BELAY_PREFIX/tests/test_$area" &>/dev/null ||
-            true
-        grep -q '"kind":"api-error"' $area.jsonl || fail "test_$area did not run under the checker"
-        ! grep -E '"kind":"(host-)?race".*without waiting' $area.jsonl | grep -v run_in_child ||
-            fail "a race in test_$area"
-    done
-}
-
 test_the_command_counts_an_error_in_a_child_that_hides_it() {
     cat >race.c <<'EOF'
 #include "acl/acl.h"

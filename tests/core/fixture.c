@@ -146,6 +146,7 @@ void queue_failure(aclrtStream on)
         .randomSeed = {.size = 8},
         .randomNum = {.valueOrAddr = {[4] = 1}, .size = 8},
     };
+    errs_on_purpose("out-of-bounds");
     assert_ok(aclrtRandomNumAsync(&info, on, NULL));
 }
 

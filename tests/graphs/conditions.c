@@ -147,7 +147,7 @@ TEST_ROWS(the_variable_chooses_a_branch_and_later_tasks_wait_for_it, choices)
 
     assert_ok(aclmdlRIDestroy(model));
     assert_code(aclmdlRIGetId(choice.branches[0], &out.u32), 107017);
-    assert_int_not_equal(aclrtMemset(choice.variable, 8, 0, 8), 0);
+    assert_int_not_equal(WRONG("use-after-free", aclrtMemset(choice.variable, 8, 0, 8)), 0);
 }
 
 /* Captures "IF the variable, add 1 to words[0]" inside an IF that is always taken. */

@@ -123,7 +123,7 @@ static void print_sample(const void *to_stdout)
 
 TEST(the_plain_dump_goes_to_the_log)
 {
-    assert_string_equal(run_in_child(print_sample, "0").output, "");
+    assert_string_equal(own_output(run_in_child(print_sample, "0").output), "");
     struct outcome logged = run_in_child(print_sample, "1");
     assert_int_equal(logged.status, 0);
     assert_contains(logged.output, "model dump begins: device_id=0, model_id=0");

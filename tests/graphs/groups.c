@@ -182,6 +182,7 @@ TEST(an_operator_is_updated_while_the_execution_waits_before_it)
 
 TEST(an_update_that_races_with_executions_gives_the_old_task_or_the_new)
 {
+    errs_on_purpose("race");
     set_up(NULL);
     aclrtTaskGrp group = new_group(1);
     aclrtStream updater = new_stream(0);
@@ -245,5 +246,20 @@ TEST(a_stored_launch_takes_its_function_and_blocks_from_device_memory)
     assert_ok(aclrtTaskUpdateAsync(holder, 0, &info, stream));
     replay(model);
     assert_int_equal(read_word(words), 9);
+    assert_int_equal(read_word(words + 1), 15);
+}
+
+TEST(an_update_from_device_memory_that_races_with_an_execution_takes_effect)
+{
+    errs_on_purpose("race");
+    set_up(NULL);
+    aclrtStream holder = target(), updater = new_stream(0);
+    write_word(words + ENTRY, 2);
+    write_word(words + BLOCKS, 2);
+    assert_ok(aclrtTaskUpdateAsync(holder, 0, &info, updater));
+    replay(model);
+    assert_ok(aclrtSynchronizeStream(updater));
+    write_word(words + 1, 5);
+    replay(model);
     assert_int_equal(read_word(words + 1), 15);
 }

@@ -25,6 +25,7 @@ TEST(a_failure_in_a_joined_stream_ends_the_execution)
 
 TEST(replaying_with_a_freed_buffer_names_the_block)
 {
+    errs_on_purpose("use-after-free");
     set_up(NULL);
     void *buffer;
     assert_ok(aclrtMalloc(&buffer, 64, ACL_MEM_MALLOC_NORMAL_ONLY));

@@ -322,6 +322,7 @@ TEST(a_disabled_task_does_not_run)
 
 TEST(disabling_a_fork_is_not_refused_and_the_hang_is_explained)
 {
+    errs_on_purpose("deadlock");
     set_up(NULL);
     model = end_capture(follow(stream, follow(new_stream(0), capturing(stream))));
     assert_ok(aclmdlRITaskDisable(task_of(model, 0)));

@@ -70,7 +70,7 @@ static void leave_work_in_flight(const void *unused)
 TEST(exit_with_work_in_flight)
 {
     struct outcome outcome = run_in_child(leave_work_in_flight, NULL);
-    assert_string_equal(outcome.output, "");
+    assert_string_equal(own_output(outcome.output), "");
     assert_int_equal(outcome.status, 0);
 }
 
@@ -149,6 +149,7 @@ static void assert_threads_return_to(int count)
 
 TEST(ten_thousand_lives_leave_nothing_behind)
 {
+    stay_unchecked(); /* its quarantine is memory left behind */
     setenv("BELAY_THREADS", "1", 1);
     for (int round = 0; round < 200; round++)
         live_once();
@@ -199,6 +200,6 @@ static void run_out_of_threads(const void *unused)
 TEST(running_out_of_threads_is_an_error)
 {
     struct outcome outcome = run_in_child(run_out_of_threads, NULL);
-    assert_string_equal(outcome.output, "");
+    assert_string_equal(own_output(outcome.output), "");
     assert_int_equal(outcome.status, 0);
 }

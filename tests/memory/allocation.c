@@ -134,6 +134,7 @@ static const struct {
 
 TEST_ROWS(padding_is_usable_and_no_more, shapes)
 {
+    errs_on_purpose("out-of-bounds");
     if (row->chip)
         setenv("BELAY_CHIP", row->chip, true);
     fixture_open();
@@ -175,6 +176,7 @@ TEST(every_address_tells_its_kind)
 
 TEST(new_memory_is_zero_and_reused_memory_keeps_its_bytes)
 {
+    stay_unchecked();
     fixture_open();
     for (size_t size = 100; size < 8 * MIB; size *= 40) {
         char *block = new_device(size);
@@ -246,6 +248,7 @@ TEST(blocks_of_several_threads_are_aligned_disjoint_and_all_refunded)
 
 TEST(a_small_block_just_freed_counts_as_free_and_dead)
 {
+    errs_on_purpose("use-after-free");
     fixture_open();
     size_t before = free_device_memory();
     char *first = freed(new_device(SIZE));
@@ -333,6 +336,7 @@ TEST(free_with_sync_waits_and_frees_nothing_after_a_failure)
 
 TEST(freed_bytes_stay_for_earlier_work)
 {
+    stay_unchecked();
     fixture_open();
     write_pattern(f.device, SIZE, 1);
     aclrtEvent hold = hold_stream(f.stream);

@@ -58,20 +58,20 @@ ROW(copy_dest_max_large,   PLAIN,      0,      "",             aclrtMemcpy(f.dev
 ROW(copy_onto_itself,      NO_CONTEXT, 0,      "",             copy(f.device, f.device, 1, D2D))
 ROW(copy_no_context,       NO_CONTEXT, 107002, "context",      copy(f.pinned, f.pageable, 1, H2H))
 ROW(copy_host_overlap,     PLAIN,      107000, "overlap",      copy(f.pageable + 1, f.pageable, 2, H2H))
-ROW(copy_past_padding,     PLAIN,      507899, "past its end", copy(f.device + 33, f.pageable, SIZE, H2D))
-ROW(copy_from_slack,       PLAIN,      507899, "past its end", copy(f.pageable, f.device + SIZE + 32, 1, D2H))
-ROW(copy_size_wraps,       PLAIN,      507899, "past its end", copy(f.device, f.device2, SIZE_MAX, D2D))
-ROW(copy_past_pinned,      PLAIN,      507899, "pinned",       copy(f.device, f.pinned + 1, SIZE, H2D))
-ROW(copy_freed,            PLAIN,      507899, "been freed",   copy(f.pageable, freed(f.device), 1, D2H))
-ROW(copy_freed_large,      PLAIN,      507899, "been freed",   copy(f.pageable, freed(new_device(9 * MIB)) + 5 * MIB, 1, D2H))
-ROW(copy_freed_pinned,     PLAIN,      507899, "been freed",   copy(freed(f.pinned), f.device, 1, D2H))
+ROW(copy_past_padding,     PLAIN,      507899, "past its end", WRONG("out-of-bounds", copy(f.device + 33, f.pageable, SIZE, H2D)))
+ROW(copy_from_slack,       PLAIN,      507899, "past its end", WRONG("out-of-bounds", copy(f.pageable, f.device + SIZE + 32, 1, D2H)))
+ROW(copy_size_wraps,       PLAIN,      507899, "past its end", WRONG("out-of-bounds", copy(f.device, f.device2, SIZE_MAX, D2D)))
+ROW(copy_past_pinned,      PLAIN,      507899, "pinned",       WRONG("out-of-bounds", copy(f.device, f.pinned + 1, SIZE, H2D)))
+ROW(copy_freed,            PLAIN,      507899, "been freed",   WRONG("use-after-free", copy(f.pageable, freed(f.device), 1, D2H)))
+ROW(copy_freed_large,      PLAIN,      507899, "been freed",   WRONG("use-after-free", copy(f.pageable, freed(new_device(9 * MIB)) + 5 * MIB, 1, D2H)))
+ROW(copy_freed_pinned,     PLAIN,      507899, "been freed",   WRONG("use-after-free", copy(freed(f.pinned), f.device, 1, D2H)))
 ROW(copy_read_only,        PLAIN,      507899, "read-only",    copy(new_read_only(), f.pinned, 1, H2D))
 ROW(copy_from_read_only,   PLAIN,      0,      "",             copy(f.pinned, new_read_only(), 1, D2H))
 ROW(copy_wild,             PLAIN,      107000, "can read",     copy(f.device, unmapped_page(), 1, H2D))
-ROW(copy_no_peer,          PLAIN,      507899, "peer access",  copy(new_on_device(1, 1), f.device, 1, D2D))
+ROW(copy_no_peer,          PLAIN,      507899, "peer access",  WRONG("peer-access", copy(new_on_device(1, 1), f.device, 1, D2D)))
 ROW(copy_no_peer_a3,       ON_A3,      0,      "",             copy(new_on_device(1, 1), f.device, 1, D2D))
 ROW(copy_to_open_device,   PLAIN,      0,      "",             copy(new_on_device(1, 1), f.pinned, 1, H2D))
-ROW(copy_ignores_failure,  PLAIN,      0,      "",             (failed_stream(), copy(f.pinned, f.device, 1, D2H)))
+ROW(copy_ignores_failure,  PLAIN,      0,      "",             WRONG("race", (failed_stream(), copy(f.pinned, f.device, 1, D2H))))
 
 ROW(async_nothing,         PLAIN,      0,      "",             queue(NULL, NULL, 0, H2D, dead_stream()))
 ROW(async_null,            PLAIN,      100000, "dst is NULL",  queue(NULL, f.pinned, 1, H2D, dead_stream()))
@@ -87,10 +87,10 @@ ROW(pageable_foreign,      PLAIN,      0,      "",             queue(f.device, f
 ROW(pageable_after_fault,  PLAIN,      507013, "pageable",     queue(f.device, f.pageable, 1, H2D, failed_stream()))
 ROW(staged_from_device,    PLAIN,      107000, "device 0",     queue(f.device, f.device2, 1, STAGED, f.stream))
 ROW(staged_to_host,        PLAIN,      107000, "host",         queue(f.pinned, f.pageable, 1, STAGED, f.stream))
-ROW(task_past_padding,     PLAIN,      507013, "past its end", run(f.device + 64, f.device2, SIZE))
-ROW(task_freed,            PLAIN,      507013, "been freed",   run(f.device, freed(f.device2), 1))
+ROW(task_past_padding,     PLAIN,      507013, "past its end", WRONG("out-of-bounds", run(f.device + 64, f.device2, SIZE)))
+ROW(task_freed,            PLAIN,      507013, "been freed",   WRONG("use-after-free", run(f.device, freed(f.device2), 1)))
 ROW(task_read_only,        PLAIN,      507013, "read-only",    run(new_read_only(), f.device, 1))
-ROW(task_no_peer,          PLAIN,      507013, "peer access",  run(new_on_device(1, 1), f.device, 1))
+ROW(task_no_peer,          PLAIN,      507013, "peer access",  WRONG("peer-access", run(new_on_device(1, 1), f.device, 1)))
 ROW(task_no_peer_a3,       ON_A3,      0,      "",             run(new_on_device(1, 1), f.device, 1))
 ROW(task_managed_wild,     PLAIN,      507013, "unmapped",     run(new_managed(1), unmapped_page(), 1))
 
@@ -106,7 +106,7 @@ ROW(fill_async_max_count,  NO_CONTEXT, 107000, "maxCount",     aclrtMemsetAsync(
 ROW(fill_async_no_context, NO_CONTEXT, 107002, "context",      aclrtMemsetAsync(f.device, 1, 0, 1, f.stream))
 ROW(fill_async_foreign,    PLAIN,      107003, "context",      aclrtMemsetAsync(f.device, 1, 0, 1, foreign_stream()))
 ROW(fill_host_foreign,     PLAIN,      107003, "context",      aclrtMemsetAsync(f.pinned, 1, 0, 1, foreign_stream()))
-ROW(fill_task_freed,       PLAIN,      507013, "been freed",   then_synchronize(aclrtMemsetAsync(freed(f.device), 1, 0, 1, f.stream)))
+ROW(fill_task_freed,       PLAIN,      507013, "been freed",   WRONG("use-after-free", then_synchronize(aclrtMemsetAsync(freed(f.device), 1, 0, 1, f.stream))))
 ROW(words_nothing,         PLAIN,      0,      "",             aclrtMemsetD32(NULL, 0, 0, 0))
 ROW(words_null,            PLAIN,      100000, "NULL",         aclrtMemsetD32(NULL, 4, 0, 1))
 ROW(words_misaligned,      PLAIN,      100000, "multiple",     aclrtMemsetD32(f.device + 2, 4, 0, 1))
@@ -195,6 +195,8 @@ TEST(pageable_copy_waits_for_the_stream)
 
 TEST(blocking_copy_lets_runnable_work_finish)
 {
+    setenv("BELAY_SCHEDULE", "eager", true);
+    errs_on_purpose("race");
     fixture_open();
     for (int round = 1; round < 50; round++) {
         assert_ok(aclrtMemsetAsync(f.device, SIZE, round, SIZE, f.stream));
@@ -204,6 +206,7 @@ TEST(blocking_copy_lets_runnable_work_finish)
 
 TEST(model_repeats_a_pinned_copy_but_not_a_pageable_one)
 {
+    errs_on_purpose("use-after-free");
     fixture_open();
     aclmdlRI model;
     aclrtStream stream = bound_stream(&model);

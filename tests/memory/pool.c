@@ -101,6 +101,7 @@ TEST(freed_ranges_are_handed_out_again_after_a_trim)
 
 TEST(a_block_lives_until_its_stream_frees_it)
 {
+    errs_on_purpose("use-after-free");
     fixture_open();
     aclrtEvent hold = hold_stream(f.stream);
     char *blocks[] = {given_back(take(new_pool(), SIZE)), given_back(f.device)};

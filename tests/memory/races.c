@@ -32,6 +32,7 @@ static void *use_victims(void *unused)
 
 static void cycle_block(int round)
 {
+    errs_on_purpose("use-after-free");
     victim = round % 2 ? new_pinned(SIZE) : new_device(round % 4 ? SIZE : 3 * MIB);
     sched_yield();
     freed(victim);
@@ -43,6 +44,8 @@ static void cycle_mapping(int round)
     aclrtDrvMemHandle handle;
     aclrtPhysicalMemProp on_device = {.memAttr = ACL_MEM_HUGE,
                                       .location.type = ACL_MEM_LOCATION_TYPE_DEVICE};
+    errs_on_purpose("use-after-free");
+    errs_on_purpose("out-of-bounds");
     if (round == 0)
         assert_ok(aclrtReserveMemAddress(&reserved, 2 * MIB, 0, NULL, 0));
     assert_ok(aclrtMallocPhysical(&handle, 2 * MIB, &on_device, 0));

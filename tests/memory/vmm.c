@@ -108,7 +108,7 @@ ROW(grant_none,          PLAIN,      207000, "READWRITE",     grant(mapped(), PA
 ROW(grant_part,          PLAIN,      507899, "whole",         grant(mapped(), 4096, READWRITE, ON_HOST))
 ROW(grant_owner,         PLAIN,      0,      "",              grant(mapped(), PAGE, READWRITE, ON_DEVICE(0)))
 ROW(retain_block,        PLAIN,      507899, "mapping",       aclrtMemRetainAllocationHandle(f.device, &handle))
-ROW(copy_unmapped,       PLAIN,      507899, "not mapped",    aclrtMemset(mapped() + PAGE - 1, 2, 0, 2))
+ROW(copy_unmapped,       PLAIN,      507899, "not mapped",    WRONG("out-of-bounds", aclrtMemset(mapped() + PAGE - 1, 2, 0, 2)))
 ROW(link_empty,          ON_A3,      100000, "size is 0",     aclrtMemMapSelectedLink(reserved(PAGE), 0, mapped(), 0))
 ROW(link_index,          ON_A3,      100000, "linkIdx",       aclrtMemMapSelectedLink(reserved(PAGE), PAGE, mapped(), 2))
 ROW(link_on_a2,          PLAIN,      207000, "super-pod",     aclrtMemMapSelectedLink(reserved(PAGE), PAGE, mapped(), 0))
@@ -132,6 +132,7 @@ TEST(granularity_and_properties)
 
 TEST(contents_belong_to_the_handle_until_its_last_reference)
 {
+    errs_on_purpose("out-of-bounds");
     fixture_open();
     size_t before = free_device_memory();
     char *first = mapped();
@@ -161,6 +162,7 @@ TEST(contents_belong_to_the_handle_until_its_last_reference)
 
 TEST(a_range_spans_adjacent_mappings_which_outlast_queued_work)
 {
+    errs_on_purpose("use-after-free");
     fixture_open();
     char *base = mapped();
     assert_ok(map(base + PAGE, PAGE));
@@ -196,6 +198,7 @@ TEST(a_new_mapping_survives_the_end_of_the_one_that_it_replaced)
 
 TEST(access_is_granted_place_by_place)
 {
+    errs_on_purpose("peer-access");
     fixture_open();
     char *base = reserved(PAGE);
     assert_ok(aclrtMemMapNoAccess(base, PAGE, 0, physical(ON_DEVICE(1), PAGE), 0));

@@ -243,6 +243,8 @@ static void expect_fault(aclOpExecutor *executor, aclError code, const char *wor
 
 TEST(memory_that_the_device_cannot_reach_faults_the_task)
 {
+    errs_on_purpose("out-of-bounds");
+    errs_on_purpose("use-after-free");
     open_device();
     const struct tensor *x = tensor(ACL_FLOAT, SHAPE(2, 2)), *y = tensor(ACL_FLOAT, SHAPE(2, 2));
     aclOpExecutor *executor;

@@ -185,6 +185,7 @@ TEST(a_producer_and_a_consumer_wait_for_each_other)
 
 TEST(a_wait_for_a_message_that_never_comes_is_explained)
 {
+    errs_on_purpose("deadlock");
     setenv("BELAY_HANG_TIMEOUT", "1", 1);
     assert_code(acltdtReceiveTensor(open_channel(2), acltdtCreateDataset(), -1), 507046);
     assert_contains(aclGetRecentErrMsg(), "a message in channel \"feed\"");

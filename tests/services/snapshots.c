@@ -124,6 +124,7 @@ TEST(a_locked_process_holds_changes_and_answers_questions)
 
 TEST(a_thread_that_waits_for_its_own_unlock_is_told)
 {
+    errs_on_purpose("deadlock");
     setenv("BELAY_HANG_TIMEOUT", "1", 1);
     assert_ok(perform('l'));
     assert_code(aclrtSetDevice(0), 507046);

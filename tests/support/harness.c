@@ -17,6 +17,7 @@ enum {
     MAX_RUNNING = 3, /* many tests spend their time asleep */
     TIMEOUT_SECONDS = 180,
     FAILED_IN_CHILD = 99,
+    FOUND_ERRORS = 66,
 };
 
 struct test {
@@ -25,20 +26,30 @@ struct test {
     size_t rows;
 };
 
+/* What a test's process tells the harness, through shared memory. */
+struct outbox {
+    bool has_passed;    /* the checker's exit status hides the test's own */
+    char mistakes[128]; /* kinds of finding, each between spaces */
+};
+
 /* One row of a test, in its process. */
 struct job {
     pid_t pid;
     const struct test *test;
     size_t row;
+    const char *schedule; /* NULL unless it runs under the checker */
     int output;
     time_t deadline;
     char directory[32];
+    struct outbox *outbox;
 };
 
 static struct test tests[MAX_TESTS];
 static size_t test_count;
 static struct job jobs[MAX_RUNNING];
 static unsigned passed, failed;
+static bool is_checked;
+static struct outbox *outboxes, *own_outbox;
 
 /* By default TSan sleeps for a second at each exit, which thousands of processes cannot afford. */
 const char *__tsan_default_options(void)
@@ -71,6 +82,30 @@ void harness_check_contains(const char *text, const char *part, const char *file
     _fail(file, line);
 }
 
+struct word {
+    char text[34];
+};
+
+static struct word spaced(const char *kind)
+{
+    struct word word;
+    snprintf(word.text, sizeof(word.text), " %s ", kind);
+    return word;
+}
+
+void errs_on_purpose(const char *kind)
+{
+    char *mistakes = own_outbox->mistakes;
+    size_t used = strlen(mistakes);
+    if (!strstr(mistakes, spaced(kind).text))
+        snprintf(mistakes + used, sizeof(own_outbox->mistakes) - used, "%s", spaced(kind).text);
+}
+
+void stay_unchecked(void)
+{
+    unsetenv("BELAY_CHECK");
+}
+
 /* Texts stay reachable from here, so that tests need not free them. */
 static struct text {
     struct text *older;
@@ -94,6 +129,21 @@ static const char *read_and_close(int fd)
     text->older = texts;
     texts = text;
     return text->bytes;
+}
+
+static void drop_newest_text(void)
+{
+    struct text *text = texts;
+    texts = text->older;
+    free(text);
+}
+
+const char *own_output(const char *output)
+{
+    char *findings = is_checked ? strstr(output, "belay: ") : NULL;
+    if (findings)
+        *findings = '\0';
+    return output;
 }
 
 const char *read_text_file(const char *path)
@@ -167,10 +217,12 @@ static void run_row(void **state)
     job->test->run(job->row);
 }
 
-static void start(struct job *job, const struct test *test, size_t row)
+static void start(struct job *job, const struct test *test, size_t row, const char *schedule)
 {
-    *job = (struct job){.test = test, .row = row, .directory = "/tmp/belay-test-XXXXXX"};
+    *job = (struct job){
+        .test = test, .row = row, .schedule = schedule, .directory = "/tmp/belay-test-XXXXXX"};
     job->deadline = time(NULL) + TIMEOUT_SECONDS;
+    own_outbox = job->outbox = memset(&outboxes[job - jobs], 0, sizeof(*outboxes));
     if (!mkdtemp(job->directory)) {
         perror(job->directory);
         exit(1);
@@ -183,10 +235,35 @@ static void start(struct job *job, const struct test *test, size_t row)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     setpgid(0, 0);
+    if (schedule) {
+        setenv("BELAY_CHECK", "1", 1);
+        setenv("BELAY_SCHEDULE", schedule, 1);
+    }
     if (chdir(job->directory))
         exit(FAILED_IN_CHILD);
     const struct CMUnitTest unit = {.name = test->name, .test_func = run_row, .initial_state = job};
-    exit(_cmocka_run_group_tests(test->name, &unit, 1, NULL, NULL) ? FAILED_IN_CHILD : 0);
+    own_outbox->has_passed = _cmocka_run_group_tests(test->name, &unit, 1, NULL, NULL) == 0;
+    exit(own_outbox->has_passed ? 0 : FAILED_IN_CHILD);
+}
+
+static bool has_only_declared_errors(const char *output, const char *declared)
+{
+    static const char heading[] = "belay: error [";
+    char kind[32];
+    for (const char *at = output; (at = strstr(at, heading)); at++)
+        if (sscanf(at + strlen(heading), "%*[0-9]] %31[a-z-]", kind) != 1 ||
+            !strstr(declared, spaced(kind).text))
+            return false;
+    return true;
+}
+
+static bool has_passed(const struct job *job, int status, const char *output)
+{
+    const char *declared = job->outbox->mistakes;
+    if (!is_checked || !declared[0])
+        return status == 0;
+    return job->outbox->has_passed && status == FOUND_ERRORS &&
+           has_only_declared_errors(output, declared);
 }
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
@@ -200,15 +277,18 @@ static void finish(struct job *job, int status)
     kill(-job->pid, SIGKILL); /* whatever it left running */
     job->pid = 0;
     nftw(job->directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    if (status == 0) {
-        close(job->output);
+    const char *output = read_and_close(job->output);
+    if (has_passed(job, status, output)) {
         passed++;
-        return;
+    } else {
+        failed++;
+        printf("FAILED %s[%zu]: %s %d\n%s\n", job->test->name, job->row,
+               time(NULL) >= job->deadline ? "timed out, status" : "status", status, output);
+        if (is_checked)
+            printf("It ran with --checked=%s, and errs on purpose by [%s]; see errs_on_purpose.\n",
+                   job->schedule, job->outbox->mistakes);
     }
-    failed++;
-    printf("FAILED %s[%zu]: %s %d\n%s\n", job->test->name, job->row,
-           time(NULL) >= job->deadline ? "timed out, status" : "status", status,
-           read_and_close(job->output));
+    drop_newest_text();
 }
 
 /* Collects finished jobs until at most `limit` run. Returns a free slot. */
@@ -242,8 +322,27 @@ static bool is_selected(const char *name, int argc, char **argv)
     return argc == 1;
 }
 
+/* What each test runs under, given the first argument. The list ends at its first NULL. */
+static const char *const *schedules_for(const char *argument)
+{
+    static const char option[] = "--checked";
+    static const char *all[] = {"eager", "lazy", "random:1", NULL}, *one[2];
+    is_checked = argument && strncmp(argument, option, strlen(option)) == 0;
+    const char *value = is_checked ? strchr(argument, '=') : NULL;
+    one[0] = value ? value + 1 : NULL;
+    return is_checked && !value ? all : one;
+}
+
 int main(int argc, char **argv)
 {
+    const char *const *schedules = schedules_for(argv[1]);
+    if (is_checked)
+        argc--, argv++;
+    outboxes = mmap(NULL, MAX_RUNNING * sizeof(*outboxes), PROT_READ | PROT_WRITE,
+                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (outboxes == MAP_FAILED)
+        abort();
+
     sigset_t child_signal;
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
@@ -252,9 +351,13 @@ int main(int argc, char **argv)
 
     for (const struct test *test = tests; test < tests + test_count; test++)
         for (size_t row = 0; row < test->rows && is_selected(test->name, argc, argv); row++)
-            start(wait_for_jobs(MAX_RUNNING - 1, &child_signal), test, row);
+            for (size_t i = 0; i == 0 || schedules[i]; i++)
+                start(wait_for_jobs(MAX_RUNNING - 1, &child_signal), test, row, schedules[i]);
     wait_for_jobs(0, &child_signal);
 
+    /* tests/run.sh then counts the run as one, and not each test again. */
+    if (is_checked)
+        printf("checked: ");
     printf("%u passed, %u failed\n", passed, failed);
     return failed || !passed;
 }

@@ -2,6 +2,10 @@
  * Every test runs in a process of its own, with a timeout and an empty working directory. The
  * runtime has not started when it begins, so it may set BELAY_* variables first. Its output is
  * shown only if it fails. A test program takes parts of test names, to run only those.
+ *
+ * With --checked as its first argument, it runs each under the checker with all three schedules, or
+ * with one, as in --checked=random:7. A test must then also give no error, unless it calls
+ * errs_on_purpose. One that is about a race which hardware wins sets BELAY_SCHEDULE to eager.
  */
 #pragma once
 
@@ -52,6 +56,19 @@ void harness_check_code(int got, int expected, const char *call, const char *fil
 
 #define assert_contains(text, part) harness_check_contains((text), (part), __FILE__, __LINE__)
 void harness_check_contains(const char *text, const char *part, const char *file, int line);
+
+/*
+ * The test is a wrong program. Under --checked it must give an error, and only of the kinds that
+ * it has declared so.
+ */
+void errs_on_purpose(const char *kind);
+#define WRONG(kind, expression) (errs_on_purpose(kind), (expression))
+
+/* For a test of what the checker changes, such as when addresses are reused. Call it first. */
+void stay_unchecked(void);
+
+/* What a child printed itself, without the findings and totals with which --checked follows it. */
+const char *own_output(const char *output);
 
 /* How a process ended: its exit status, or 128 plus its signal. `output` is stdout and stderr. */
 struct outcome {
