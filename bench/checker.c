@@ -10,11 +10,14 @@
 #include <unistd.h>
 
 #include "acl/acl.h"
+#include "aclnnop/aclnn_neg.h"
+#include "belay/kernel_abi.h"
 #include "support/measure.h"
 
 enum {
     MAX_STREAMS = 1900,
     SAMPLES = 3,
+    GRAPH_NODES = 100,
     LARGE = 256 << 20,
 };
 
@@ -63,6 +66,50 @@ static void append_to_log(const struct bench *bench, size_t i)
     copy(bench, i, bench->device + 4 + 4 * (i % 1000000), bench->device, 4);
 }
 
+static void scatter(const struct bench *bench, size_t i)
+{
+    copy(bench, i, bench->device + 64 + 64 * (i * 2654435761U % 10007), bench->device, 4);
+}
+
+static void do_nothing(const void *args)
+{
+    (void)args;
+}
+
+static void launch_kernel(const struct bench *bench, size_t i)
+{
+    static const struct belay_param pointer = {0, sizeof(void *), BELAY_PARAM_POINTER};
+    static const struct belay_kernel idle = {
+        BELAY_KERNEL_ABI_VERSION, .name = "idle",    .entry = do_nothing,        .params = &pointer,
+        .param_count = 1,         .vector_share = 1, .args_size = sizeof(void *)};
+    MUST(belay_launch(&idle, 1, stream_for(bench, i), &bench->device));
+}
+
+static void run_operator(const struct bench *bench, size_t i)
+{
+    static aclTensor *tensor;
+    static const int64_t length = 16, stride = 1;
+    if (!tensor)
+        tensor = aclCreateTensor(&length, 1, ACL_FLOAT, &stride, 0, ACL_FORMAT_ND, &length, 1,
+                                 bench->device);
+    uint64_t workspace_size;
+    aclOpExecutor *executor;
+    MUST(aclnnNegGetWorkspaceSize(tensor, tensor, &workspace_size, &executor));
+    MUST(aclnnNeg(NULL, 0, executor, stream_for(bench, i)));
+}
+
+static void replay_graph(const struct bench *bench, size_t i)
+{
+    static aclmdlRI graph;
+    if (!graph) {
+        MUST(aclmdlRICaptureBegin(stream_for(bench, i), ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+        for (size_t node = 0; node < GRAPH_NODES; node++)
+            append_to_log(bench, node);
+        MUST(aclmdlRICaptureEnd(stream_for(bench, i), &graph));
+    }
+    MUST(aclmdlRIExecuteAsync(graph, stream_for(bench, i)));
+}
+
 static void hop(const struct bench *bench, size_t i)
 {
     copy(bench, i, bench->device + 4, bench->device, 4);
@@ -96,6 +143,10 @@ static const struct workload workloads[] = {
     {"the same, 1,900 streams", queue_copy, 300000, 1, MAX_STREAMS, 1 << 20},
     {"each to new bytes, 1,000,000 tasks", append_to_log, 1000000, 1, 1, 8 << 20},
     {"each to new bytes, 10,000,000 tasks", append_to_log, 10000000, 1, 1, 8 << 20},
+    {"each to one of 10,000 scattered places", scatter, 300000, 1, 1, 1 << 20},
+    {"queue a kernel", launch_kernel, 100000, 1, 1, 1 << 20},
+    {"queue an operator", run_operator, 100000, 1, 1, 1 << 20},
+    {"replay a graph of 100 copies", replay_graph, 3000, GRAPH_NODES, 1, 1 << 20},
     {"copy and wait", copy_and_wait, 100000, 1, 1, 1 << 20},
     {"copy and wait, 1,900 streams", copy_and_wait, 100000, 1, MAX_STREAMS, 1 << 20},
     {"copy, record and wait, 2 streams", hop, 50000, 3, 2, 1 << 20},

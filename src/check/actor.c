@@ -6,6 +6,10 @@
 #include "core/kernel.h"
 #include "core/model.h"
 
+enum {
+    PHRASE_SIZE = 64
+};
+
 struct actor host;
 struct list stream_actors = LIST_INIT(stream_actors);
 
@@ -185,13 +189,16 @@ const struct stack *task_stack(const struct task *task)
     return note ? note->stack : stack_of_site(task->site);
 }
 
-static struct origin *origin_create(const struct actor *actor, enum origin_kind kind)
+static struct origin *origin_create(const struct actor *actor, enum origin_kind kind,
+                                    size_t phrase_size)
 {
-    struct origin *origin = heap_new(struct origin);
+    struct origin *origin = heap_resize(NULL, sizeof(*origin) + phrase_size);
     origin->references = 1;
     origin->kind = kind;
     origin->stamp = actor->stamp;
     origin->clock = vector_clock_retain(actor->clock);
+    origin->is_stored = origin->has_raced = false;
+    origin->phrase[0] = '\0';
     return origin;
 }
 
@@ -215,21 +222,22 @@ struct launch actor_launch(const struct actor *actor)
 
 static struct origin *origin_of_task(const struct actor *actor)
 {
-    struct origin *origin = origin_create(actor, ORIGIN_TASK);
+    /* Other tasks go by the name of their call, which costs nothing. */
+    bool has_phrase = actor->task->type->model_type == ACL_MODEL_RI_TASK_KERNEL;
+    struct origin *origin = origin_create(actor, ORIGIN_TASK, has_phrase ? PHRASE_SIZE : 1);
     origin->call = actor->task->call;
     origin->stack = task_stack(actor->task);
     origin->is_stored = actor->stream->model != NULL;
     origin->launch = origin->is_stored ? actor->launch : actor_launch(actor);
-    /* Other tasks go by the name of their call, which costs nothing. */
-    if (actor->task->type->model_type == ACL_MODEL_RI_TASK_KERNEL)
-        task_describe(actor->task, origin->phrase, sizeof(origin->phrase));
+    if (has_phrase)
+        task_describe(actor->task, origin->phrase, PHRASE_SIZE);
     return origin;
 }
 
 struct origin *origin_of_host(enum origin_kind kind, const char *call, const struct stack *stack)
 {
     host.stamp.time++;
-    struct origin *origin = origin_create(&host, kind);
+    struct origin *origin = origin_create(&host, kind, 1);
     origin->call = call;
     origin->stack = stack;
     origin->thread = this_thread ? this_thread->id : 0;

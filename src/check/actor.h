@@ -39,15 +39,13 @@ struct origin {
     const struct stack *stack;
     bool is_stored, has_raced;
     union {
-        struct {
-            struct launch launch;
-            char phrase[64]; /* of a kernel or an operator; else empty */
-        };
+        struct launch launch;
         struct {
             uint32_t thread;
             struct last_wait last_wait;
         };
     };
+    char phrase[]; /* of a kernel or an operator; else empty */
 };
 
 /* What was known when a task was made. */

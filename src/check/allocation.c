@@ -267,7 +267,7 @@ void allocation_access(struct origin *origin, const struct access *access)
     enum touch_kind kind = !(access->flags & ACCESS_WRITE) ? TOUCH_READ
                            : access->flags & ACCESS_ATOMIC ? TOUCH_ATOMIC
                                                            : TOUCH_WRITE;
-    touch((struct touch){origin, access->pc, kind}, access);
+    touch((struct touch){origin, access->pc, .kind = kind}, access);
 }
 
 /* Releases. */
@@ -276,7 +276,7 @@ void allocation_check_release(struct allocation *allocation, struct extent exten
                               struct origin *release, const struct origin *position)
 {
     struct allocation_visit self = {
-        .visit = {{release, NULL, TOUCH_RELEASE}, position, on_conflict, {0, 0}},
+        .visit = {{release, .kind = TOUCH_RELEASE}, position, on_conflict, {0, 0}},
         .allocation = allocation,
     };
     shadow_touch(&allocation->shadow, &self.visit, extent);
@@ -302,7 +302,7 @@ void allocation_release(struct allocation *allocation)
     if (allocation->tally && !is_closing_device(origin))
         census_remove(allocation->tally, allocation->requested);
 
-    allocation->release = (struct touch){origin, NULL, TOUCH_RELEASE};
+    allocation->release = (struct touch){origin, .kind = TOUCH_RELEASE};
     shadow_clear(&allocation->shadow);
     table_clear(&allocation->histories, history_destroy);
     pool_clear(allocation);
@@ -350,7 +350,7 @@ void allocation_change_word(const void *address, uint64_t from, uint64_t to)
         vector_clock_release(word.writers);
     }
     struct origin *origin = origin_current();
-    touch((struct touch){origin, NULL, TOUCH_SIGNAL},
+    touch((struct touch){origin, .kind = TOUCH_SIGNAL},
           &(struct access){.address = address, .size = sizeof(uint64_t)});
     origin_release(origin);
 }

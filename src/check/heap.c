@@ -13,7 +13,11 @@ enum {
 };
 
 static void *_Atomic reserve;
-static atomic_bool exhausted;
+
+/* Every hook reads it, so it shares its cache line with nothing that is written. */
+static struct {
+    _Alignas(CACHE_LINE) atomic_bool is_set;
+} exhausted;
 
 void heap_start(void)
 {
@@ -22,12 +26,12 @@ void heap_start(void)
 
 bool heap_is_exhausted(void)
 {
-    return exhausted;
+    return exhausted.is_set;
 }
 
 void heap_give_up(void)
 {
-    exhausted = true;
+    exhausted.is_set = true;
     void *spare = atomic_exchange(&reserve, NULL);
     if (!spare) {
         fputs("belay: the checker has run out of host memory\n", stderr);

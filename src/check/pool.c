@@ -61,8 +61,8 @@ void pool_check(const struct allocation *allocation, struct extent extent,
     if (!carving || !origin_follows(touch->origin, carving->declaration))
         return;
     if (carving->release && origin_follows(touch->origin, carving->release))
-        verdict_conflict(allocation, extent, &(struct touch){carving->release, NULL, TOUCH_RELEASE},
-                         touch);
+        verdict_conflict(allocation, extent,
+                         &(struct touch){carving->release, .kind = TOUCH_RELEASE}, touch);
     else if (extent.end > carving->extent.end)
         verdict_pool_overrun(allocation, extent, carving->extent, touch, carving->declaration);
 }

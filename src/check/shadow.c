@@ -218,7 +218,7 @@ static void judge(const struct segment *segment, struct visit *visit)
 
 static uint64_t rank_of(const struct touch *touch)
 {
-    return (uint64_t)touch->kind << 32 | touch->origin->stamp.slot;
+    return (uint64_t)touch->kind << 32 | touch->slot;
 }
 
 static void remember(struct segment *segment, const struct touch *touch)
@@ -252,6 +252,7 @@ static void remember(struct segment *segment, const struct touch *touch)
 void shadow_touch(struct shadow *shadow, struct visit *visit, struct extent extent)
 {
     bool writes = is_write(&visit->touch);
+    visit->touch.slot = visit->touch.origin->stamp.slot;
     struct segment *segment = find(shadow, extent.begin, writes);
     if (segment->extent.begin < extent.begin)
         segment = split(segment, extent.begin);

@@ -19,6 +19,7 @@ struct touch {
     struct origin *origin;
     const void *pc; /* in a kernel, or NULL */
     enum touch_kind kind;
+    uint32_t slot; /* the origin's, once in a shadow, so that a search visits no origins */
 };
 
 /* Offsets in the block; `end` is excluded. */

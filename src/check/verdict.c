@@ -279,7 +279,7 @@ static uint64_t key_of_held_tasks(void)
 
 struct finding *verdict_relay(enum finding_kind kind, const void *pc, const char *message)
 {
-    struct touch touch = {origin_current(), pc, TOUCH_READ};
+    struct touch touch = {origin_current(), pc, .kind = TOUCH_READ};
     /* One line may break several rules. Numbers, decimal or not, do not make a new mistake. */
     uint64_t key = key_of(&touch);
     for (const char *c = message; *c; c++)
