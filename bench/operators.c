@@ -1,6 +1,7 @@
 /*
  * Operators beside what bounds them, on the same number of threads: matrix products beside oneDNN
- * called directly, and element-wise operators beside memcpy. Each figure is the best of many runs.
+ * called directly, and element-wise operators beside memcpy. Each figure is the best of several
+ * runs. With arguments, only the operators whose names hold one are measured.
  */
 #include <dlfcn.h>
 #include <math.h>
@@ -11,34 +12,62 @@
 #include <string.h>
 
 #include "acl/acl.h"
+#include "aclnnop/aclnn_abs.h"
 #include "aclnnop/aclnn_add.h"
 #include "aclnnop/aclnn_cast.h"
+#include "aclnnop/aclnn_clamp.h"
+#include "aclnnop/aclnn_cos.h"
+#include "aclnnop/aclnn_div.h"
+#include "aclnnop/aclnn_elu.h"
+#include "aclnnop/aclnn_eq_tensor.h"
 #include "aclnnop/aclnn_exp.h"
+#include "aclnnop/aclnn_geglu.h"
 #include "aclnnop/aclnn_gelu.h"
+#include "aclnnop/aclnn_gelu_v2.h"
+#include "aclnnop/aclnn_gt_scalar.h"
+#include "aclnnop/aclnn_hardsigmoid.h"
+#include "aclnnop/aclnn_hardswish.h"
+#include "aclnnop/aclnn_leaky_relu.h"
+#include "aclnnop/aclnn_log.h"
 #include "aclnnop/aclnn_mm.h"
 #include "aclnnop/aclnn_mul.h"
+#include "aclnnop/aclnn_neg.h"
 #include "aclnnop/aclnn_permute.h"
+#include "aclnnop/aclnn_pow.h"
+#include "aclnnop/aclnn_pow_tensor_tensor.h"
 #include "aclnnop/aclnn_relu.h"
+#include "aclnnop/aclnn_sigmoid.h"
+#include "aclnnop/aclnn_sign.h"
+#include "aclnnop/aclnn_silu.h"
+#include "aclnnop/aclnn_sin.h"
 #include "aclnnop/aclnn_softmax.h"
+#include "aclnnop/aclnn_softplus.h"
+#include "aclnnop/aclnn_sqrt.h"
+#include "aclnnop/aclnn_sub.h"
+#include "aclnnop/aclnn_swi_glu.h"
+#include "aclnnop/aclnn_tanh.h"
+#include "aclnnop/aclnn_threshold.h"
 #include "support/measure.h"
 
+#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+
 enum {
-    SIDE = 1024,       /* of the matrices */
-    LARGE_SIDE = 8192, /* of the element-wise operands, which are far beyond any cache */
+    SIDE = 1024,             /* of the matrices */
+    LARGE_BYTES = 256 << 20, /* of an element-wise operand, which is far beyond any cache */
+    COLUMNS = 8192,
+    PATTERN_BYTES = 1 << 20,
     MAX_THREADS = 256,
 };
-
-#define LARGE_BYTES (sizeof(float) * LARGE_SIDE * LARGE_SIDE)
 
 static aclrtStream stream;
 static void *memory[3];
 static int threads;
 
-static double best_seconds(void (*step)(const void *), const void *context)
+static double best_seconds(void (*step)(const void *), const void *context, double duration)
 {
     double best = INFINITY;
-    const double end = bench_now() + 1;
-    for (int run = 0; run < 5 || bench_now() < end; run++) {
+    const double end = bench_now() + duration;
+    for (int run = 0; run < 3 || bench_now() < end; run++) {
         const double start = bench_now();
         step(context);
         best = fmin(best, bench_now() - start);
@@ -56,82 +85,151 @@ static double best_seconds(void (*step)(const void *), const void *context)
         MUST(name(NULL, workspace_size, executor, stream));                                        \
     } while (0)
 
-enum kind {
-    MM,
-    ADD,
-    MUL,
-    MUL_IN_PLACE,
-    RELU,
-    CAST,
-    EXP,
-    GELU,
-    SOFTMAX,
-    TRANSPOSE
+static aclScalar *one, *two, *twenty;
+static aclIntArray *swapped;
+
+enum {
+    POSITIVE = 1 << 0, /* x is */
+    BINARY = 1 << 1,
+    TO_BOOL = 1 << 2,
+    GATED = 1 << 3, /* the outputs have half the columns */
+    TWO_OUTPUTS = 1 << 4,
+    TRANSPOSES = 1 << 5,
 };
 
-struct trial {
+/* A label, traits, the operator and its arguments. */
+#define TRIALS(X)                                                                                  \
+    X(Add, BINARY, aclnnAdd, x, y, one, out)                                                       \
+    X(Sub, BINARY, aclnnSub, x, y, one, out)                                                       \
+    X(Mul, BINARY, aclnnMul, x, y, out)                                                            \
+    X(Div, BINARY, aclnnDiv, x, y, out)                                                            \
+    X(Muls, 0, aclnnMuls, x, two, out)                                                             \
+    X(InplaceAdds, 0, aclnnInplaceAdds, x, one, one)                                               \
+    X(Neg, 0, aclnnNeg, x, out)                                                                    \
+    X(Abs, 0, aclnnAbs, x, out)                                                                    \
+    X(Sign, 0, aclnnSign, x, out)                                                                  \
+    X(Clamp, 0, aclnnClamp, x, one, two, out)                                                      \
+    X(InplaceThreshold, 0, aclnnInplaceThreshold, x, one, two)                                     \
+    X(EqTensor, BINARY | TO_BOOL, aclnnEqTensor, x, y, out)                                        \
+    X(GtScalar, TO_BOOL, aclnnGtScalar, x, one, out)                                               \
+    X(Relu, 0, aclnnRelu, x, out)                                                                  \
+    X(LeakyRelu, 0, aclnnLeakyRelu, x, two, out)                                                   \
+    X(Hardsigmoid, 0, aclnnHardsigmoid, x, out)                                                    \
+    X(Hardswish, 0, aclnnHardswish, x, out)                                                        \
+    X(Sqrt, POSITIVE, aclnnSqrt, x, out)                                                           \
+    X(Exp, 0, aclnnExp, x, out)                                                                    \
+    X(Log, POSITIVE, aclnnLog, x, out)                                                             \
+    X(Sin, 0, aclnnSin, x, out)                                                                    \
+    X(Cos, 0, aclnnCos, x, out)                                                                    \
+    X(Tanh, 0, aclnnTanh, x, out)                                                                  \
+    X(Sigmoid, 0, aclnnSigmoid, x, out)                                                            \
+    X(Silu, 0, aclnnSilu, x, out)                                                                  \
+    X(Gelu, 0, aclnnGelu, x, out)                                                                  \
+    X(GeluV2_erf, 0, aclnnGeluV2, x, 0, out)                                                       \
+    X(Elu, 0, aclnnElu, x, one, one, one, out)                                                     \
+    X(Softplus, 0, aclnnSoftplus, x, one, twenty, out)                                             \
+    X(SwiGlu, GATED, aclnnSwiGlu, x, 1, out)                                                       \
+    X(GeGluV3, GATED | TWO_OUTPUTS, aclnnGeGluV3, x, 1, 1, true, out, y)                           \
+    X(PowScalarTensor, 0, aclnnPowScalarTensor, two, x, out)                                       \
+    X(InplacePowTensorTensor, POSITIVE | BINARY, aclnnInplacePowTensorTensor, x, y)                \
+    X(Softmax, 0, aclnnSoftmax, x, 1, out)                                                         \
+    X(Permute, TRANSPOSES, aclnnPermute, x, swapped, out)
+
+typedef void launcher(aclTensor *x, aclTensor *y, aclTensor *out);
+
+#define LAUNCHER(label, traits, ...)                                                               \
+    static void launch_##label(aclTensor *x, aclTensor *y, aclTensor *out)                         \
+    {                                                                                              \
+        (void)y, (void)out;                                                                        \
+        LAUNCH(__VA_ARGS__);                                                                       \
+    }
+
+static aclDataType dtype_of(const aclTensor *tensor)
+{
+    aclDataType dtype;
+    MUST(aclGetDataType(tensor, &dtype));
+    return dtype;
+}
+
+TRIALS(LAUNCHER)
+LAUNCHER(Cast, 0, aclnnCast, x, dtype_of(out), out)
+LAUNCHER(Mm, 0, aclnnMm, x, y, out, 0)
+
+static const struct trial {
     const char *name;
-    enum kind kind;
-    aclDataType in, out;
-    int inputs;
+    unsigned traits;
+    launcher *launch;
+} trials[] = {
+#define X(label, traits, ...) {#label, traits, launch_##label},
+    TRIALS(X)
+#undef X
 };
+
+static aclTensor *matrix(void *data, aclDataType dtype, int64_t rows, int64_t columns)
+{
+    const int64_t dims[] = {rows, columns};
+    return aclCreateTensor(dims, 2, dtype, NULL, 0, ACL_FORMAT_ND, dims, 2, data);
+}
 
 struct operands {
-    const struct trial *trial;
+    launcher *launch;
     aclTensor *x, *y, *out;
-    aclScalar *one;
-    aclIntArray *swapped;
     int launches;
 };
-
-static void launch(const struct operands *o)
-{
-    switch (o->trial->kind) {
-    case MM: LAUNCH(aclnnMm, o->x, o->y, o->out, 0); break;
-    case ADD: LAUNCH(aclnnAdd, o->x, o->y, o->one, o->out); break;
-    case MUL: LAUNCH(aclnnMul, o->x, o->y, o->out); break;
-    case MUL_IN_PLACE: LAUNCH(aclnnInplaceMuls, o->x, o->one); break;
-    case RELU: LAUNCH(aclnnRelu, o->x, o->out); break;
-    case CAST: LAUNCH(aclnnCast, o->x, o->trial->out, o->out); break;
-    case EXP: LAUNCH(aclnnExp, o->x, o->out); break;
-    case GELU: LAUNCH(aclnnGelu, o->x, o->out); break;
-    case SOFTMAX: LAUNCH(aclnnSoftmax, o->x, 1, o->out); break;
-    case TRANSPOSE: LAUNCH(aclnnPermute, o->x, o->swapped, o->out); break;
-    }
-}
 
 static void launch_and_wait(const void *context)
 {
     const struct operands *operands = context;
     for (int i = 0; i < operands->launches; i++)
-        launch(operands);
+        operands->launch(operands->x, operands->y, operands->out);
     MUST(aclrtSynchronizeStream(stream));
 }
 
-/* Bytes of 0x3c are an ordinary number in every type. */
-static aclTensor *square(void *data, aclDataType dtype, int64_t side)
+/* Of one launch. It destroys the tensors. */
+static double operator_seconds(struct operands operands, double duration)
 {
-    const int64_t dims[] = {side, side};
-    MUST(aclrtMemset(data, LARGE_BYTES, 0x3c, side * side * aclDataTypeSize(dtype)));
-    return aclCreateTensor(dims, 2, dtype, NULL, 0, ACL_FORMAT_ND, dims, 2, data);
-}
-
-static double operator_seconds(const struct trial *trial, int64_t side, int launches)
-{
-    const struct operands operands = {trial,
-                                      square(memory[0], trial->in, side),
-                                      square(memory[1], trial->in, side),
-                                      square(memory[2], trial->out, side),
-                                      aclCreateScalar(&(int32_t){1}, ACL_INT32),
-                                      aclCreateIntArray((int64_t[]){1, 0}, 2),
-                                      launches};
-    const double seconds = best_seconds(launch_and_wait, &operands);
+    const double seconds = best_seconds(launch_and_wait, &operands, duration);
     MUST(aclDestroyTensor(operands.x));
     MUST(aclDestroyTensor(operands.y));
     MUST(aclDestroyTensor(operands.out));
-    MUST(aclDestroyScalar(operands.one));
-    MUST(aclDestroyIntArray(operands.swapped));
-    return seconds / launches;
+    return seconds / operands.launches;
+}
+
+/* Fills an operand with seeded numbers that are uniform in (least, most). */
+static void randomize(char *data, aclDataType dtype, float least, float most)
+{
+    static float values[PATTERN_BYTES];
+    const int64_t count = PATTERN_BYTES / aclDataTypeSize(dtype);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = least + (most - least) * (float)drand48();
+    MUST(aclrtMemcpy(memory[2], LARGE_BYTES, values, count * sizeof(float),
+                     ACL_MEMCPY_HOST_TO_DEVICE));
+    operator_seconds((struct operands){launch_Cast, matrix(memory[2], ACL_FLOAT, 1, count), NULL,
+                                       matrix(data, dtype, 1, count), 1},
+                     0);
+    for (size_t done = PATTERN_BYTES; done < LARGE_BYTES; done *= 2)
+        MUST(aclrtMemcpy(data + done, done, data, done, ACL_MEMCPY_DEVICE_TO_DEVICE));
+}
+
+/* In bytes moved per second. */
+static double trial_rate(const struct trial *trial, aclDataType in, aclDataType out)
+{
+    const unsigned traits = trial->traits;
+    const size_t in_size = aclDataTypeSize(in), out_size = aclDataTypeSize(out);
+    const int64_t rows = LARGE_BYTES / COLUMNS / (in_size > out_size ? in_size : out_size);
+    const int64_t columns = traits & GATED ? COLUMNS / 2 : COLUMNS;
+    randomize(memory[0], in, traits & POSITIVE ? 0.01F : -4, 4);
+    /* Powers below 1 can be taken again and again. */
+    if (traits & BINARY)
+        randomize(memory[1], in, 0.5F, 1);
+    const struct operands operands = {trial->launch, matrix(memory[0], in, rows, COLUMNS),
+                                      matrix(memory[1], in, rows, columns),
+                                      traits & TRANSPOSES ? matrix(memory[2], out, columns, rows)
+                                                          : matrix(memory[2], out, rows, columns),
+                                      1};
+    const size_t row_bytes = in_size * COLUMNS * (traits & BINARY ? 2 : 1) +
+                             out_size * columns * (traits & TWO_OUTPUTS ? 2 : 1);
+    return (double)(rows * row_bytes) / operator_seconds(operands, 0.1);
 }
 
 /* The references. */
@@ -175,35 +273,95 @@ static double library_seconds(void)
     *(void **)&set_threads = dlsym(library, "omp_set_num_threads");
     if (set_threads)
         set_threads(threads);
-    return best_seconds(call_sgemm, NULL);
+    return best_seconds(call_sgemm, NULL, 1);
 }
 
-static void report(const char *name, double rate, const char *unit, double reference)
+/* The report. */
+
+static const char *const type_names[] = {
+    [ACL_FLOAT] = "float32", [ACL_FLOAT16] = "float16", [ACL_BF16] = "bfloat16",
+    [ACL_INT8] = "int8",     [ACL_INT32] = "int32",     [ACL_INT64] = "int64",
+    [ACL_BOOL] = "bool"};
+static const aclDataType floats[] = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
+static const aclDataType casts[][2] = {
+    {ACL_FLOAT, ACL_FLOAT16}, {ACL_FLOAT16, ACL_FLOAT}, {ACL_FLOAT, ACL_BF16},
+    {ACL_BF16, ACL_FLOAT},    {ACL_FLOAT16, ACL_BF16},  {ACL_FLOAT, ACL_INT32},
+    {ACL_INT32, ACL_FLOAT},   {ACL_FLOAT, ACL_INT8},    {ACL_INT8, ACL_FLOAT16},
+    {ACL_INT64, ACL_INT32},   {ACL_BOOL, ACL_FLOAT}};
+
+static char **words;
+static int word_count;
+
+static bool is_wanted(const char *name)
 {
-    printf("%-40s %8.1f %-8s %4.0f%%\n", name, rate / 1e9, unit, 100 * rate / reference);
+    bool found = !word_count;
+    for (int i = 0; i < word_count; i++)
+        found |= strstr(name, words[i]) != NULL;
+    return found;
 }
 
-static const struct trial products[] = {
-    {"aclnnMm float32", MM, ACL_FLOAT, ACL_FLOAT, 2},
-    {"aclnnMm float16", MM, ACL_FLOAT16, ACL_FLOAT16, 2},
-};
-
-static const struct trial sweeps[] = {
-    {"aclnnAdd float32", ADD, ACL_FLOAT, ACL_FLOAT, 2},
-    {"aclnnAdd float16", ADD, ACL_FLOAT16, ACL_FLOAT16, 2},
-    {"aclnnAdd int32", ADD, ACL_INT32, ACL_INT32, 2},
-    {"aclnnMul float32", MUL, ACL_FLOAT, ACL_FLOAT, 2},
-    {"aclnnInplaceMuls float32", MUL_IN_PLACE, ACL_FLOAT, ACL_FLOAT, 1},
-    {"aclnnRelu float32", RELU, ACL_FLOAT, ACL_FLOAT, 1},
-    {"aclnnCast float32 to float16", CAST, ACL_FLOAT, ACL_FLOAT16, 1},
-    {"aclnnExp float32", EXP, ACL_FLOAT, ACL_FLOAT, 1},
-    {"aclnnGelu float32", GELU, ACL_FLOAT, ACL_FLOAT, 1},
-    {"aclnnSoftmax float32", SOFTMAX, ACL_FLOAT, ACL_FLOAT, 1},
-    {"aclnnPermute float32", TRANSPOSE, ACL_FLOAT, ACL_FLOAT, 1},
-};
-
-int main(void)
+static void print_rate(double rate, double reference)
 {
+    printf(" %7.1f %4.0f%%", rate / 1e9, 100 * rate / reference);
+}
+
+/* Each row has its own reference, since a shared machine's memory speeds up and slows down. */
+static double print_copy_rate(void)
+{
+    const double rate = 2.0 * LARGE_BYTES / best_seconds(copy_on_all_threads, NULL, 0.1);
+    printf(" %7.1f", rate / 1e9);
+    return rate;
+}
+
+static void report_elementwise(void)
+{
+    printf("%-26s %7s", "GB/s read and written", "memcpy");
+    for (size_t type = 0; type < COUNT(floats); type++)
+        printf(" %13s", type_names[floats[type]]);
+    puts("");
+    for (const struct trial *trial = trials; trial < trials + COUNT(trials); trial++) {
+        if (!is_wanted(trial->name))
+            continue;
+        printf("%-26s", trial->name);
+        const double copy_rate = print_copy_rate();
+        for (const aclDataType *in = floats; in < floats + COUNT(floats); in++)
+            print_rate(trial_rate(trial, *in, trial->traits & TO_BOOL ? ACL_BOOL : *in), copy_rate);
+        puts("");
+    }
+    for (size_t i = 0; i < COUNT(casts) && is_wanted("Cast"); i++) {
+        printf("Cast %-8s to %-9s", type_names[casts[i][0]], type_names[casts[i][1]]);
+        const double copy_rate = print_copy_rate();
+        print_rate(trial_rate(&(struct trial){.launch = launch_Cast}, casts[i][0], casts[i][1]),
+                   copy_rate);
+        puts("");
+    }
+}
+
+static double square_seconds(launcher *launch, aclDataType dtype, int64_t side, int launches)
+{
+    randomize(memory[0], dtype, -1, 1);
+    randomize(memory[1], dtype, -1, 1);
+    return operator_seconds((struct operands){launch, matrix(memory[0], dtype, side, side),
+                                              matrix(memory[1], dtype, side, side),
+                                              matrix(memory[2], dtype, side, side), launches},
+                            1);
+}
+
+static void report_products(void)
+{
+    const double operations = 2.0 * SIDE * SIDE * SIDE;
+    const double library_rate = operations / library_seconds();
+    printf("%-26s %7s\n%-26s %7.1f", "GFLOP/s", "oneDNN", "Mm, 1024 cubed", library_rate / 1e9);
+    for (size_t type = 0; type < COUNT(floats); type++)
+        print_rate(operations / square_seconds(launch_Mm, floats[type], SIDE, 1), library_rate);
+    printf("\nAdd of 16 elements, both phases: %.2f us\n",
+           1e6 * square_seconds(launch_Add, ACL_FLOAT, 4, 1000));
+}
+
+int main(int argc, char **argv)
+{
+    words = argv + 1;
+    word_count = argc - 1;
     cpu_set_t usable;
     char count[16];
     MUST(sched_getaffinity(0, sizeof(usable), &usable));
@@ -219,24 +377,15 @@ int main(void)
         MUST(!(host[i] = malloc(LARGE_BYTES)));
         memset(host[i], 0x3c, LARGE_BYTES);
     }
+    one = aclCreateScalar(&(float){1}, ACL_FLOAT);
+    two = aclCreateScalar(&(float){2}, ACL_FLOAT);
+    twenty = aclCreateScalar(&(float){20}, ACL_FLOAT);
+    swapped = aclCreateIntArray((int64_t[]){1, 0}, 2);
 
-    printf("Operators on %d threads; bytes count both reads and writes\n", threads);
-    const double copy_rate = 2 * LARGE_BYTES / best_seconds(copy_on_all_threads, NULL);
-    report("memcpy, 256 MiB", copy_rate, "GB/s", copy_rate);
-    for (const struct trial *t = sweeps; t < sweeps + sizeof(sweeps) / sizeof(*sweeps); t++) {
-        const size_t bytes = (t->inputs * aclDataTypeSize(t->in) + aclDataTypeSize(t->out)) *
-                             LARGE_SIDE * LARGE_SIDE;
-        report(t->name, bytes / operator_seconds(t, LARGE_SIDE, 1), "GB/s", copy_rate);
-    }
-
-    const double operations = 2.0 * SIDE * SIDE * SIDE,
-                 library_rate = operations / library_seconds();
-    report("dnnl_sgemm, 1024 cubed", library_rate, "GFLOP/s", library_rate);
-    for (int i = 0; i < 2; i++)
-        report(products[i].name, operations / operator_seconds(&products[i], SIDE, 1), "GFLOP/s",
-               library_rate);
-    printf("%-40s %8.2f us\n", "aclnnAdd of 16 elements, both phases",
-           1e6 * operator_seconds(&sweeps[0], 4, 1000));
+    printf("Operators on %d threads\n", threads);
+    report_elementwise();
+    if (is_wanted("Mm"))
+        report_products();
 
     MUST(aclrtResetDevice(0));
     MUST(aclFinalize());

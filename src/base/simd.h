@@ -44,6 +44,8 @@ extern bool simd_wide;
 
 #else
 
+static const bool simd_wide = false;
+
 #define SIMD_DONE(wide_call) 0
 #define SIMD_FUNCTION(name, parameters, arguments) static void name parameters
 

@@ -96,15 +96,33 @@ static bool is_vectorised(const struct routine *routine)
     return routine->vector;
 }
 
-void vmath_apply(enum vmath_function function, float *out, const float *in, size_t count)
+static void apply_routine(const struct routine *routine, float *out, const float *in, size_t count)
 {
-    const struct routine *routine = &routines[function];
     if (is_vectorised(routine)) {
         sweep(routine->vector, out, in, NULL, count);
         return;
     }
     for (size_t i = 0; i < count; i++)
         out[i] = routine->scalar(in[i]);
+}
+
+static void normal_cdf(float *out, const float *in, size_t count)
+{
+    SIMD_LOOP
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[i] * (float)M_SQRT1_2;
+    apply_routine(&routines[VMATH_ERF], out, out, count);
+    SIMD_LOOP
+    for (size_t i = 0; i < count; i++)
+        out[i] = (1 + out[i]) / 2;
+}
+
+void vmath_apply(enum vmath_function function, float *out, const float *in, size_t count)
+{
+    if (function == VMATH_NORMAL_CDF)
+        normal_cdf(out, in, count);
+    else
+        apply_routine(&routines[function], out, in, count);
 }
 
 void vmath_pow(float *out, const float *base, const float *exponent, size_t count)

@@ -28,6 +28,7 @@ enum vmath_function {
 #define X(name, libm, bound) name,
     VMATH_FUNCTIONS(X)
 #undef X
+    VMATH_NORMAL_CDF, /* (1 + erf(x / sqrt(2))) / 2 */
 };
 
 void vmath_apply(enum vmath_function function, float *out, const float *in, size_t count);

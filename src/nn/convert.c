@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/compiler.h"
 #include "base/simd.h"
 #include "base/vmath.h"
 
@@ -9,8 +10,6 @@
  * Few pairs of types have a converter. The others go by way of a bridge, a type that holds both
  * ends exactly, a block at a time.
  */
-typedef void converter(void *out, const void *in, int64_t count);
-
 enum {
     BRIDGE_BLOCK = 256
 };
@@ -35,26 +34,40 @@ enum {
     X(ACL_UINT32, uint32_t, 0, UINT32_MAX)                                                         \
     X(ACL_UINT64, uint64_t, 0, UINT64_MAX)
 
+/* In floats, `most` may round up, and is then the first value that is out of range. */
+#define SATURATED(type, real, least, most)                                                         \
+    (x >= (real)(most) ? (type)(most) : x > (real)(least) ? (type)x : x < 0 ? (type)(least) : 0)
+
 #define X(dtype, type, least, most)                                                                \
     CONVERTER(type##_to_i64, int64_t, type, x)                                                     \
     CONVERTER(type##_from_i64, type, int64_t, x)                                                   \
     CONVERTER(type##_to_f64, double, type, x)                                                      \
-    CONVERTER(type##_from_f64, type, double,                                                       \
-              x >= (double)(most)   ? (type)(most)                                                 \
-              : x > (double)(least) ? (type)x                                                      \
-              : x < 0               ? (type)(least)                                                \
-                                    : 0)
+    CONVERTER(type##_from_f64, type, double, SATURATED(type, double, least, most))
 INTEGER_TYPES(X)
+#undef X
+
+/* These go to and from float32 in vectors. */
+#define SHORT_INTEGER_TYPES(X)                                                                     \
+    X(ACL_INT8, int8_t, INT8_MIN, INT8_MAX)                                                        \
+    X(ACL_INT16, int16_t, INT16_MIN, INT16_MAX)                                                    \
+    X(ACL_INT32, int32_t, INT32_MIN, INT32_MAX)                                                    \
+    X(ACL_UINT8, uint8_t, 0, UINT8_MAX)
+
+#define X(dtype, type, least, most)                                                                \
+    CONVERTER(type##_to_f32, float, type, x)                                                       \
+    CONVERTER(type##_from_f32, type, float, SATURATED(int32_t, float, least, most))
+SHORT_INTEGER_TYPES(X)
 #undef X
 
 CONVERTER(bool_to_i64, int64_t, uint8_t, x != 0)
 CONVERTER(bool_from_i64, uint8_t, int64_t, x != 0)
 CONVERTER(bool_to_f64, double, uint8_t, x != 0)
 CONVERTER(bool_from_f64, uint8_t, double, x != 0)
+CONVERTER(bool_to_f32, float, uint8_t, x != 0)
 CONVERTER(bool_from_f32, uint8_t, float, x != 0)
+CONVERTER(bool_from_i32, uint8_t, int32_t, x != 0)
+CONVERTER(bool_from_half, uint8_t, uint16_t, (x & 0x7fff) != 0)
 CONVERTER(bool_from_c128, uint8_t, double _Complex, x != 0)
-CONVERTER(i8_to_f32, float, int8_t, x)
-CONVERTER(i32_to_f32, float, int32_t, x)
 CONVERTER(f32_to_f64, double, float, x)
 CONVERTER(f32_from_f64, float, double, x)
 CONVERTER(f64_to_c128, double _Complex, double, x)
@@ -77,26 +90,27 @@ struct crossing {
     converter *to_bridge, *from_bridge;
 };
 
+#define CROSSING(name, bridge) .bridge = {name##_to_##bridge, name##_from_##bridge}
+
+/* clang-format off */
 static const struct crossings {
     struct crossing i64, f64, f32, c128;
 } crossings[ACL_BF16 + 1] = {
-#define X(dtype, type, least, most)                                                                \
-    [dtype].i64 = {type##_to_i64, type##_from_i64}, [dtype].f64 = {type##_to_f64, type##_from_f64},
+#define X(dtype, type, least, most) [dtype]CROSSING(type, i64), [dtype]CROSSING(type, f64),
     INTEGER_TYPES(X)
 #undef X
-        [ACL_INT8]
-            .f32 = {i8_to_f32, NULL},
-    [ACL_INT32].f32 = {i32_to_f32, NULL},
-    [ACL_BOOL] = {.i64 = {bool_to_i64, bool_from_i64},
-                  .f64 = {bool_to_f64, bool_from_f64},
-                  .f32 = {NULL, bool_from_f32},
+#define X(dtype, type, least, most) [dtype]CROSSING(type, f32),
+    SHORT_INTEGER_TYPES(X)
+#undef X
+    [ACL_BOOL] = {CROSSING(bool, i64), CROSSING(bool, f64), CROSSING(bool, f32),
                   .c128 = {NULL, bool_from_c128}},
-    [ACL_FLOAT].f64 = {f32_to_f64, f32_from_f64},
-    [ACL_FLOAT16].f32 = {f16_to_f32, f16_from_f32},
-    [ACL_BF16].f32 = {bf16_to_f32, bf16_from_f32},
-    [ACL_DOUBLE].c128 = {f64_to_c128, f64_from_c128},
-    [ACL_COMPLEX64].c128 = {c64_to_c128, c64_from_c128},
+    [ACL_FLOAT] = {CROSSING(f32, f64)},
+    [ACL_FLOAT16] = {CROSSING(f16, f32)},
+    [ACL_BF16] = {CROSSING(bf16, f32)},
+    [ACL_DOUBLE] = {CROSSING(f64, c128)},
+    [ACL_COMPLEX64] = {CROSSING(c64, c128)},
 };
+/* clang-format on */
 
 static struct crossing crossing_of(aclDataType dtype, aclDataType bridge)
 {
@@ -107,6 +121,17 @@ static struct crossing crossing_of(aclDataType dtype, aclDataType bridge)
     case ACL_COMPLEX128: return crossings[dtype].c128;
     default: return (struct crossing){0};
     }
+}
+
+converter *convert_directly(aclDataType to, aclDataType from)
+{
+    if (to == from || (size_t)MAX(to, from) >= countof(crossings))
+        return NULL;
+    /* Comparisons end in these. */
+    if (to == ACL_BOOL && dtype_in(from, HALVES | DTYPE(ACL_INT32)))
+        return from == ACL_INT32 ? bool_from_i32 : bool_from_half;
+    converter *direct = crossing_of(from, to).to_bridge;
+    return direct ? direct : crossing_of(to, from).from_bridge;
 }
 
 static aclDataType bridge_between(aclDataType a, aclDataType b)
@@ -126,9 +151,7 @@ void convert(void *out, aclDataType to, const void *in, aclDataType from, int64_
         memcpy(out, in, count * dtype_size(to));
         return;
     }
-    converter *direct = crossing_of(from, to).to_bridge;
-    if (!direct)
-        direct = crossing_of(to, from).from_bridge;
+    converter *direct = convert_directly(to, from);
     if (direct) {
         direct(out, in, count);
         return;

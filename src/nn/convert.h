@@ -10,6 +10,10 @@
  */
 void convert(void *out, aclDataType to, const void *in, aclDataType from, int64_t count);
 
+/* What `convert` calls for two different types, or NULL if it goes by way of a third. */
+typedef void converter(void *out, const void *in, int64_t count);
+converter *convert_directly(aclDataType to, aclDataType from);
+
 /* Room for one value of any type. */
 union number {
     float f32;
@@ -17,6 +21,7 @@ union number {
     int32_t i32;
     int64_t i64;
     double _Complex c128;
+    const uint16_t *table; /* see map_table.h */
 };
 
 struct scalar {

@@ -18,8 +18,6 @@ enum {
 /* Far above any memory, and far enough below 2^63 that sums of offsets cannot overflow. */
 #define ELEMENTS_MAX (INT64_C(1) << 48)
 
-static const struct view absent = {.dtype = ACL_DT_UNDEFINED};
-
 /* The first refusal stands, except that a NULL argument is reported before all else. */
 static bool refuse_v(struct plan *plan, aclnnStatus status, const char *format, va_list arguments)
 {
@@ -175,7 +173,7 @@ static void check_geometry(struct plan *plan, struct view *view, unsigned role)
                 "%s is written, but has a stride of 0", view->name);
 }
 
-/* What a tensor describes, or `absent` if that is refused. */
+/* What a tensor describes, or VIEW_ABSENT if that is refused. */
 static struct view read_tensor(struct plan *plan, const char *name, struct tensor *tensor,
                                unsigned role, dtype_set dtypes)
 {
@@ -206,14 +204,14 @@ static struct view read_tensor(struct plan *plan, const char *name, struct tenso
     REQUIRE(plan, layout.rank <= TENSOR_MAX_RANK, "%s has rank %zu, above the limit of %d", name,
             layout.rank, TENSOR_MAX_RANK);
     check_geometry(plan, &view, role);
-    return plan_ok(plan) ? view : absent;
+    return plan_ok(plan) ? view : VIEW_ABSENT;
 }
 
 static struct view add_operand(struct plan *plan, const char *name, const void *handle,
                                unsigned role, dtype_set dtypes)
 {
     struct tensor *tensor = find_argument(plan, name, &tensor_type, handle, role);
-    struct view view = tensor ? read_tensor(plan, name, tensor, role, dtypes) : absent;
+    struct view view = tensor ? read_tensor(plan, name, tensor, role, dtypes) : VIEW_ABSENT;
     view.name = name;
     struct operand *operand = extend(plan, sizeof(*operand));
     if (operand) {
@@ -245,7 +243,7 @@ int plan_tensor_list(struct plan *plan, const char *name, const aclTensorList *l
 
 struct view plan_operand(const struct plan *plan, int index)
 {
-    return plan_ok(plan) ? plan->operation->operands[index].view : absent;
+    return plan_ok(plan) ? plan->operation->operands[index].view : VIEW_ABSENT;
 }
 
 struct scalar plan_scalar(struct plan *plan, const char *name, const aclScalar *scalar,

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "base/simd.h"
-#include "base/vmath.h"
+#include "nn/map_kernel.h"
 
 SIMD_FUNCTION(find_max, (float *result, const float *values, int64_t count),
               (result, values, count))
@@ -25,14 +24,10 @@ SIMD_FUNCTION(find_sum, (double *result, const float *values, int64_t count),
     *result = sum;
 }
 
-SIMD_FUNCTION(shift_and_scale,
-              (float *out, const float *in, float shift, float factor, int64_t count),
-              (out, in, shift, factor, count))
-{
-    SIMD_LOOP
-    for (int64_t i = 0; i < count; i++)
-        out[i] = (in[i] - shift) * factor;
-}
+VMATH_KERNELS(shifted_exp, x - a, t, VMATH_EXP)
+static const struct formula shifted_exp = {VMATH_FORMS(shifted_exp)};
+
+F32_KERNEL(scaled, (x * a))
 
 float floats_max(const float *values, int64_t count)
 {
@@ -43,14 +38,20 @@ float floats_max(const float *values, int64_t count)
 
 double floats_exp_shifted(float *out, const float *in, float shift, int64_t count)
 {
-    double sum;
-    shift_and_scale(out, in, shift, 1, count);
-    vmath_apply(VMATH_EXP, out, out, count);
-    find_sum(&sum, out, count);
+    const union number constants[MAP_CONSTANTS] = {{.f32 = shift}};
+    map_kernel *kernel = map_kernel_for(&shifted_exp, ACL_FLOAT);
+    double sum = 0, part;
+    for (int64_t at = 0; at < count; at += MAP_BLOCK) {
+        const int64_t length = min64(MAP_BLOCK, count - at);
+        kernel(out + at, in + at, in + at, constants, length, false);
+        find_sum(&part, out + at, length);
+        sum += part;
+    }
     return sum;
 }
 
 void floats_scale(float *values, float factor, int64_t count)
 {
-    shift_and_scale(values, values, 0, factor, count);
+    scaled_f32(values, values, values, (union number[MAP_CONSTANTS]){{.f32 = factor}}, count,
+               false);
 }

@@ -45,6 +45,8 @@ static inline int64_t divide_up(int64_t a, int64_t b)
     return (a + b - 1) / b;
 }
 
+#define VIEW_ABSENT ((struct view){.dtype = ACL_DT_UNDEFINED})
+
 /* Questions. */
 
 static inline bool view_present(const struct view *view)

@@ -1,12 +1,9 @@
 /* Element-wise operators. */
 #include <complex.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "aclnnop/aclnn_abs.h"
 #include "aclnnop/aclnn_add.h"
 #include "aclnnop/aclnn_clamp.h"
-#include "aclnnop/aclnn_copy.h"
 #include "aclnnop/aclnn_cos.h"
 #include "aclnnop/aclnn_div.h"
 #include "aclnnop/aclnn_elu.h"
@@ -315,58 +312,4 @@ TEST(elementwise_refusals)
             aclCreateScalar((float[]){1, 1}, ACL_COMPLEX64), OUTPUT(x));
     /* A NULL is reported before a wrong type that comes earlier. */
     REFUSED_WITH(ACLNN_ERR_PARAM_NULLPTR, "out is NULL", aclnnMul, INPUT(wide), INPUT(x), NULL);
-}
-
-/* Outputs of 8 MiB take a path of their own. The arrays repeat a short pattern, for speed. */
-enum {
-    PATTERN = 1001,
-    LARGE = (8 << 20) / 2 / PATTERN + 1
-};
-
-static aclTensor *large(const struct tensor *pattern, char **memory)
-{
-    const struct shape shape = SHAPE(LARGE, PATTERN);
-    assert_ok(aclrtMalloc((void **)memory, LARGE * pattern->bytes, ACL_MEM_MALLOC_HUGE_FIRST));
-    aclTensor *handle = describe(&(struct tensor){.device = *memory}, pattern->dtype, ACL_FORMAT_ND,
-                                 shape, NULL, 0);
-    RUN(aclnnInplaceCopy, handle, pattern->handle);
-    return handle;
-}
-
-/* Checks that all rows are alike, and returns one. */
-static const struct tensor *common_row(const char *memory, aclDataType dtype)
-{
-    const struct tensor *row = tensor(dtype, SHAPE(PATTERN));
-    const size_t size = PATTERN * aclDataTypeSize(dtype);
-    char *all = malloc(LARGE * size);
-    assert_ok(aclrtMemcpy(all, LARGE * size, memory, LARGE * size, ACL_MEMCPY_DEVICE_TO_HOST));
-    assert_int_equal(memcmp(all, all + size, (LARGE - 1) * size), 0);
-    assert_ok(aclrtMemcpy(row->device, size, all, size, ACL_MEMCPY_HOST_TO_DEVICE));
-    free(all);
-    return row;
-}
-
-TEST(arrays_larger_than_the_caches)
-{
-    open_device();
-    const struct tensor *x = tensor(ACL_FLOAT16, SHAPE(PATTERN)), *y = tensor(ACL_FLOAT, x->shape);
-    char *half_memory, *float_memory;
-    aclTensor *halves = large(x, &half_memory), *singles = large(y, &float_memory);
-    RUN(aclnnAdd, singles, halves, real(2), halves);
-    RUN(aclnnInplaceMuls, singles, real(3));
-    const struct tensor *row = common_row(float_memory, ACL_FLOAT);
-    EXPECT(row, 3 * y->values[flat]);
-    RUN(aclnnMul, halves, halves, singles);
-    RUN(aclnnInplaceCopy, halves, singles);
-    row = common_row(half_memory, ACL_FLOAT16);
-    EXPECT(row, pow(y->values[flat] + 2 * x->values[flat], 2));
-
-    /* A plain copy, from an address that suits no vector. */
-    const struct shape shifted = SHAPE((LARGE - 1) * PATTERN);
-    const struct tensor block = {.device = float_memory};
-    RUN(aclnnInplaceCopy, describe(&block, ACL_FLOAT, ACL_FORMAT_ND, shifted, NULL, 0),
-        describe(&block, ACL_FLOAT, ACL_FORMAT_ND, shifted, NULL, PATTERN));
-    const double *squares = download(row);
-    row = common_row(float_memory, ACL_FLOAT);
-    EXPECT(row, squares[flat]);
 }

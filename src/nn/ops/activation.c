@@ -15,41 +15,37 @@
 #include "aclnnop/aclnn_softplus.h"
 #include "aclnnop/aclnn_swi_glu.h"
 #include "aclnnop/aclnn_threshold.h"
-#include "base/vmath.h"
-#include "nn/map.h"
+#include "nn/map_kernel.h"
 
-F32_KERNEL(relu, x < 0 ? 0 : x)
-I64_KERNEL(relu, x < 0 ? 0 : x)
-static const struct formula relu = {
-    .f32 = relu_f32, .i64 = relu_i64, .inputs = FLOATS | DTYPE(ACL_INT8) | INDICES};
+FLOAT_KERNELS(relu, AT_LEAST(x, 0))
+I32_KERNEL(relu, AT_LEAST(x, 0))
+I64_KERNEL(relu, AT_LEAST(x, 0))
+static const struct formula relu = {FLOAT_FORMS(relu), .i32 = relu_i32, .i64 = relu_i64,
+                                    .inputs = FLOATS | DTYPE(ACL_INT8) | INDICES};
 UNARY_OPERATOR(aclnnRelu, relu, self, const aclTensor, out)
 
-VMATH_KERNEL(sigmoid, VMATH_EXP, -x, 1 / (1 + ts[i]))
-static const struct formula sigmoid = {.f32 = sigmoid_f32, .inputs = FLOATS, .outputs = FLOATS};
+VMATH_KERNELS(sigmoid, -x, 1 / (1 + t), VMATH_EXP)
+static const struct formula sigmoid = {VMATH_FORMS(sigmoid), .inputs = FLOATS, .outputs = FLOATS};
 UNARY_OPERATOR(aclnnSigmoid, sigmoid, self, aclTensor, out)
 
-VMATH_KERNEL(silu, VMATH_EXP, -x, x / (1 + ts[i]))
-static const struct formula silu = {.f32 = silu_f32, .inputs = FLOATS, .outputs = FLOATS};
+VMATH_KERNELS(silu, -x, x / (1 + t), VMATH_EXP)
+static const struct formula silu = {VMATH_FORMS(silu), .inputs = FLOATS, .outputs = FLOATS};
 UNARY_OPERATOR(aclnnSilu, silu, self, aclTensor, out)
 
-static inline float hard_gate(float x)
-{
-    const float line = x / 6 + 0.5F, above_zero = line < 0 ? 0 : line;
-    return above_zero > 1 ? 1 : above_zero;
-}
+#define HARD_GATE AT_MOST(AT_LEAST(x *(1.0F / 6) + 0.5F, 0), 1)
 
-F32_KERNEL(hard_sigmoid, hard_gate(x))
-static const struct formula hard_sigmoid = {.f32 = hard_sigmoid_f32,
+FLOAT_KERNELS(hard_sigmoid, HARD_GATE)
+static const struct formula hard_sigmoid = {FLOAT_FORMS(hard_sigmoid),
                                             .inputs = FLOATS | DTYPE(ACL_INT32)};
 UNARY_OPERATOR(aclnnHardsigmoid, hard_sigmoid, self, aclTensor, out)
 
-F32_KERNEL(hard_swish, (x * hard_gate(x)))
-static const struct formula hard_swish = {.f32 = hard_swish_f32, .inputs = FLOATS};
+FLOAT_KERNELS(hard_swish, (x * HARD_GATE))
+static const struct formula hard_swish = {FLOAT_FORMS(hard_swish), .inputs = FLOATS};
 UNARY_OPERATOR(aclnnHardswish, hard_swish, self, const aclTensor, out)
 
-F32_KERNEL(leaky_relu, x > 0 ? x : a * x)
-static const struct formula leaky_relu = {
-    .f32 = leaky_relu_f32, .inputs = FLOATS, .outputs = FLOATS};
+FLOAT_KERNELS(leaky_relu, WHEN(x > 0, x, (a * x)))
+static const struct formula leaky_relu = {FLOAT_FORMS(leaky_relu), .inputs = FLOATS,
+                                          .outputs = FLOATS};
 
 OPERATOR(aclnnLeakyRelu, const aclTensor *self, const aclScalar *negativeSlope, aclTensor *out)
 {
@@ -57,8 +53,8 @@ OPERATOR(aclnnLeakyRelu, const aclTensor *self, const aclScalar *negativeSlope, 
                .constants = {MAP_SCALAR(negativeSlope)});
 }
 
-VMATH_KERNEL(elu, VMATH_EXPM1, (c * x), (x > 0 ? x : a * ts[i]) * b)
-static const struct formula elu = {.f32 = elu_f32, .inputs = FLOATS, .outputs = FLOATS};
+VMATH_KERNELS(elu, (c * x), WHEN(x > 0, x, (a * t)) * b, VMATH_EXPM1)
+static const struct formula elu = {VMATH_FORMS(elu), .inputs = FLOATS, .outputs = FLOATS};
 
 OPERATOR(aclnnElu, const aclTensor *self, const aclScalar *alpha, const aclScalar *scale,
          const aclScalar *inputScale, aclTensor *out)
@@ -68,18 +64,9 @@ OPERATOR(aclnnElu, const aclTensor *self, const aclScalar *alpha, const aclScala
 }
 
 /* log(1 + exp(z)) is max(z, 0) + log1p(exp(-|z|)), in which nothing overflows. */
-VMATH_KERNEL(decay, VMATH_EXP, -fabsf((a * x)), ts[i])
-VMATH_KERNEL(softplus_from_decay, VMATH_LOG1P, y,
-             (a * x) > b ? x : ((a * x > 0 ? a * x : 0) + ts[i]) / a)
-
-static void softplus_f32 MAP_PARAMETERS
-{
-    float decays[MAP_BLOCK];
-    decay_f32(decays, xs, ys, constants, count);
-    softplus_from_decay_f32(out, xs, decays, constants, count);
-}
-
-static const struct formula softplus = {.f32 = softplus_f32, .inputs = FLOATS, .outputs = FLOATS};
+VMATH_KERNELS(softplus, -ABS((a * x)), WHEN((a * x) > b, x, (AT_LEAST((a * x), 0) + t) / a),
+              VMATH_EXP, VMATH_LOG1P)
+static const struct formula softplus = {VMATH_FORMS(softplus), .inputs = FLOATS, .outputs = FLOATS};
 
 OPERATOR(aclnnSoftplus, const aclTensor *self, const aclScalar *beta, const aclScalar *threshold,
          aclTensor *out)
@@ -88,10 +75,10 @@ OPERATOR(aclnnSoftplus, const aclTensor *self, const aclScalar *beta, const aclS
                .constants = {MAP_SCALAR(beta), MAP_SCALAR(threshold)});
 }
 
-F32_KERNEL(cutoff, x <= a ? b : x)
-I64_KERNEL(cutoff, x <= a ? b : x)
-static const struct formula cutoff = {
-    .f32 = cutoff_f32, .i64 = cutoff_i64, .inputs = FLOATS | INTEGERS, .compares = true};
+FLOAT_KERNELS(cutoff, WHEN(x <= a, b, x))
+I64_KERNEL(cutoff, WHEN(x <= a, b, x))
+static const struct formula cutoff = {FLOAT_FORMS(cutoff), .i64 = cutoff_i64,
+                                      .inputs = FLOATS | INTEGERS, .compares = true};
 
 OPERATOR(aclnnInplaceThreshold, aclTensor *selfRef, const aclScalar *threshold,
          const aclScalar *value)
@@ -102,17 +89,15 @@ OPERATOR(aclnnInplaceThreshold, aclTensor *selfRef, const aclScalar *threshold,
 
 /* GELU. The tanh form uses (1 + tanh(u)) / 2 = 1 / (1 + exp(-2u)). */
 
-static inline float gelu_exponent(float x)
-{
-    return (float)(-M_2_SQRTPI * M_SQRT2) * (x + 0.044715F * x * x * x);
-}
+#define GELU_SLOPE ((float)(-M_2_SQRTPI * M_SQRT2))
+#define GELU_EXPONENT (x * (GELU_SLOPE + GELU_SLOPE * 0.044715F * (x * x)))
 
-VMATH_KERNEL(gelu_erf, VMATH_ERF, x / (float)M_SQRT2, 0.5F * x * (1 + ts[i]))
-VMATH_KERNEL(gelu_tanh, VMATH_EXP, gelu_exponent(x), x / (1 + ts[i]))
+VMATH_KERNELS(gelu_erf, x, (x * t), VMATH_NORMAL_CDF)
+VMATH_KERNELS(gelu_tanh, GELU_EXPONENT, x / (1 + t), VMATH_EXP)
 
 /* By the value of `approximate`. */
-static const struct formula gelu[] = {{.f32 = gelu_erf_f32, .inputs = FLOATS},
-                                      {.f32 = gelu_tanh_f32, .inputs = FLOATS}};
+static const struct formula gelu[] = {{VMATH_FORMS(gelu_erf), .inputs = FLOATS},
+                                      {VMATH_FORMS(gelu_tanh), .inputs = FLOATS}};
 
 static const struct formula *choose_gelu(struct plan *plan, int64_t approximate)
 {
@@ -132,13 +117,17 @@ OPERATOR(aclnnGeluV2, const aclTensor *x, int64_t approximate, aclTensor *y)
 
 /* Gated units: out = activation(x) * y, where x and y are the halves of one tensor. */
 
-VMATH_KERNEL(gated_silu, VMATH_EXP, -x, x / (1 + ts[i]) * y)
-VMATH_KERNEL(gated_gelu_erf, VMATH_ERF, x / (float)M_SQRT2, 0.5F * x * (1 + ts[i]) * y)
-VMATH_KERNEL(gated_gelu_tanh, VMATH_EXP, gelu_exponent(x), x / (1 + ts[i]) * y)
+BINARY_VMATH_KERNELS(gated_silu, -x, x / (1 + t) * y, VMATH_EXP)
+BINARY_VMATH_KERNELS(gated_gelu_erf, x, (x * t * y), VMATH_NORMAL_CDF)
+BINARY_VMATH_KERNELS(gated_gelu_tanh, GELU_EXPONENT, x / (1 + t) * y, VMATH_EXP)
+
+static const struct formula gated_silu = {FLOAT_FORMS(gated_silu)};
+static const struct formula gated_gelu[] = {{FLOAT_FORMS(gated_gelu_erf)},
+                                            {FLOAT_FORMS(gated_gelu_tanh)}};
 
 struct gated_unit {
-    map_kernel *gated;
-    map_kernel *activation; /* for a second output, if there is one */
+    const struct formula *gated;
+    const struct formula *activation; /* for a second output, if there is one */
     int axis;
     bool activates_first_half;
 };
@@ -155,7 +144,7 @@ static void run_gated_unit(struct job *job)
     const struct view x = half_of(&job->operands[0], unit->axis, unit->activates_first_half);
     const struct view y = half_of(&job->operands[0], unit->axis, !unit->activates_first_half);
     if (unit->activation)
-        map_floats(job, unit->activation, job->operands[2], x, x);
+        map_floats(job, unit->activation, job->operands[2], x, VIEW_ABSENT);
     map_floats(job, unit->gated, job->operands[1], x, y);
 }
 
@@ -176,7 +165,7 @@ OPERATOR(aclnnSwiGlu, const aclTensor *x, int64_t dim, const aclTensor *out)
     struct plan plan = plan_begin(workspaceSize, executor);
     const struct view whole = TENSOR(&plan, x, IN, FLOATS);
     const struct view result = TENSOR(&plan, out, OUT, FLOATS);
-    const struct gated_unit unit = {.gated = gated_silu_f32,
+    const struct gated_unit unit = {.gated = &gated_silu,
                                     .axis = plan_halves(&plan, &whole, dim, &result),
                                     .activates_first_half = true};
     return plan_finish(&plan, run_gated_unit, &unit, sizeof(unit));
@@ -190,8 +179,8 @@ OPERATOR(aclnnGeGluV3, const aclTensor *self, int64_t dim, int64_t approximate, 
     const struct view result = TENSOR(&plan, out, OUT, FLOATS);
     const struct view activated = TENSOR(&plan, outGelu, OUT, FLOATS);
     const struct formula *formula = choose_gelu(&plan, approximate);
-    const struct gated_unit unit = {.gated = approximate ? gated_gelu_tanh_f32 : gated_gelu_erf_f32,
-                                    .activation = formula->f32,
+    const struct gated_unit unit = {.gated = &gated_gelu[approximate == 1],
+                                    .activation = formula,
                                     .axis = plan_halves(&plan, &whole, dim, &result),
                                     .activates_first_half = activateLeft};
     plan_alike(&plan, &activated, &result);

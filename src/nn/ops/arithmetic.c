@@ -14,38 +14,34 @@
 #include "aclnnop/aclnn_pow_tensor_tensor.h"
 #include "aclnnop/aclnn_sign.h"
 #include "aclnnop/aclnn_sub.h"
-#include "base/vmath.h"
-#include "nn/map_half.h"
+#include "nn/map_kernel.h"
+
+#define FIELD_KERNELS(name, expression)                                                            \
+    FLOAT_KERNELS(name, expression)                                                                \
+    F64_KERNEL(name, expression)                                                                   \
+    C128_KERNEL(name, expression)
+#define FIELD_FORMS(name) FLOAT_FORMS(name), .f64 = name##_f64, .c128 = name##_c128
 
 #define RING_FORMULA(name, expression, input_types)                                                \
-    FLOAT_KERNELS(name, expression)                                                                \
+    FIELD_KERNELS(name, expression)                                                                \
     WRAPPING_KERNEL(name, expression)                                                              \
     WRAPPING_32_KERNEL(name, expression)                                                           \
-    F16_KERNEL(name, expression)                                                                   \
-    C128_KERNEL(name, expression)                                                                  \
-    static const struct formula name = {.f32 = name##_f32,                                         \
-                                        .f64 = name##_f64,                                         \
-                                        .f16 = name##_f16,                                         \
-                                        .i32 = name##_i32,                                         \
-                                        .i64 = name##_i64,                                         \
-                                        .c128 = name##_c128,                                       \
-                                        .inputs = (input_types),                                   \
-                                        .outputs = NUMBERS};
+    static const struct formula name = {FIELD_FORMS(name), .i32 = name##_i32, .i64 = name##_i64,   \
+                                        .inputs = (input_types), .outputs = NUMBERS};
+
+#define DIVISION_FORMULA(name, expression)                                                         \
+    FIELD_KERNELS(name, expression)                                                                \
+    static const struct formula name = {FIELD_FORMS(name), .inputs = NUMBERS, .outputs = NUMBERS};
 
 RING_FORMULA(sum, x + a * y, NUMBERS)
+RING_FORMULA(scalar_sum, x + a * b, NUMBERS)
 RING_FORMULA(difference, x - a * y, NUMBERS)
+RING_FORMULA(scalar_difference, x - a * b, NUMBERS)
 RING_FORMULA(product, (x * y), NUMBERS)
+RING_FORMULA(scalar_product, (x * a), NUMBERS)
 RING_FORMULA(negation, -x, ALL_FLOATS | DTYPE(ACL_INT8) | INDICES | COMPLEXES)
-
-FLOAT_KERNELS(quotient, x / y)
-F16_KERNEL(quotient, x / y)
-C128_KERNEL(quotient, x / y)
-static const struct formula quotient = {.f32 = quotient_f32,
-                                        .f64 = quotient_f64,
-                                        .f16 = quotient_f16,
-                                        .c128 = quotient_c128,
-                                        .inputs = NUMBERS,
-                                        .outputs = NUMBERS};
+DIVISION_FORMULA(quotient, x / y)
+DIVISION_FORMULA(scalar_quotient, x / a)
 
 OPERATOR(aclnnAdd, const aclTensor *self, const aclTensor *other, const aclScalar *alpha,
          aclTensor *out)
@@ -62,8 +58,8 @@ OPERATOR(aclnnInplaceAdd, const aclTensor *selfRef, const aclTensor *other, cons
 
 OPERATOR(aclnnInplaceAdds, const aclTensor *selfRef, const aclScalar *other, const aclScalar *alpha)
 {
-    return MAP(sum, .x = MAP_TENSOR(selfRef), .y = MAP_SCALAR(other), .out = MAP_TENSOR(selfRef),
-               .constants = {MAP_SCALAR(alpha)});
+    return MAP(scalar_sum, .x = MAP_TENSOR(selfRef), .out = MAP_TENSOR(selfRef),
+               .constants = {MAP_SCALAR(other), MAP_SCALAR(alpha)});
 }
 
 OPERATOR(aclnnSub, const aclTensor *self, const aclTensor *other, const aclScalar *alpha,
@@ -81,8 +77,8 @@ OPERATOR(aclnnInplaceSub, aclTensor *selfRef, const aclTensor *other, const aclS
 
 OPERATOR(aclnnInplaceSubs, aclTensor *selfRef, const aclScalar *other, const aclScalar *alpha)
 {
-    return MAP(difference, .x = MAP_TENSOR(selfRef), .y = MAP_SCALAR(other),
-               .out = MAP_TENSOR(selfRef), .constants = {MAP_SCALAR(alpha)});
+    return MAP(scalar_difference, .x = MAP_TENSOR(selfRef), .out = MAP_TENSOR(selfRef),
+               .constants = {MAP_SCALAR(other), MAP_SCALAR(alpha)});
 }
 
 OPERATOR(aclnnMul, const aclTensor *self, const aclTensor *other, aclTensor *out)
@@ -92,7 +88,8 @@ OPERATOR(aclnnMul, const aclTensor *self, const aclTensor *other, aclTensor *out
 
 OPERATOR(aclnnMuls, const aclTensor *self, const aclScalar *other, aclTensor *out)
 {
-    return MAP(product, .x = MAP_TENSOR(self), .y = MAP_SCALAR(other), .out = MAP_TENSOR(out));
+    return MAP(scalar_product, .x = MAP_TENSOR(self), .out = MAP_TENSOR(out),
+               .constants = {MAP_SCALAR(other)});
 }
 
 OPERATOR(aclnnInplaceMul, aclTensor *selfRef, const aclTensor *other)
@@ -103,8 +100,8 @@ OPERATOR(aclnnInplaceMul, aclTensor *selfRef, const aclTensor *other)
 
 OPERATOR(aclnnInplaceMuls, aclTensor *selfRef, const aclScalar *other)
 {
-    return MAP(product, .x = MAP_TENSOR(selfRef), .y = MAP_SCALAR(other),
-               .out = MAP_TENSOR(selfRef));
+    return MAP(scalar_product, .x = MAP_TENSOR(selfRef), .out = MAP_TENSOR(selfRef),
+               .constants = {MAP_SCALAR(other)});
 }
 
 OPERATOR(aclnnDiv, const aclTensor *self, const aclTensor *other, aclTensor *out)
@@ -120,33 +117,33 @@ OPERATOR(aclnnInplaceDiv, aclTensor *selfRef, const aclTensor *other)
 
 OPERATOR(aclnnInplaceDivs, aclTensor *selfRef, const aclScalar *other)
 {
-    return MAP(quotient, .x = MAP_TENSOR(selfRef), .y = MAP_SCALAR(other),
-               .out = MAP_TENSOR(selfRef));
+    return MAP(scalar_quotient, .x = MAP_TENSOR(selfRef), .out = MAP_TENSOR(selfRef),
+               .constants = {MAP_SCALAR(other)});
 }
 
 UNARY_OPERATOR(aclnnNeg, negation, self, aclTensor, out)
 
-F32_KERNEL(magnitude, fabsf(x))
+FLOAT_KERNELS(magnitude, ABS(x))
 F64_KERNEL(magnitude, fabs(x))
 WRAPPING_KERNEL(magnitude, (int64_t)x < 0 ? -x : x)
-static const struct formula magnitude = {
-    .f32 = magnitude_f32, .f64 = magnitude_f64, .i64 = magnitude_i64, .inputs = REALS | BOOLEAN};
+static const struct formula magnitude = {FLOAT_FORMS(magnitude), .f64 = magnitude_f64,
+                                         .i64 = magnitude_i64, .inputs = REALS | BOOLEAN};
 
 UNARY_OPERATOR(aclnnAbs, magnitude, self, aclTensor, out)
 
-REAL_KERNELS(sign, (x > 0) - (x < 0))
-static const struct formula sign = {
-    .f32 = sign_f32, .f64 = sign_f64, .i64 = sign_i64, .inputs = ALL_FLOATS | INDICES | BOOLEAN};
+#define REAL_KERNELS(name, expression)                                                             \
+    FLOAT_KERNELS(name, expression)                                                                \
+    F64_KERNEL(name, expression)                                                                   \
+    I32_KERNEL(name, expression)                                                                   \
+    I64_KERNEL(name, expression)
+#define REAL_FORMS(name) FLOAT_FORMS(name), .f64 = name##_f64, .i32 = name##_i32, .i64 = name##_i64
+
+REAL_KERNELS(sign, WHEN(x > 0, 1, WHEN(x < 0, -1, 0)))
+static const struct formula sign = {REAL_FORMS(sign), .inputs = ALL_FLOATS | INDICES | BOOLEAN};
 
 UNARY_OPERATOR(aclnnSign, sign, self, aclTensor, result)
 
 /* Powers. */
-
-static void power_f32 MAP_PARAMETERS
-{
-    (void)constants;
-    vmath_pow(out, xs, ys, count);
-}
 
 static uint64_t integer_power(uint64_t base, uint64_t exponent)
 {
@@ -158,20 +155,39 @@ static uint64_t integer_power(uint64_t base, uint64_t exponent)
     return result;
 }
 
-F64_KERNEL(power, pow(x, y))
-WRAPPING_KERNEL(power, integer_power(x, y))
-C128_KERNEL(power, y == 0 ? 1 : cpow(x, y))
-static const struct formula power = {.f32 = power_f32,
-                                     .f64 = power_f64,
-                                     .i64 = power_i64,
-                                     .c128 = power_c128,
-                                     .inputs = REALS | COMPLEXES,
-                                     .outputs = REALS | COMPLEXES};
+static void power_f32 MAP_PARAMETERS
+{
+    (void)constants;
+    vmath_pow(out, xs, ys, count);
+}
+
+static void scalar_power_f32 MAP_PARAMETERS
+{
+    float bases[MAP_BLOCK];
+    MAP_CONSTANTS_AS(float, f32);
+    MAP_LOOP(float, bases, xs, a)
+    vmath_pow(out, bases, ys, count);
+}
+
+#define POWER_FORMULA(name, base)                                                                  \
+    F64_KERNEL(name, pow(base, y))                                                                 \
+    WRAPPING_KERNEL(name, integer_power(base, y))                                                  \
+    C128_KERNEL(name, y == 0 ? 1 : cpow(base, y))                                                  \
+    static const struct formula name = {.f32 = name##_f32,                                         \
+                                        .f64 = name##_f64,                                         \
+                                        .c128 = name##_c128,                                       \
+                                        .i64 = name##_i64,                                         \
+                                        .inputs = REALS | COMPLEXES,                               \
+                                        .outputs = REALS | COMPLEXES};
+
+POWER_FORMULA(power, x)
+POWER_FORMULA(scalar_power, a)
 
 OPERATOR(aclnnPowScalarTensor, const aclScalar *self, const aclTensor *exponent,
          const aclTensor *out)
 {
-    return MAP(power, .x = MAP_SCALAR(self), .y = MAP_TENSOR(exponent), .out = MAP_TENSOR(out));
+    return MAP(scalar_power, .x = MAP_TENSOR(exponent), .out = MAP_TENSOR(out),
+               .constants = {MAP_SCALAR(self)});
 }
 
 OPERATOR(aclnnInplacePowTensorTensor, const aclTensor *self, const aclTensor *exponent)
@@ -183,18 +199,14 @@ OPERATOR(aclnnInplacePowTensorTensor, const aclTensor *self, const aclTensor *ex
 
 #define ORDER_FORMULA(name, expression, types)                                                     \
     REAL_KERNELS(name, expression)                                                                 \
-    static const struct formula name = {.f32 = name##_f32,                                         \
-                                        .f64 = name##_f64,                                         \
-                                        .i64 = name##_i64,                                         \
-                                        .inputs = (types),                                         \
-                                        .outputs = (types),                                        \
+    static const struct formula name = {REAL_FORMS(name), .inputs = (types), .outputs = (types),   \
                                         .compares = true};
 
-ORDER_FORMULA(equality, x == y, REALS | BOOLEAN)
-ORDER_FORMULA(excess, x > a, REALS | BOOLEAN)
-ORDER_FORMULA(at_least, x < a ? a : x, REALS)
-ORDER_FORMULA(at_most, x > a ? a : x, REALS)
-ORDER_FORMULA(between, (x < a ? a : x) > b ? b : (x < a ? a : x), REALS)
+ORDER_FORMULA(equality, WHEN(x == y, 1, 0), REALS | BOOLEAN)
+ORDER_FORMULA(excess, WHEN(x > a, 1, 0), REALS | BOOLEAN)
+ORDER_FORMULA(at_least, AT_LEAST(x, a), REALS)
+ORDER_FORMULA(at_most, AT_MOST(x, a), REALS)
+ORDER_FORMULA(between, AT_MOST(AT_LEAST(x, a), b), REALS)
 ORDER_FORMULA(unbounded, x, REALS)
 
 OPERATOR(aclnnEqTensor, const aclTensor *self, const aclTensor *other, aclTensor *out)

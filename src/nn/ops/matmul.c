@@ -10,7 +10,7 @@
 #include "aclnnop/aclnn_weight_quant_batch_matmul_v2.h"
 #include "core/error.h"
 #include "nn/descriptor.h"
-#include "nn/map.h"
+#include "nn/map_kernel.h"
 #include "nn/product.h"
 
 enum {
@@ -133,12 +133,13 @@ static void run_quantized_matmul(struct job *job)
     product.c = sums;
     product_run(job, product);
     if (view_present(&v[BIAS]))
-        map_floats(job, plus_f32, sums, sums, v[BIAS]);
+        map_floats(job, &(struct formula){.f32 = plus_f32}, sums, sums, v[BIAS]);
     if (view_present(&v[OUT_SCALE]))
-        map_floats(job, times_f32, sums, sums, v[OUT_SCALE]);
+        map_floats(job, &(struct formula){.f32 = times_f32}, sums, sums, v[OUT_SCALE]);
     if (view_present(&v[OUT_OFFSET]))
-        map_floats(job, plus_f32, sums, sums, v[OUT_OFFSET]);
-    map_floats(job, y.dtype == ACL_INT8 ? nearest_f32 : same_f32, y, sums, sums);
+        map_floats(job, &(struct formula){.f32 = plus_f32}, sums, sums, v[OUT_OFFSET]);
+    map_floats(job, &(struct formula){.f32 = y.dtype == ACL_INT8 ? nearest_f32 : same_f32}, y, sums,
+               sums);
 }
 
 /* One value for each column, or one for all. */

@@ -6,7 +6,7 @@
 #include "aclnnop/aclnn_group_norm.h"
 #include "aclnnop/aclnn_layer_norm.h"
 #include "aclnnop/aclnn_rms_norm.h"
-#include "nn/map.h"
+#include "nn/map_kernel.h"
 #include "nn/rows.h"
 
 struct normalization {
@@ -210,12 +210,12 @@ OPERATOR(aclnnRmsNorm, const aclTensor *x, const aclTensor *gamma, double epsilo
                            epsilon);
 }
 
-F32_KERNEL(residual, x + y)
+FLOAT_KERNELS(residual, x + y)
 
 static void run_add_rms_norm(struct job *job)
 {
     const struct view *v = job->operands, *sum = &v[5];
-    map_floats(job, residual_f32, *sum, v[0], v[1]);
+    map_floats(job, &(struct formula){FLOAT_FORMS(residual)}, *sum, v[0], v[1]);
     normalize(job, (struct norm_views){sum, sum, &v[2], NULL, &v[3], NULL, &v[4]});
 }
 
