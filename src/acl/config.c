@@ -56,7 +56,11 @@ aclError config_load(const struct config_text *text, aclError code, json_t **roo
                     CONFIG_MAX_DEPTH);
 
     json_error_t error;
+    errno = 0;
     *root = json_loadb(bytes, size, JSON_DECODE_ANY, &error);
+    /* Jansson takes most failed allocations for errors in the text. */
+    if (!*root && errno == ENOMEM)
+        return fail_no_memory();
     if (!*root)
         return fail(code, "the config file is not valid JSON in UTF-8: line %d, column %d: %s",
                     error.line, error.column, error.text);

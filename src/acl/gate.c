@@ -128,7 +128,7 @@ static NOINLINE aclError begin_elaborately(struct call *call)
     call->trace_began = 0;
     struct thread *thread = thread_self();
     if (!thread)
-        return ACL_ERROR_RT_MEMORY_ALLOCATION;
+        return error_note_starved(ACL_ERROR_RT_MEMORY_ALLOCATION);
     push_call(thread, call);
     user_tsan_look_away();
     if (call->info->flags & CALL_PURE)

@@ -1,14 +1,13 @@
 #include "base/id_pool.h"
 
-#include <stdlib.h>
+#include <assert.h>
 
 int id_pool_take(struct id_pool *pool, uint32_t limit)
 {
+    assert(limit <= ID_POOL_MAX);
     int id = -1;
     spin_lock(&pool->lock);
-    if (!pool->taken)
-        pool->taken = calloc(limit / 64 + 1, sizeof(*pool->taken));
-    if (pool->taken && pool->count < limit) {
+    if (pool->count < limit) {
         int word = 0;
         while (pool->taken[word] == UINT64_MAX)
             word++;

@@ -3,10 +3,13 @@
 
 #include "base/sync.h"
 
+#define ID_POOL_MAX 65536 /* a device's events */
+
+/* Pools are static, so the bits that are never used take no memory. */
 struct id_pool {
     struct spinlock lock;
-    uint64_t *taken; /* a bit for each number, allocated on first use */
     _Atomic uint32_t count;
+    uint64_t taken[ID_POOL_MAX / 64];
 };
 
 /* Returns -1 when all of [0, limit) are taken. `limit` is the same at every call. */

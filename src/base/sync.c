@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -92,6 +93,12 @@ int spawn_thread(const char *name, void (*run)(void *), void *argument)
     else
         pthread_detach(thread);
     return error;
+}
+
+const char *spawn_explain(int error)
+{
+    return error == EAGAIN ? "the process has run out of threads (see ulimit -u) or host memory"
+                           : strerror(error);
 }
 
 unsigned spawned_thread_count(void)

@@ -40,6 +40,7 @@ void futex_wake_all(_Atomic uint32_t *word);
  * Returns an errno value.
  */
 int spawn_thread(const char *name, void (*run)(void *), void *argument);
+const char *spawn_explain(int error);
 
 /* How many threads from spawn_thread are alive. */
 unsigned spawned_thread_count(void);

@@ -420,8 +420,7 @@ static void host_function_main(void *argument)
 {
     struct mailbox *mailbox = argument;
     struct context *context = mailbox->context;
-    if (thread_self())
-        context_bind(context);
+    context_bind(context);
     object_release(&context->object);
 
     pthread_mutex_lock(&mutex);
@@ -446,12 +445,12 @@ static aclError start_host_function_thread_locked(struct context *context)
     mailbox->context = context;
     mailbox->users = 1;
     object_retain(&context->object);
-    int error = spawn_thread("belay-hostfunc", host_function_main, mailbox);
+    int error = thread_spawn("belay-hostfunc", host_function_main, mailbox);
     if (error) {
         object_release(&context->object);
         free(mailbox);
         return fail(ACL_ERROR_RT_RESOURCE_ALLOC_FAIL,
-                    "cannot start a thread for host functions: %s", strerror(error));
+                    "cannot start a thread for host functions: %s", spawn_explain(error));
     }
     context->host_functions = mailbox;
     return ACL_SUCCESS;

@@ -157,7 +157,7 @@ aclError context_open(struct context *context)
     int error = monitor_start();
     if (error)
         return fail(ACL_ERROR_RT_DEV_SETUP_ERROR, "cannot start the runtime's thread: %s",
-                    strerror(error));
+                    spawn_explain(error));
 
     context_clear_failure(context);
     context->stops_on_failure = false;

@@ -32,6 +32,9 @@ struct error_text {
     char *handed_out;
 };
 
+/* There was no memory for the thread's latest refusal. */
+static _Thread_local bool text_was_lost;
+
 static struct refusals shared;
 static pthread_mutex_t shared_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -82,11 +85,18 @@ static struct error_text *own_text(void)
     return thread ? thread->error_text : NULL;
 }
 
+aclError error_note_starved(aclError code)
+{
+    text_was_lost = true;
+    return code;
+}
+
 aclError error_note(aclError code, const char *format, ...)
 {
     struct error_text *text = own_text();
     if (!text)
-        return code;
+        return error_note_starved(code);
+    text_was_lost = false;
 
     /* The arguments may quote an earlier sentence, so the new one is built aside. */
     struct refusal refusal = {.code = code};
@@ -146,6 +156,7 @@ static char *take(struct refusals *refusals)
     char *text = NULL;
     size_t size;
     FILE *out = first < refusals->noted ? open_memstream(&text, &size) : NULL;
+    text_was_lost |= first < refusals->noted && !out;
     if (!out)
         return NULL;
 
@@ -159,7 +170,7 @@ static char *take(struct refusals *refusals)
     return text;
 }
 
-const char *error_take_text(void)
+static const char *take_text(void)
 {
     struct error_text *text = own_text();
     if (!text)
@@ -177,6 +188,15 @@ const char *error_take_text(void)
         text->handed_out = gathered;
     }
     return text->handed_out;
+}
+
+const char *error_take_text(void)
+{
+    const char *text = text_was_lost ? NULL : take_text();
+    if (!text_was_lost)
+        return text;
+    text_was_lost = false;
+    return "EE9999: Internal error!\nthe host is out of memory\n";
 }
 
 void error_text_free(struct error_text *text)

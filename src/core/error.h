@@ -20,6 +20,8 @@ enum {
 #define fail_no_memory() fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "the host is out of memory")
 
 COLD PRINTF_LIKE(2, 3) aclError error_note(aclError code, const char *format, ...);
+/* For when there is no memory even for a message. */
+COLD aclError error_note_starved(aclError code);
 
 /* Tells compilers and analysers that a refusal is never success. */
 static inline aclError error_nonzero(aclError code)

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <sched.h>
-#include <string.h>
 
 #include "core/error.h"
 #include "core/monitor.h"
@@ -250,11 +249,6 @@ static bool sleep_until_needed(void)
 static void worker_main(void *unused)
 {
     (void)unused;
-    if (!thread_self()) {
-        pool.available--;
-        pool.total--;
-        return;
-    }
     struct guard_post post = {0};
     this_thread->is_worker = true;
     region_set_device_access(true);
@@ -282,7 +276,7 @@ static NOINLINE int add_worker(unsigned limit)
     pool.available += adds;
     spin_unlock(&pool.lock);
 
-    int error = starts ? spawn_thread("belay-worker", worker_main, NULL) : 0;
+    int error = starts ? thread_spawn("belay-worker", worker_main, NULL) : 0;
     if (error) {
         pool.available--;
         pool.total--;
@@ -323,7 +317,7 @@ aclError scheduler_require_worker(void)
     if (!error)
         return ACL_SUCCESS;
     return fail(ACL_ERROR_RT_RESOURCE_ALLOC_FAIL, "cannot start a thread to run the task: %s",
-                strerror(error));
+                spawn_explain(error));
 }
 
 bool scheduler_is_active(void)
@@ -346,8 +340,8 @@ static struct turnover review_ready_list(void)
     struct turnover turnover = {
         .is_empty = !oldest,
         .workers_took_some = ready.taken_by_workers > 0,
-        .hosts_keep_up = oldest && oldest->admitted_at == ready.ticks &&
-                         ready.taken_by_hosts >= BUSY_HOST_TURNS,
+        .hosts_keep_up =
+            oldest && oldest->admitted_at == ready.ticks && ready.taken_by_hosts >= BUSY_HOST_TURNS,
     };
     ready.ticks++;
     ready.taken_by_workers = ready.taken_by_hosts = 0;

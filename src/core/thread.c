@@ -1,8 +1,10 @@
 #include "core/thread.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/sync.h"
 #include "base/user_tsan.h"
 #include "core/context.h"
 #include "core/error.h"
@@ -46,14 +48,11 @@ static void set_up(void)
     pthread_atfork(lock_threads, unlock_threads, unlock_threads);
 }
 
-struct thread *thread_attach(void)
+static void adopt(struct thread *thread)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up);
 
-    struct thread *thread = calloc(1, sizeof(*thread));
-    if (!thread)
-        return NULL;
     thread->id = (uint32_t)gettid();
     thread->last_task_id = UINT32_MAX;
     pthread_setspecific(exit_key, thread);
@@ -62,7 +61,39 @@ struct thread *thread_attach(void)
     list_append(&threads, &thread->link);
     pthread_mutex_unlock(&mutex);
     this_thread = thread;
+}
+
+struct thread *thread_attach(void)
+{
+    struct thread *thread = calloc(1, sizeof(*thread));
+    if (thread)
+        adopt(thread);
     return thread;
+}
+
+struct spawned {
+    struct thread thread; /* first, since `detach` frees it */
+    void (*run)(void *);
+    void *argument;
+};
+
+static void run_spawned(void *argument)
+{
+    struct spawned *spawned = argument;
+    adopt(&spawned->thread);
+    spawned->run(spawned->argument);
+}
+
+int thread_spawn(const char *name, void (*run)(void *), void *argument)
+{
+    struct spawned *spawned = malloc(sizeof(*spawned));
+    if (!spawned)
+        return ENOMEM;
+    *spawned = (struct spawned){.run = run, .argument = argument};
+    int error = spawn_thread(name, run_spawned, spawned);
+    if (error)
+        free(spawned);
+    return error;
 }
 
 void thread_for_each(void (*visit)(struct thread *thread, void *argument), void *argument)

@@ -69,6 +69,9 @@ static inline struct thread *thread_self(void)
     return likely(this_thread) ? this_thread : thread_attach();
 }
 
+/* A spawn_thread whose thread is sure to have its record, since it could report no failure. */
+int thread_spawn(const char *name, void (*run)(void *), void *argument);
+
 /* No thread starts or ends meanwhile. */
 void thread_for_each(void (*visit)(struct thread *thread, void *argument), void *argument);
 

@@ -143,16 +143,17 @@ static bool watch(int socket, struct importer *importer)
     return epoll_ctl(server.poller, EPOLL_CTL_ADD, socket, &readable) == 0;
 }
 
-/* False if the caller is still at the door, for want of a descriptor. */
+/* False if the caller is still at the door, for want of memory or a descriptor. */
 static bool accept_locked(void)
 {
-    int socket = accept4(server.listener, NULL, NULL, SOCK_CLOEXEC);
-    if (socket < 0)
+    struct importer *importer = malloc(sizeof *importer);
+    int socket = importer ? accept4(server.listener, NULL, NULL, SOCK_CLOEXEC) : -1;
+    if (socket < 0) {
+        free(importer);
         return false;
+    }
     int pid;
-    struct importer *importer =
-        share_wire_same_user(socket, &pid) ? malloc(sizeof *importer) : NULL;
-    if (!importer || !watch(socket, importer)) {
+    if (!share_wire_same_user(socket, &pid) || !watch(socket, importer)) {
         free(importer);
         close(socket);
         return true;
@@ -267,7 +268,7 @@ aclError share_export(const struct share_offer *offer, struct share_key *key)
     free(entry);
     region_drop(offer->region);
     return fail(ACL_ERROR_RT_DRV_INTERNAL_ERROR, "cannot listen for importers: %s",
-                pages_explain(error));
+                error == EAGAIN ? spawn_explain(error) : pages_explain(error));
 }
 
 static enum share_status allow_locked(struct entry *entry, const int32_t *pids, size_t count)

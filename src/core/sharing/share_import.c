@@ -136,7 +136,7 @@ static aclError explain_silence(int error, aclError if_unknown)
     case ETIMEDOUT:
         return fail(code,
                     "the exporter did not answer within %d seconds: it is stopped, or has run out "
-                    "of file descriptors",
+                    "of memory or file descriptors",
                     ANSWER_SECONDS);
     default: return fail(code, "cannot reach the exporter: %s", pages_explain(error));
     }
