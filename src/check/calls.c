@@ -97,8 +97,8 @@ static void explain_missing_context(struct finding *finding)
 static void cite_stream(struct finding *finding, const struct stream *stream)
 {
     const struct actor *actor = actor_of(stream);
-    finding_site(finding, actor->tally->stack, "%s was created by %s", stream_name(stream).text,
-                 actor->tally->call);
+    finding_site(finding, actor->tally->stack, "%s%s was created by %s", stream_name(stream).text,
+                 stream->device->id ? "" : " of device 0", actor->tally->call);
 }
 
 static void explain_foreign_stream(struct finding *finding, const struct call *call)
