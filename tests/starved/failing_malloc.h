@@ -3,6 +3,13 @@
 
 #include <stdbool.h>
 
+/* A sanitizer has its own allocator, and dies if one of its own allocations fails. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define CAN_STARVE 0
+#else
+#define CAN_STARVE 1
+#endif
+
 /* After `allowed` more allocations, the next `refused` fail. */
 void starve_after(long allowed, long refused);
 

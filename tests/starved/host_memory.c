@@ -263,6 +263,8 @@ static void live_through(const void *argument)
 
 static void starve_at_every_allocation(const struct trial *trial, long refused)
 {
+    if (!CAN_STARVE)
+        skip();
     /* Jansson 2.14 itself crashes if it cannot grow its buffer for a longer token than these. */
     write_text_file("acl.json", "{\"err_msg_mode\": \"0\", \"dump\": {}}");
     for (struct famine famine = {trial, 0, refused};; famine.allowed++) {
