@@ -1,7 +1,8 @@
 /*
  * Operators beside what bounds them, on the same number of threads: matrix products beside oneDNN
- * called directly, and element-wise operators beside memcpy. Each figure is the best of several
- * runs. With arguments, only the operators whose names hold one are measured.
+ * called directly, and element-wise operators beside memcpy. A shared machine speeds up and slows
+ * down, so an operator and its reference take turns, and a share is the median over the rounds.
+ * With arguments, only the operators whose names hold one are measured.
  */
 #include <dlfcn.h>
 #include <math.h>
@@ -57,19 +58,21 @@ enum {
     COLUMNS = 8192,
     PATTERN_BYTES = 1 << 20,
     MAX_THREADS = 256,
+    ROUNDS = 7,
 };
 
 static aclrtStream stream;
 static void *memory[3];
 static int threads;
 
-static double best_seconds(void (*step)(const void *), const void *context, double duration)
+typedef void step(const void *context);
+
+static double best_seconds(step *run, const void *context, int runs)
 {
     double best = INFINITY;
-    const double end = bench_now() + duration;
-    for (int run = 0; run < 3 || bench_now() < end; run++) {
+    for (int i = 0; i < runs; i++) {
         const double start = bench_now();
-        step(context);
+        run(context);
         best = fmin(best, bench_now() - start);
     }
     return best;
@@ -185,14 +188,11 @@ static void launch_and_wait(const void *context)
     MUST(aclrtSynchronizeStream(stream));
 }
 
-/* Of one launch. It destroys the tensors. */
-static double operator_seconds(struct operands operands, double duration)
+static void destroy_operands(const struct operands *operands)
 {
-    const double seconds = best_seconds(launch_and_wait, &operands, duration);
-    MUST(aclDestroyTensor(operands.x));
-    MUST(aclDestroyTensor(operands.y));
-    MUST(aclDestroyTensor(operands.out));
-    return seconds / operands.launches;
+    MUST(aclDestroyTensor(operands->x));
+    MUST(aclDestroyTensor(operands->y));
+    MUST(aclDestroyTensor(operands->out));
 }
 
 /* Fills an operand with seeded numbers that are uniform in (least, most). */
@@ -204,32 +204,12 @@ static void randomize(char *data, aclDataType dtype, float least, float most)
         values[i] = least + (most - least) * (float)drand48();
     MUST(aclrtMemcpy(memory[2], LARGE_BYTES, values, count * sizeof(float),
                      ACL_MEMCPY_HOST_TO_DEVICE));
-    operator_seconds((struct operands){launch_Cast, matrix(memory[2], ACL_FLOAT, 1, count), NULL,
-                                       matrix(data, dtype, 1, count), 1},
-                     0);
+    const struct operands cast = {launch_Cast, matrix(memory[2], ACL_FLOAT, 1, count), NULL,
+                                  matrix(data, dtype, 1, count), 1};
+    launch_and_wait(&cast);
+    destroy_operands(&cast);
     for (size_t done = PATTERN_BYTES; done < LARGE_BYTES; done *= 2)
         MUST(aclrtMemcpy(data + done, done, data, done, ACL_MEMCPY_DEVICE_TO_DEVICE));
-}
-
-/* In bytes moved per second. */
-static double trial_rate(const struct trial *trial, aclDataType in, aclDataType out)
-{
-    const unsigned traits = trial->traits;
-    const size_t in_size = aclDataTypeSize(in), out_size = aclDataTypeSize(out);
-    const int64_t rows = LARGE_BYTES / COLUMNS / (in_size > out_size ? in_size : out_size);
-    const int64_t columns = traits & GATED ? COLUMNS / 2 : COLUMNS;
-    randomize(memory[0], in, traits & POSITIVE ? 0.01F : -4, 4);
-    /* Powers below 1 can be taken again and again. */
-    if (traits & BINARY)
-        randomize(memory[1], in, 0.5F, 1);
-    const struct operands operands = {trial->launch, matrix(memory[0], in, rows, COLUMNS),
-                                      matrix(memory[1], in, rows, columns),
-                                      traits & TRANSPOSES ? matrix(memory[2], out, columns, rows)
-                                                          : matrix(memory[2], out, rows, columns),
-                                      1};
-    const size_t row_bytes = in_size * COLUMNS * (traits & BINARY ? 2 : 1) +
-                             out_size * columns * (traits & TWO_OUTPUTS ? 2 : 1);
-    return (double)(rows * row_bytes) / operator_seconds(operands, 0.1);
 }
 
 /* The references. */
@@ -263,17 +243,17 @@ static void call_sgemm(const void *context)
     MUST(sgemm('N', 'N', SIDE, SIDE, SIDE, 1, host[0], SIDE, b, SIDE, 0, host[1], SIDE));
 }
 
-static double library_seconds(void)
+static bool load_library(void)
 {
     void *library = dlopen("libdnnl.so", RTLD_NOW);
     void (*set_threads)(int) = NULL;
     if (!library)
-        return NAN;
+        return false;
     *(void **)&sgemm = dlsym(library, "dnnl_sgemm");
     *(void **)&set_threads = dlsym(library, "omp_set_num_threads");
     if (set_threads)
         set_threads(threads);
-    return best_seconds(call_sgemm, NULL, 1);
+    return sgemm;
 }
 
 /* The report. */
@@ -300,22 +280,46 @@ static bool is_wanted(const char *name)
     return found;
 }
 
-static void print_rate(double rate, double reference)
+/*
+ * Prints the operator's rate and its share of the reference's, and destroys the tensors. The work
+ * is in bytes or in operations. Each side counts its best of `runs` in a round.
+ */
+static void compare(struct operands operands, double work, step *reference, double reference_work,
+                    int runs)
 {
-    printf(" %7.1f %4.0f%%", rate / 1e9, 100 * rate / reference);
+    double rates[ROUNDS], shares[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        const double reference_rate = reference_work / best_seconds(reference, NULL, runs);
+        rates[round] = work / best_seconds(launch_and_wait, &operands, runs);
+        shares[round] = rates[round] / reference_rate;
+    }
+    printf(" %7.1f %4.0f%%", bench_median(rates, ROUNDS) / 1e9, 100 * bench_median(shares, ROUNDS));
+    destroy_operands(&operands);
 }
 
-/* Each row has its own reference, since a shared machine's memory speeds up and slows down. */
-static double print_copy_rate(void)
+static void report_trial(const struct trial *trial, aclDataType in, aclDataType out)
 {
-    const double rate = 2.0 * LARGE_BYTES / best_seconds(copy_on_all_threads, NULL, 0.1);
-    printf(" %7.1f", rate / 1e9);
-    return rate;
+    const unsigned traits = trial->traits;
+    const size_t in_size = aclDataTypeSize(in), out_size = aclDataTypeSize(out);
+    const int64_t rows = LARGE_BYTES / COLUMNS / (in_size > out_size ? in_size : out_size);
+    const int64_t columns = traits & GATED ? COLUMNS / 2 : COLUMNS;
+    randomize(memory[0], in, traits & POSITIVE ? 0.01F : -4, 4);
+    /* Powers below 1 can be taken again and again. */
+    if (traits & BINARY)
+        randomize(memory[1], in, 0.5F, 1);
+    const struct operands operands = {trial->launch, matrix(memory[0], in, rows, COLUMNS),
+                                      matrix(memory[1], in, rows, columns),
+                                      traits & TRANSPOSES ? matrix(memory[2], out, columns, rows)
+                                                          : matrix(memory[2], out, rows, columns),
+                                      1};
+    const size_t row_bytes = in_size * COLUMNS * (traits & BINARY ? 2 : 1) +
+                             out_size * columns * (traits & TWO_OUTPUTS ? 2 : 1);
+    compare(operands, (double)(rows * row_bytes), copy_on_all_threads, 2.0 * LARGE_BYTES, 1);
 }
 
 static void report_elementwise(void)
 {
-    printf("%-26s %7s", "GB/s read and written", "memcpy");
+    printf("%-26s", "GB/s, share of memcpy");
     for (size_t type = 0; type < COUNT(floats); type++)
         printf(" %13s", type_names[floats[type]]);
     puts("");
@@ -323,39 +327,45 @@ static void report_elementwise(void)
         if (!is_wanted(trial->name))
             continue;
         printf("%-26s", trial->name);
-        const double copy_rate = print_copy_rate();
         for (const aclDataType *in = floats; in < floats + COUNT(floats); in++)
-            print_rate(trial_rate(trial, *in, trial->traits & TO_BOOL ? ACL_BOOL : *in), copy_rate);
+            report_trial(trial, *in, trial->traits & TO_BOOL ? ACL_BOOL : *in);
         puts("");
     }
     for (size_t i = 0; i < COUNT(casts) && is_wanted("Cast"); i++) {
         printf("Cast %-8s to %-9s", type_names[casts[i][0]], type_names[casts[i][1]]);
-        const double copy_rate = print_copy_rate();
-        print_rate(trial_rate(&(struct trial){.launch = launch_Cast}, casts[i][0], casts[i][1]),
-                   copy_rate);
+        report_trial(&(struct trial){.launch = launch_Cast}, casts[i][0], casts[i][1]);
         puts("");
     }
 }
 
-static double square_seconds(launcher *launch, aclDataType dtype, int64_t side, int launches)
+static struct operands squares(launcher *launch, aclDataType dtype, int64_t side, int launches)
 {
     randomize(memory[0], dtype, -1, 1);
     randomize(memory[1], dtype, -1, 1);
-    return operator_seconds((struct operands){launch, matrix(memory[0], dtype, side, side),
-                                              matrix(memory[1], dtype, side, side),
-                                              matrix(memory[2], dtype, side, side), launches},
-                            1);
+    return (struct operands){launch, matrix(memory[0], dtype, side, side),
+                             matrix(memory[1], dtype, side, side),
+                             matrix(memory[2], dtype, side, side), launches};
 }
 
 static void report_products(void)
 {
     const double operations = 2.0 * SIDE * SIDE * SIDE;
-    const double library_rate = operations / library_seconds();
-    printf("%-26s %7s\n%-26s %7.1f", "GFLOP/s", "oneDNN", "Mm, 1024 cubed", library_rate / 1e9);
+    if (!load_library()) {
+        puts("Mm is left out: oneDNN (libdnnl.so) is not installed");
+        return;
+    }
+    printf("GFLOP/s, share of oneDNN\n%-26s", "Mm, 1024 cubed");
     for (size_t type = 0; type < COUNT(floats); type++)
-        print_rate(operations / square_seconds(launch_Mm, floats[type], SIDE, 1), library_rate);
-    printf("\nAdd of 16 elements, both phases: %.2f us\n",
-           1e6 * square_seconds(launch_Add, ACL_FLOAT, 4, 1000));
+        compare(squares(launch_Mm, floats[type], SIDE, 1), operations, call_sgemm, operations, 10);
+    puts("");
+}
+
+static void report_overhead(void)
+{
+    const struct operands small = squares(launch_Add, ACL_FLOAT, 4, 1000);
+    printf("Add of 16 elements, both phases: %.2f us\n",
+           1e6 * best_seconds(launch_and_wait, &small, 200) / small.launches);
+    destroy_operands(&small);
 }
 
 int main(int argc, char **argv)
@@ -386,6 +396,8 @@ int main(int argc, char **argv)
     report_elementwise();
     if (is_wanted("Mm"))
         report_products();
+    if (is_wanted("Add"))
+        report_overhead();
 
     MUST(aclrtResetDevice(0));
     MUST(aclFinalize());
