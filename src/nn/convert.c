@@ -5,6 +5,7 @@
 #include "base/compiler.h"
 #include "base/simd.h"
 #include "base/vmath.h"
+#include "nn/convert_wide.h"
 
 /*
  * Few pairs of types have a converter. The others go by way of a bridge, a type that holds both
@@ -130,7 +131,9 @@ converter *convert_directly(aclDataType to, aclDataType from)
     /* Comparisons end in these. */
     if (to == ACL_BOOL && dtype_in(from, HALVES | DTYPE(ACL_INT32)))
         return from == ACL_INT32 ? bool_from_i32 : bool_from_half;
-    converter *direct = crossing_of(from, to).to_bridge;
+    converter *direct = convert_wide(to, from);
+    if (!direct)
+        direct = crossing_of(from, to).to_bridge;
     return direct ? direct : crossing_of(to, from).from_bridge;
 }
 

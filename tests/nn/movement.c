@@ -74,6 +74,43 @@ TEST_ROWS(cast_rounding, casts)
         assert_true(results[i] == row->result);
 }
 
+static const struct {
+    aclDataType dtype;
+} short_types[] = {{ACL_FLOAT16}, {ACL_BF16}, {ACL_INT8}, {ACL_UINT8}, {ACL_FLOAT}};
+
+static const struct tensor *cast_to(const struct tensor *x, aclDataType dtype)
+{
+    const struct tensor *y = tensor(dtype, x->shape);
+    RUN(aclnnCast, INPUT(x), dtype, OUTPUT(y));
+    return y;
+}
+
+/* Doubles hold every value exactly, and none of the shortcuts between short types serves them. */
+TEST_ROWS(every_short_value_is_cast_as_its_double_is, short_types)
+{
+    enum {
+        PATTERNS = (1 << 16) + 5
+    };
+    static uint16_t bits[2 * PATTERNS];
+    for (size_t i = 0; i < COUNT(bits); i++)
+        bits[i] = (uint16_t)(i * 40503);
+    open_device();
+    const struct tensor *x = tensor(row->dtype, SHAPE(PATTERNS));
+    const size_t size = PATTERNS * aclDataTypeSize(x->dtype);
+    assert_ok(aclrtMemcpy(x->device, size, bits, size, ACL_MEMCPY_HOST_TO_DEVICE));
+    const struct tensor *doubles = cast_to(x, ACL_DOUBLE);
+    for (size_t to = 0; to < COUNT(short_types); to++) {
+        if (aclDataTypeSize(x->dtype) == 1 && aclDataTypeSize(short_types[to].dtype) == 1)
+            continue; /* integers wrap, where doubles saturate */
+        const double *got = download(cast_to(x, short_types[to].dtype));
+        const double *expected = download(cast_to(doubles, short_types[to].dtype));
+        for (int64_t i = 0; i < PATTERNS; i++) {
+            if (isnan(expected[i]) ? !isnan(got[i]) : got[i] != expected[i])
+                fail_msg("%a gives %a, not %a", download(x)[i], got[i], expected[i]);
+        }
+    }
+}
+
 OPERATOR_TEST(aclnnInplaceCopy)
 {
     const struct tensor *to = tensor(ACL_FLOAT, SHAPE(batch, 4, 5));
