@@ -161,8 +161,7 @@ WIDE_INLINE void wide_tanh(__m256 *x)
         x[k] = wide_with_sign(e[k] / (e[k] + 2), x[k]);
 }
 
-/* The logarithm of the tail beyond |x| is nearly a parabola. The error is absolute, not relative.
- */
+/* The logarithm of the tail beyond |x| is nearly a parabola. The error bound is absolute. */
 WIDE_INLINE void wide_normal_cdf(__m256 *x)
 {
     wide_bits exponent[WIDE_VECTORS];
@@ -186,13 +185,19 @@ WIDE_INLINE void wide_normal_cdf(__m256 *x)
 
 /* Logarithms. */
 
-/* Splits x into 2^n (1 + f), with 1 + f in [sqrt(1/2), sqrt(2)). */
+/* The n that brings x / 2^n into [sqrt(1/2), sqrt(2)), in the exponent's place in a float. */
+WIDE_INLINE wide_bits wide_exponent_near_1(__m256 x)
+{
+    return ((wide_bits)x - float_bits((float)M_SQRT1_2)) & 0xff800000;
+}
+
+/* Splits x into 2^n (1 + f). */
 WIDE_INLINE void wide_log(__m256 *x)
 {
-    wide_bits exponent[WIDE_VECTORS]; /* n, in its place in a float */
+    wide_bits exponent[WIDE_VECTORS];
     __m256 f[WIDE_VECTORS], p[WIDE_VECTORS];
     EACH_VECTOR (k) {
-        exponent[k] = ((wide_bits)x[k] - float_bits((float)M_SQRT1_2)) & 0xff800000;
+        exponent[k] = wide_exponent_near_1(x[k]);
         f[k] = (__m256)((wide_bits)x[k] - exponent[k]) - 1;
     }
     WIDE_POLYNOMIAL(p, f, -0.499999911F, 0.333339483F, -0.250017881F, 0.199621603F, -0.165699422F,

@@ -7,6 +7,8 @@
 #include "aclnnop/aclnn_exp.h"
 #include "aclnnop/aclnn_gelu_v2.h"
 #include "aclnnop/aclnn_log.h"
+#include "aclnnop/aclnn_pow.h"
+#include "aclnnop/aclnn_pow_tensor_tensor.h"
 #include "aclnnop/aclnn_sin.h"
 #include "aclnnop/aclnn_softplus.h"
 #include "aclnnop/aclnn_tanh.h"
@@ -36,19 +38,24 @@ static const struct tensor *arguments(void)
     return tensor_of(ACL_FLOAT, SHAPE(SAMPLES), values);
 }
 
-/* The error may be `units` in the last place of the true result, or else of `scale` times x. */
+/* The error may be `units` in the last place of `size`. */
+static bool is_close(double got, double exact, double units, double size)
+{
+    const double rounded = (float)exact;
+    if (!isfinite(rounded))
+        return isnan(exact) ? isnan(got) : got == rounded;
+    return fabs(got - exact) <= ldexp(units * FLT_EPSILON, ilogb(fmax(FLT_MIN, fabs(size)))) &&
+           !signbit(got) == !signbit(exact);
+}
+
+/* The last place is that of the true result, or else of `scale` times x. */
 static void expect_close(const struct tensor *x, const struct tensor *y,
                          double (*reference)(double), double units, double scale)
 {
     const double *got = download(y);
     for (int64_t i = 0; i < x->count; i++) {
-        const double exact = reference(x->values[i]), rounded = (float)exact;
-        const double size = fmax(FLT_MIN, scale ? fabs(scale * x->values[i]) : fabs(exact));
-        const bool is_close =
-            !isfinite(rounded) ? (isnan(exact) ? isnan(got[i]) : got[i] == rounded)
-                               : fabs(got[i] - exact) <= ldexp(units * FLT_EPSILON, ilogb(size)) &&
-                                     !signbit(got[i]) == !signbit(exact);
-        if (!is_close)
+        const double exact = reference(x->values[i]);
+        if (!is_close(got[i], exact, units, scale ? scale * x->values[i] : exact))
             fail_msg("%a gives %a, not %a", x->values[i], got[i], exact);
     }
 }
@@ -84,3 +91,78 @@ ACCURACY(aclnnTanh, tanh, 3.5, 0, OUTPUT(y))
 ACCURACY(aclnnElu, elu, 1.5, 0, real(1), real(1), real(1), OUTPUT(y))
 ACCURACY(aclnnSoftplus, softplus, 3.5, 0, real(1), real(20), OUTPUT(y))
 ACCURACY(aclnnGeluV2, gelu, 2, 1, 0, OUTPUT(y))
+
+static double power_of_3(double x)
+{
+    return pow(3, x);
+}
+
+TEST(aclnnPowScalarTensor_is_accurate)
+{
+    const struct tensor *x = arguments(), *y = tensor(ACL_FLOAT, x->shape);
+    RUN(aclnnPowScalarTensor, real(3), INPUT(x), OUTPUT(y));
+    expect_close(x, y, power_of_3, 1, 0);
+}
+
+static void expect_powers(const double *bases, const double *exponents, int64_t count, double units)
+{
+    const struct tensor *x = tensor_of(ACL_FLOAT, SHAPE(count), bases);
+    const struct tensor *y = tensor_of(ACL_FLOAT, x->shape, exponents);
+    RUN(aclnnInplacePowTensorTensor, INPUT(x), OUTPUT(y));
+    const double *got = download(x);
+    for (int64_t i = 0; i < count; i++) {
+        const double exact = pow(bases[i], exponents[i]);
+        if (!is_close(got[i], exact, units, exact))
+            fail_msg("%a to the %a gives %a, not %a", bases[i], exponents[i], got[i], exact);
+    }
+}
+
+/* The results span every exponent, and go beyond both ends. */
+TEST(aclnnInplacePowTensorTensor_is_accurate)
+{
+    static double exponents[SAMPLES];
+    const double *bases = arguments()->values;
+    for (int i = 0; i < SAMPLES; i++)
+        exponents[i] = (float)((i % 3001 * 0.1 - 160) / log2(fabs(bases[i])));
+    expect_powers(bases, exponents, SAMPLES, 1);
+}
+
+TEST(powers_of_special_values_follow_libm)
+{
+    const double specials[] = {0,    -0.0,  1,       -1,           2,        -2,        3,  -3, 0.5,
+                               2000, -2000, FLT_MAX, FLT_TRUE_MIN, INFINITY, -INFINITY, NAN};
+    enum {
+        KINDS = COUNT(specials)
+    };
+    double bases[KINDS * KINDS], exponents[KINDS * KINDS];
+    for (int i = 0; i < KINDS * KINDS; i++)
+        bases[i] = specials[i / KINDS], exponents[i] = specials[i % KINDS];
+    open_device();
+    expect_powers(bases, exponents, COUNT(bases), 1);
+}
+
+/* A program may truncate them to integers. */
+TEST(whole_powers_are_exact)
+{
+    static double bases[SAMPLES], exponents[SAMPLES];
+    int64_t count = 0;
+    for (int base = 2; base <= 4096; base++) {
+        for (int exponent = 0; pow(base, exponent) <= 0x1p24; exponent++, count++)
+            bases[count] = base, exponents[count] = exponent;
+    }
+    open_device();
+    expect_powers(bases, exponents, count, 0);
+}
+
+TEST(powers_of_halves_keep_their_nans)
+{
+    open_device();
+    const aclDataType halves[] = {ACL_FLOAT16, ACL_BF16};
+    for (size_t type = 0; type < COUNT(halves); type++) {
+        const struct tensor *x = tensor_of(halves[type], SHAPE(3), VALUES(-4, NAN, 4));
+        const struct tensor *y = tensor_of(halves[type], SHAPE(3), VALUES(0.5, 0.5, 0.5));
+        RUN(aclnnInplacePowTensorTensor, INPUT(x), OUTPUT(y));
+        const double *roots = download(x);
+        assert_true(isnan(roots[0]) && isnan(roots[1]) && roots[2] == 2);
+    }
+}

@@ -14,6 +14,7 @@
 #include "aclnnop/aclnn_pow_tensor_tensor.h"
 #include "aclnnop/aclnn_sign.h"
 #include "aclnnop/aclnn_sub.h"
+#include "base/vmath_wide_pow.h"
 #include "nn/map_kernel.h"
 
 #define FIELD_KERNELS(name, expression)                                                            \
@@ -169,19 +170,21 @@ static void scalar_power_f32 MAP_PARAMETERS
     vmath_pow(out, bases, ys, count);
 }
 
-#define POWER_FORMULA(name, base)                                                                  \
+WIDE_F32_KERNEL(SIMD_WIDE, power, wide_pow(results, first, second);)
+WIDE_HALF_KERNELS(SIMD_WIDE, power, wide_pow(results, first, second);)
+WIDE_F32_KERNEL(SIMD_WIDE, scalar_power, EACH_VECTOR (k) first[k] = wide_all(a);
+                wide_pow(results, first, second);)
+
+#define POWER_FORMULA(name, FORMS, base)                                                           \
     F64_KERNEL(name, pow(base, y))                                                                 \
     WRAPPING_KERNEL(name, integer_power(base, y))                                                  \
     C128_KERNEL(name, y == 0 ? 1 : cpow(base, y))                                                  \
-    static const struct formula name = {.f32 = name##_f32,                                         \
-                                        .f64 = name##_f64,                                         \
-                                        .c128 = name##_c128,                                       \
-                                        .i64 = name##_i64,                                         \
-                                        .inputs = REALS | COMPLEXES,                               \
-                                        .outputs = REALS | COMPLEXES};
+    static const struct formula name = {                                                           \
+        FORMS(name),       .f64 = name##_f64,           .c128 = name##_c128,                       \
+        .i64 = name##_i64, .inputs = REALS | COMPLEXES, .outputs = REALS | COMPLEXES};
 
-POWER_FORMULA(power, x)
-POWER_FORMULA(scalar_power, a)
+POWER_FORMULA(power, FLOAT_FORMS, x)
+POWER_FORMULA(scalar_power, VMATH_FORMS, a)
 
 OPERATOR(aclnnPowScalarTensor, const aclScalar *self, const aclTensor *exponent,
          const aclTensor *out)
