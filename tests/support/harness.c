@@ -29,6 +29,7 @@ struct test {
 /* What a test's process tells the harness, through shared memory. */
 struct outbox {
     bool has_passed;    /* the checker's exit status hides the test's own */
+    bool has_returned;  /* from its body, which skip() and a failure leave by a jump */
     char mistakes[128]; /* kinds of finding, each between spaces */
 };
 
@@ -47,7 +48,7 @@ struct job {
 static struct test tests[MAX_TESTS];
 static size_t test_count;
 static struct job jobs[MAX_RUNNING];
-static unsigned passed, failed;
+static unsigned passed, failed, skipped;
 static bool is_checked;
 static struct outbox *outboxes, *own_outbox;
 
@@ -215,6 +216,7 @@ static void run_row(void **state)
     const struct job *job = *state;
     restore_fault_signals();
     job->test->run(job->row);
+    own_outbox->has_returned = true;
 }
 
 static void start(struct job *job, const struct test *test, size_t row, const char *schedule)
@@ -278,7 +280,10 @@ static void finish(struct job *job, int status)
     job->pid = 0;
     nftw(job->directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     const char *output = read_and_close(job->output);
-    if (has_passed(job, status, output)) {
+    if (status == 0 && job->outbox->has_passed && !job->outbox->has_returned) {
+        skipped++;
+        printf("SKIPPED %s[%zu]\n", job->test->name, job->row);
+    } else if (has_passed(job, status, output)) {
         passed++;
     } else {
         failed++;
@@ -356,8 +361,9 @@ int main(int argc, char **argv)
     wait_for_jobs(0, &child_signal);
 
     /* tests/run.sh then counts the run as one, and not each test again. */
-    if (is_checked)
-        printf("checked: ");
-    printf("%u passed, %u failed\n", passed, failed);
-    return failed || !passed;
+    const char *prefix = is_checked ? "checked: " : "";
+    if (skipped)
+        printf("%s%u skipped\n", prefix, skipped);
+    printf("%s%u passed, %u failed\n", prefix, passed, failed);
+    return failed || passed + skipped == 0;
 }

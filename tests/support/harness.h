@@ -1,7 +1,8 @@
 /*
  * Every test runs in a process of its own, with a timeout and an empty working directory. The
  * runtime has not started when it begins, so it may set BELAY_* variables first. Its output is
- * shown only if it fails. A test program takes parts of test names, to run only those.
+ * shown only if it fails. One that calls skip() is named, and counts as neither passed nor failed.
+ * A test program takes parts of test names, to run only those.
  *
  * With --checked as its first argument, it runs each under the checker with all three schedules, or
  * with one, as in --checked=random:7. A test must then also give no error, unless it calls
