@@ -14,6 +14,7 @@
 #include "check/redirect.h"
 #include "check/replay.h"
 #include "check/report.h"
+#include "check/signal_guard.h"
 #include "check/verdict.h"
 #include "check/watch.h"
 #include "core/epoch.h"
@@ -46,8 +47,10 @@ static void call_ended(const struct call *call, aclError result)
     if (calls_is_of_interest(call, result))
         while_checking ()
             calls_end(call, result);
-    if (!call->outer)
-        redirect_refresh();
+    if (call->outer)
+        return;
+    signal_guard_enter_thread();
+    redirect_refresh();
 }
 
 static void drawn_in(const struct stream *stream)

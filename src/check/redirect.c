@@ -11,6 +11,7 @@
 
 #include "check/excursion.h"
 #include "check/imports.h"
+#include "check/signal_guard.h"
 #include "check/watch.h"
 
 #undef fread_unlocked
@@ -176,6 +177,7 @@ static const struct import_patch patches[] = {
 void redirect_start(void)
 {
     is_possible = !imports_program_defines("read");
+    redirect_request(); /* threads that block signals tend to start early */
 }
 
 bool redirect_is_possible(void)
@@ -192,6 +194,7 @@ void redirect_refresh(void)
 {
     if (!load_relaxed(&is_requested) || !atomic_exchange(&is_requested, false))
         return;
-    const struct import_patches sets[] = {{patches, countof(patches)}, excursion_patches};
+    const struct import_patches sets[] = {
+        {patches, countof(patches)}, excursion_patches, signal_guard_patches};
     imports_patch(sets, countof(sets));
 }

@@ -33,6 +33,15 @@ static struct phrase actor_name(const struct origin *origin)
     return name;
 }
 
+/* As the number is spoken: an 8192-byte block, an 11000-byte one. */
+static const char *article(size_t number)
+{
+    while (number >= 1000)
+        number /= 1000;
+    bool is_eight = number == 8 || number / 10 == 8 || number / 100 == 8;
+    return is_eight || number == 11 || number == 18 ? "an" : "a";
+}
+
 static struct phrase bytes_name(const struct allocation *allocation, struct extent extent)
 {
     static const char *const substances[] = {[REGION_DEVICE] = "device",
@@ -46,7 +55,8 @@ static struct phrase bytes_name(const struct allocation *allocation, struct exte
     else if (extent.begin > 0 || extent.end < allocation->requested)
         snprintf(part, sizeof(part), "bytes %zu to %zu of ", extent.begin, extent.end - 1);
     struct phrase name;
-    snprintf(name.text, sizeof(name.text), "%sa %zu-byte %s block", part, allocation->requested,
+    snprintf(name.text, sizeof(name.text), "%s%s %zu-byte %s block", part,
+             article(allocation->requested), allocation->requested,
              substance ? substance : "freed");
     return name;
 }
@@ -237,9 +247,9 @@ void verdict_pool_overrun(const struct allocation *allocation, struct extent ext
     struct finding *finding = finding_open(FINDING_OUT_OF_BOUNDS, key_of(touch));
     if (!finding)
         return;
-    finding_say(finding, "%s %s %zu bytes past the end of a %zu-byte block of a pool",
+    finding_say(finding, "%s %s %zu bytes past the end of %s %zu-byte block of a pool",
                 actor_name(touch->origin).text, verb(touch), extent.end - declared.end,
-                declared.end - declared.begin);
+                article(declared.end - declared.begin), declared.end - declared.begin);
     cite(finding, touch);
     cite_origin(finding, declaration, NULL, "handed out");
     cite_allocation(finding, allocation);

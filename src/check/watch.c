@@ -10,6 +10,7 @@
 #include "check/freed_pages.h"
 #include "check/heap.h"
 #include "check/redirect.h"
+#include "check/signal_guard.h"
 #include "check/step.h"
 #include "core/epoch.h"
 #include "core/fault.h"
@@ -51,6 +52,7 @@ static size_t page_size;
 static bool is_enabled;
 static unsigned steps_left = MAX_STEPS;
 static struct table watches;
+static atomic_bool is_in_force;
 static struct list watching_actors = LIST_INIT(watching_actors);
 
 static _Thread_local const char *stepping[2]; /* one instruction may touch two pages */
@@ -108,6 +110,11 @@ ptrdiff_t watch_view_offset(const void *address)
     return region->live || freed_pages_can_close(region) ? region->view : 0;
 }
 
+bool watch_is_in_force(void)
+{
+    return load_relaxed(&is_in_force);
+}
+
 /* Where system calls cannot be redirected, a page is guarded only if it holds nothing else. */
 static struct extent pages_of(const struct allocation *allocation, size_t begin, size_t end)
 {
@@ -131,6 +138,7 @@ static struct watch *watch_create(uint64_t key, struct allocation *allocation, s
     list_init(&watch->actor_link);
     list_append(&allocation->watches, &watch->allocation_link);
     table_add(&watches, key, watch);
+    store_relaxed(&is_in_force, true);
     prepare_pages(allocation);
     for (size_t i = pages.begin; i < pages.end; i++)
         ++*(writes ? &allocation->pages[i].writers : &allocation->pages[i].readers);
@@ -178,6 +186,7 @@ static void watch_end(struct watch *watch)
         --*(watch->writes ? &pages[i].writers : &pages[i].readers);
     update_guards(watch->allocation, watch->pages);
     table_remove(&watches, watch->key);
+    store_relaxed(&is_in_force, watches.count > 0);
     list_remove(&watch->actor_link);
     list_remove(&watch->allocation_link);
     free(watch);
@@ -420,6 +429,7 @@ void watch_start(void)
     page_size = (size_t)sysconf(_SC_PAGESIZE);
     is_enabled = true;
     step_start();
+    signal_guard_start();
     redirect_start();
     region_enable_device_views();
     fault_set_filter(filter);

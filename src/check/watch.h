@@ -12,6 +12,9 @@ void watch_start(void);
 /* The offset of the device's view, or 0 if this address cannot be watched. Takes no lock. */
 ptrdiff_t watch_view_offset(const void *address);
 
+/* Whether any page is watched now. Takes no lock. */
+bool watch_is_in_force(void);
+
 /* The host has touched these bytes through `call`, from `site`. Takes the checker's lock. */
 void watch_note_system_call(const char *call, const void *site, const void *address, size_t size,
                             unsigned flags);

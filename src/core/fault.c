@@ -161,6 +161,17 @@ void fault_install(void)
     spin_unlock(&install_lock);
 }
 
+void fault_install_for(int number)
+{
+    for (size_t i = 0; i < countof(fault_signals); i++) {
+        if (fault_signals[i] != number)
+            continue;
+        spin_lock(&install_lock);
+        install_fault_handler_locked(number);
+        spin_unlock(&install_lock);
+    }
+}
+
 void fault_install_now_and_then(void)
 {
     static _Atomic long last_tick = -1;

@@ -11,7 +11,10 @@
 /* Installs the handlers, again if the program has since replaced them. One system call. */
 void fault_install(void);
 
-/* The same, but at most once in a few milliseconds, for hot paths. */
+/* The same for one signal, which may be any. */
+void fault_install_for(int number);
+
+/* fault_install, but at most once in a few milliseconds, for hot paths. */
 void fault_install_now_and_then(void);
 
 /* Sees each SIGSEGV and SIGTRAP first, in the handler, and returns true if it dealt with it. */

@@ -220,6 +220,57 @@ TEST(the_programs_own_handler_gets_only_its_own_faults)
     assert_int_equal(run_checked(crash_with_own_handler, true).status, 42);
 }
 
+static void install_handlers_during_a_watch(bool crashes)
+{
+    set_up();
+    copy(host, device, 64, stream);
+    signal(SIGSEGV, leave_with_42);
+    sigaction(SIGTRAP, &(struct sigaction){.sa_handler = leave_with_42}, NULL);
+    store(&host[64], 1);
+    if (crashes)
+        load(mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+TEST(so_does_a_handler_that_is_installed_during_a_watch)
+{
+    assert_clean(run_checked(install_handlers_during_a_watch, false));
+    assert_int_equal(run_checked(install_handlers_during_a_watch, true).status, 42);
+}
+
+static void block_all_signals(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    assert_int_equal(pthread_sigmask(SIG_BLOCK, &all, NULL), 0);
+}
+
+static void *store_with_signals_blocked(void *address)
+{
+    block_all_signals();
+    CITED(store(address, 1));
+    return NULL;
+}
+
+static void touch_with_signals_blocked(bool mistaken)
+{
+    block_all_signals();
+    set_up();
+    CITED(copy(host, device, 64, stream));
+#ifdef __x86_64__
+    store(&host[64], 1);
+#endif
+    pthread_t thread;
+    assert_int_equal(
+        pthread_create(&thread, NULL, store_with_signals_blocked, &host[mistaken ? 63 : 64]), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+}
+
+TEST(threads_that_block_all_signals_are_watched_too)
+{
+    check_scenario(
+        &(struct scenario){touch_with_signals_blocked, "host-race", .says = {"writes byte 63"}}, 3);
+}
+
 static void die_of_stale_data(bool unused)
 {
     (void)unused;
