@@ -94,8 +94,12 @@ WIDE_INLINE __m256 wide_is_common_power(__m256 x, __m256 y)
 /* Replaces the lanes of `power` that are not common. */
 void vmath_pow_mixed(__m256 *power, const __m256 *x, const __m256 *y);
 
-WIDE_INLINE void wide_pow(__m256 *power, const __m256 *x, const __m256 *y)
+/* Replaces the bases by their powers. */
+WIDE_INLINE void wide_pow(__m256 *power, const __m256 *y)
 {
+    __m256 x[WIDE_VECTORS];
+    EACH_VECTOR (k)
+        x[k] = power[k];
     WIDE_UNROLLED
     for (int half = 0; half < WIDE_VECTORS; half += 2) {
         __m256d z[WIDE_VECTORS];

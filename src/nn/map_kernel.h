@@ -94,8 +94,8 @@ DEFINE_WHEN(when_i64, int64_t)
 /* For float32, float16 and bfloat16. FLOAT_FORMS puts the kernels in a formula. */
 #define FLOAT_KERNELS(name, expression)                                                            \
     PORTABLE_KERNEL(name, expression)                                                              \
-    WIDE_F32_KERNEL(WIDE_PLAIN, name, WIDE_STEP(first, expression))                                \
-    WIDE_HALF_KERNELS(WIDE_PLAIN, name, WIDE_STEP(first, expression))
+    WIDE_F32_KERNEL(WIDE_PLAIN, name, WIDE_STEP, first, expression)                                \
+    WIDE_HALF_KERNELS(WIDE_PLAIN, name, WIDE_STEP, first, expression)
 #define FLOAT_FORMS(name) VMATH_FORMS(name), WIDE_FORM(name, f16), WIDE_FORM(name, bf16)
 
 /*
@@ -105,10 +105,10 @@ DEFINE_WHEN(when_i64, int64_t)
  */
 #define VMATH_KERNELS(name, ...)                                                                   \
     PORTABLE_VMATH_KERNEL(name, __VA_ARGS__)                                                       \
-    WIDE_F32_KERNEL(SIMD_WIDE, name, WIDE_VMATH_STEPS(__VA_ARGS__))
+    WIDE_F32_KERNEL(SIMD_WIDE, name, WIDE_VMATH_STEPS, __VA_ARGS__)
 #define VMATH_FORMS(name) .f32 = name##_f32, WIDE_FORM(name, f32)
 
 /* No table holds a function of x and y, so this makes all of FLOAT_FORMS. */
 #define BINARY_VMATH_KERNELS(name, ...)                                                            \
     VMATH_KERNELS(name, __VA_ARGS__)                                                               \
-    WIDE_HALF_KERNELS(SIMD_WIDE, name, WIDE_VMATH_STEPS(__VA_ARGS__))
+    WIDE_HALF_KERNELS(SIMD_WIDE, name, WIDE_VMATH_STEPS, __VA_ARGS__)

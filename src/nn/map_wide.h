@@ -79,8 +79,11 @@ WIDE_PLAIN_INLINE void wide_store_bf16(uint16_t *to, const __m256 *group, bool s
 void wide_finish(map_kernel *kernel, size_t size, void *out, const void *xs, const void *ys,
                  const union number *constants, int64_t count);
 
-/* The statements at the end make the group `results` from the groups `first` and `second`. */
-#define WIDE_KERNEL(target, name, format, type, ...)                                               \
+/*
+ * `steps(...)` makes the group `results` from the groups `first` and `second`. It is expanded only
+ * here, because gcc 11 misplaces a _Pragma that is part of a macro's argument.
+ */
+#define WIDE_KERNEL(target, name, format, type, steps, ...)                                        \
     target static void name MAP_PARAMETERS                                                         \
     {                                                                                              \
         MAP_CONSTANTS_AS(float, f32);                                                              \
@@ -90,7 +93,7 @@ void wide_finish(map_kernel *kernel, size_t size, void *out, const void *xs, con
             sweep_fetch_ahead((const type *)ys + at, WIDE_GROUP * sizeof(type));                   \
             wide_load_##format(first, (const type *)xs + at);                                      \
             wide_load_##format(second, (const type *)ys + at);                                     \
-            __VA_ARGS__                                                                            \
+            steps(__VA_ARGS__);                                                                    \
             if (streams)                                                                           \
                 wide_store_##format((type *)out + at, results, true);                              \
             else                                                                                   \

@@ -170,10 +170,13 @@ static void scalar_power_f32 MAP_PARAMETERS
     vmath_pow(out, bases, ys, count);
 }
 
-WIDE_F32_KERNEL(SIMD_WIDE, power, wide_pow(results, first, second);)
-WIDE_HALF_KERNELS(SIMD_WIDE, power, wide_pow(results, first, second);)
-WIDE_F32_KERNEL(SIMD_WIDE, scalar_power, EACH_VECTOR (k) first[k] = wide_all(a);
-                wide_pow(results, first, second);)
+#define POWER_STEPS(base)                                                                          \
+    WIDE_STEP(first, base)                                                                         \
+    wide_pow(results, second)
+
+WIDE_F32_KERNEL(SIMD_WIDE, power, POWER_STEPS, x)
+WIDE_HALF_KERNELS(SIMD_WIDE, power, POWER_STEPS, x)
+WIDE_F32_KERNEL(SIMD_WIDE, scalar_power, POWER_STEPS, a)
 
 #define POWER_FORMULA(name, FORMS, base)                                                           \
     F64_KERNEL(name, pow(base, y))                                                                 \
