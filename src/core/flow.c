@@ -1,7 +1,6 @@
 #include "core/flow.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "core/error.h"
 #include "core/hooks.h"
@@ -118,15 +117,12 @@ static aclError run_activate(struct task *task, struct stream *stream)
 
 static aclError load_signed(struct stream *stream, const void *address, size_t width, int64_t *out)
 {
-    void *bytes;
-    aclError err = operand_reach(stream, address, width, ACCESS_READ, &bytes);
-    if (err)
-        return err;
-    int32_t narrow;
-    memcpy(width == sizeof(narrow) ? (void *)&narrow : (void *)out, bytes, width);
-    if (width == sizeof(narrow))
-        *out = narrow;
-    return ACL_SUCCESS;
+    if (width == sizeof(*out))
+        return operand_load(stream, address, width, out);
+    int32_t narrow = 0;
+    aclError err = operand_load(stream, address, sizeof(narrow), &narrow);
+    *out = narrow;
+    return err;
 }
 
 static bool holds(aclrtCondition condition, int64_t left, int64_t right)
@@ -277,12 +273,10 @@ struct jump_task {
 
 static aclError choose_label(const struct jump_task *task, struct stream *stream)
 {
-    void *bytes;
     uint32_t index;
-    aclError err = operand_reach(stream, task->index, sizeof(index), ACCESS_READ, &bytes);
+    aclError err = operand_load(stream, task->index, sizeof(index), &index);
     if (err)
         return err;
-    memcpy(&index, bytes, sizeof(index));
     index = MIN(index, MAX(task->limit, 1) - 1);
     if (index >= task->list->count || index >= stream->model->labels)
         return task_fail(stream, ACL_ERROR_RT_MODEL_EXECUTE,

@@ -1,5 +1,7 @@
 #include "core/operand.h"
 
+#include <string.h>
+
 #include "core/error.h"
 #include "core/region.h"
 
@@ -16,16 +18,29 @@ aclError operand_check(struct stream *stream, const char *name, const void *addr
     return ACL_SUCCESS;
 }
 
-aclError operand_reach(struct stream *stream, const void *address, size_t size, unsigned flags,
-                       void **out)
+aclError operand_view(struct stream *stream, const void *address, size_t size, unsigned flags,
+                      void **out)
 {
     struct region_text why;
     unsigned access = REGION_BY_TASK | (flags & ACCESS_WRITE ? REGION_WRITE : REGION_READ);
-    /* An atomic one is a value write, which has a hook of its own. */
-    if (!(flags & ACCESS_ATOMIC))
-        observe_access(address, size, flags);
     if (region_check(stream->device->id, address, size, access, &why))
         return error_nonzero(task_fail(stream, ACL_ERROR_RT_SYS_DMA, "%s", why.text));
     *out = region_device_view(region_find(address), address);
     return ACL_SUCCESS;
+}
+
+aclError operand_reach(struct stream *stream, const void *address, size_t size, unsigned flags,
+                       void **out)
+{
+    observe_access(address, size, flags);
+    return operand_view(stream, address, size, flags, out);
+}
+
+aclError operand_load(struct stream *stream, const void *address, size_t size, void *out)
+{
+    void *bytes;
+    aclError err = operand_reach(stream, address, size, ACCESS_READ, &bytes);
+    if (!err)
+        memcpy(out, bytes, size);
+    return err;
 }

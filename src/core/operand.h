@@ -13,3 +13,10 @@ aclError operand_check(struct stream *stream, const char *name, const void *addr
  */
 aclError operand_reach(struct stream *stream, const void *address, size_t size, unsigned flags,
                        void **out);
+
+/* The same with no report, for a task that has a hook of its own. */
+aclError operand_view(struct stream *stream, const void *address, size_t size, unsigned flags,
+                      void **out);
+
+/* operand_reach, and a copy of the bytes to `out`. */
+aclError operand_load(struct stream *stream, const void *address, size_t size, void *out);

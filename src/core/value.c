@@ -30,8 +30,7 @@ static aclError run_write(struct task *header, struct stream *stream)
 {
     const struct value_task *task = (struct value_task *)header;
     void *word;
-    aclError err =
-        operand_reach(stream, task->address, sizeof(uint64_t), ACCESS_WRITE | ACCESS_ATOMIC, &word);
+    aclError err = operand_view(stream, task->address, sizeof(uint64_t), ACCESS_WRITE, &word);
     if (err)
         return err;
     observe(word_changed, task->address, load_word(word), task->value);
@@ -57,13 +56,12 @@ static bool passes(const void *wait, uint64_t word)
 static aclError run_wait(struct task *header, struct stream *stream)
 {
     const struct value_task *task = (struct value_task *)header;
-    struct region_text why;
-    if (region_check(stream->device->id, task->address, sizeof(uint64_t), REGION_BY_TASK, &why))
-        return task_fail(stream, ACL_ERROR_RT_SYS_DMA, "%s", why.text);
+    void *word;
+    aclError err = operand_view(stream, task->address, sizeof(uint64_t), ACCESS_READ, &word);
+    if (err)
+        return err;
 
-    const struct region *region = region_find(task->address);
-    const void *word = region_device_view(region, task->address);
-    bool is_shared = region->flags & (REGION_IMPORTED | REGION_EXPORTED);
+    bool is_shared = region_find(task->address)->flags & (REGION_IMPORTED | REGION_EXPORTED);
     if (!passes(task, load_word(word))) {
         return stream_park(stream, watchers_of(task->address), FOREVER,
                            PARK_POLLED | (is_shared ? PARK_EXTERNAL : 0));

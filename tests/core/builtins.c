@@ -1,5 +1,6 @@
 /* Reductions, random numbers, overflow status and task timeouts. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/fixture.h"
@@ -57,6 +58,28 @@ TEST_ROWS(reduction_is_element_by_element, reductions)
     assert_ok(aclrtSynchronizeStream(stream));
     assert_int_equal((uint32_t)read_word(words + 1), row->result);
     assert_int_equal(read_word(words + 2), 0);
+}
+
+static void reduce_beside(const void *is_fill)
+{
+    setenv("BELAY_CHECK", "1", true);
+    set_up(NULL);
+    aclrtStream other = new_stream(0);
+    queue_add(stream, words, 1);
+    if (*(const bool *)is_fill)
+        assert_ok(aclrtMemsetAsync(words, 4, 0, 4, other));
+    else
+        queue_add(other, words, 1);
+    assert_ok(aclrtSynchronizeDevice());
+}
+
+TEST(a_reduction_races_with_a_fill_but_not_with_another)
+{
+    stay_unchecked(); /* its children turn the checker on themselves */
+    struct outcome outcome = run_in_child(reduce_beside, &(bool){true});
+    assert_int_equal(outcome.status, 66);
+    assert_contains(outcome.output, "aclrtReduceAsync");
+    assert_int_equal(run_in_child(reduce_beside, &(bool){false}).status, 0);
 }
 
 static aclrtRandomNumTaskInfo info;

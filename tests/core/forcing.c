@@ -134,6 +134,7 @@ static void copy_word(aclrtStream on, int to, int from)
 
 TEST(lazy_schedule_makes_a_missing_wait_lose)
 {
+    errs_on_purpose("race");
     setenv("BELAY_SCHEDULE", "lazy", 1);
     set_up(NULL);
     aclrtStream reader = new_stream(0);

@@ -290,7 +290,7 @@ TEST(abort_ends_the_execution_and_the_next_starts_afresh)
     queue_add(head, words, 1);
     assert_ok(aclrtWaitAndResetNotify(notify, head, 0));
     assert_ok(aclmdlRIExecuteAsync(finish(head), stream));
-    while (read_word(words) == 0)
+    while (WRONG("race", read_word(words)) == 0)
         assert_false(is_complete(stream));
     assert_ok(aclmdlRIAbort(model));
     assert_code(aclrtSynchronizeStream(stream), 507023);

@@ -380,5 +380,5 @@ TEST(blocking_copy_lets_earlier_work_finish_but_not_parked_work)
     set_up(NULL);
     queue_add(stream, words, 1);
     queue_add(stuck_stream(), words, 2);
-    assert_int_equal(read_word(words), 1);
+    assert_int_equal(WRONG("race", read_word(words)), 1);
 }

@@ -52,7 +52,7 @@ static void start(aclmdlRI model)
 {
     assert_ok(aclmdlRIExecuteAsync(model, stream));
     assert_code(aclrtSynchronizeStreamWithTimeout(stream, 1), 507046);
-    while (read_word(words) == 0)
+    while (WRONG("race", read_word(words)) == 0)
         sched_yield();
 }
 

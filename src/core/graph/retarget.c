@@ -1,7 +1,5 @@
 #include "core/graph/retarget.h"
 
-#include <string.h>
-
 #include "core/error.h"
 #include "core/graph/graph.h"
 #include "core/kernel.h"
@@ -49,15 +47,6 @@ struct retarget_task {
     const void *entry, *blocks;
 };
 
-static aclError load(struct stream *stream, const void *address, void *out, size_t size)
-{
-    void *bytes;
-    aclError err = operand_reach(stream, address, size, ACCESS_READ, &bytes);
-    if (!err)
-        memcpy(out, bytes, size);
-    return err;
-}
-
 static aclError replace_locked(struct node *node, struct stream *stream, struct function *function,
                                uint32_t blocks)
 {
@@ -76,9 +65,9 @@ static aclError run_retarget(struct task *header, struct stream *stream)
     const struct retarget_task *task = (struct retarget_task *)header;
     uint64_t entry;
     uint32_t blocks;
-    aclError err = load(stream, task->entry, &entry, sizeof(entry));
+    aclError err = operand_load(stream, task->entry, sizeof(entry), &entry);
     if (!err)
-        err = load(stream, task->blocks, &blocks, sizeof(blocks));
+        err = operand_load(stream, task->blocks, sizeof(blocks), &blocks);
     if (err)
         return err;
     if (blocks == 0 || blocks > KERNEL_MAX_BLOCKS)
