@@ -1,9 +1,6 @@
 /* Creating, waiting for, stopping and destroying streams. */
 #include "core/stream.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "core/error.h"
 #include "core/graph/capture.h"
 #include "core/listeners.h"
@@ -49,39 +46,6 @@ aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority, uin
 aclError aclrtCreateStreamV2(aclrtStream *stream, const aclrtStreamConfigHandle *handle)
 {
     return handle ? create(stream, handle->priority, (uint32_t)handle->flag) : fail_null(handle);
-}
-
-aclrtStreamConfigHandle *aclrtCreateStreamConfigHandle(void)
-{
-    return calloc(1, sizeof(aclrtStreamConfigHandle));
-}
-
-aclError aclrtDestroyStreamConfigHandle(aclrtStreamConfigHandle *handle)
-{
-    if (!handle)
-        return fail_null(handle);
-    free(handle);
-    return ACL_SUCCESS;
-}
-
-aclError aclrtSetStreamConfigOpt(aclrtStreamConfigHandle *handle, aclrtStreamConfigAttr attr,
-                                 const void *attrValue, size_t valueSize)
-{
-    if (!handle || !attrValue)
-        return handle ? fail_null(attrValue) : fail_null(handle);
-    if (valueSize != sizeof(uint32_t) && valueSize != sizeof(uint64_t))
-        return fail(ACL_ERROR_INVALID_PARAM, "valueSize is %zu; a value has 4 or 8 bytes",
-                    valueSize);
-    uint64_t value = 0;
-    memcpy(&value, attrValue, valueSize);
-    switch (attr) {
-    case ACL_RT_STREAM_WORK_ADDR_PTR: memcpy(&handle->workptr, &value, sizeof(value)); break;
-    case ACL_RT_STREAM_WORK_SIZE: handle->workSize = value; break;
-    case ACL_RT_STREAM_FLAG: handle->flag = value; break;
-    case ACL_RT_STREAM_PRIORITY: handle->priority = (uint32_t)value; break;
-    default: return fail(ACL_ERROR_INVALID_PARAM, "%d is not an aclrtStreamConfigAttr", attr);
-    }
-    return ACL_SUCCESS;
 }
 
 static aclError destroy(aclrtStream handle, enum stream_ending ending)

@@ -40,6 +40,7 @@ ROW(0, aclrtCreateStreamWithConfig(&out.handle, 0, DEVICE_ONLY | 0x1000))
 ROW_ON(CHIP_310P, 207000, aclrtCreateStreamWithConfig(&out.handle, 0, ACL_STREAM_HUGE))
 ROW(100000, aclrtCreateStreamV2(&out.handle, NULL))
 ROW(100000, aclrtDestroyStreamConfigHandle(NULL))
+ROW(107017, aclrtDestroyStreamConfigHandle(&(aclrtStreamConfigHandle){0}))
 ROW(100000, aclrtSetStreamConfigOpt(NULL, ACL_RT_STREAM_FLAG, &out, 4))
 ROW(100000, aclrtSetStreamConfigOpt(&(aclrtStreamConfigHandle){0}, 9, &out, 4))
 
@@ -177,6 +178,7 @@ TEST(config_handle_carries_priority_and_flags)
     assert_ok(aclrtSetStreamConfigOpt(config, ACL_RT_STREAM_FLAG, &flags, sizeof(flags)));
     assert_ok(aclrtCreateStreamV2(&stream, config));
     assert_ok(aclrtDestroyStreamConfigHandle(config));
+    assert_code(aclrtDestroyStreamConfigHandle(config), 107017);
     assert_ok(aclrtStreamGetPriority(stream, &out.u32));
     assert_int_equal(out.u32, priority);
     assert_ok(aclrtStreamGetFlags(stream, &out.u32));
