@@ -5,7 +5,6 @@
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -16,7 +15,7 @@ const char *code_load(struct loaded_code *code, const void *bytes, size_t size)
     char process[16] = "";
     if (readlink("/proc/self", process, sizeof process - 1) < 0)
         return "/proc is not mounted";
-    code->fd = memfd_create("belay-kernels", MFD_CLOEXEC);
+    code->fd = file_create_in_memory("belay-kernels", size);
     if (code->fd < 0)
         return strerror(errno);
     snprintf(code->path, sizeof code->path, "/proc/%s/fd/%d", process, code->fd);

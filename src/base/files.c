@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -76,6 +78,23 @@ int file_create(const char *path, int flags)
         return fd;
     create_parents(path);
     return open(path, flags, 0640);
+}
+
+int file_create_in_memory(const char *name, size_t size)
+{
+    /* Passing this limit would raise SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+        errno = EFBIG;
+        return -1;
+    }
+    int file = memfd_create(name, MFD_CLOEXEC);
+    if (file < 0 || ftruncate(file, (off_t)size) == 0)
+        return file;
+    int error = errno;
+    close(file);
+    errno = error;
+    return -1;
 }
 
 bool file_write(int fd, const void *bytes, size_t size)

@@ -17,6 +17,9 @@ const char *file_read_error(int error);
 /* Opens for writing with the given further flags, making missing directories. -1 on failure. */
 int file_create(const char *path, int flags);
 
+/* `size` zero bytes in no file system, or -1. `name` shows in /proc. */
+int file_create_in_memory(const char *name, size_t size);
+
 bool file_write(int fd, const void *bytes, size_t size);
 
 /* As `mkdir -p`, and the directory must be writable. */

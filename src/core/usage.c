@@ -4,16 +4,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 static struct usage_record *_Atomic published;
 
 static void publish(void)
 {
-    int fd = memfd_create(USAGE_FILE_NAME, MFD_CLOEXEC);
+    int fd = file_create_in_memory(USAGE_FILE_NAME, sizeof(struct usage_record));
     if (fd < 0)
         return;
-    struct usage_record *record = MAP_FAILED;
-    if (ftruncate(fd, sizeof *record) == 0)
-        record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    struct usage_record *record =
+        mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (record == MAP_FAILED) {
         close(fd);
         return;

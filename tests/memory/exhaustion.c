@@ -132,6 +132,15 @@ TEST(a_file_size_limit_raises_no_signal)
     new_device(40 * MIB);
 }
 
+TEST(a_device_opens_where_no_file_may_grow)
+{
+    stay_unchecked(); /* it has no room for a report */
+    rlim_t before = set_limit(RLIMIT_FSIZE, 0);
+    aclError err = aclrtSetDevice(0);
+    set_limit(RLIMIT_FSIZE, before);
+    assert_ok(err);
+}
+
 TEST(mappings_run_out)
 {
     size_t most = strtoull(read_text_file("/proc/sys/vm/max_map_count"), NULL, 10);

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "core/memory/asan.h"
 
 /* Chunks double between these sizes, so a small program maps little and a large one needs few
@@ -55,7 +56,7 @@ static struct chunk *map_chunk(enum page_use use, size_t granule_count)
     if (!chunk)
         return NULL;
     chunk->granule_count = chunk->free_count = granule_count;
-    chunk->file = pages_create_file(granule_count * GRANULE);
+    chunk->file = file_create_in_memory("belay", granule_count * GRANULE);
     if (chunk->file >= 0 && map_view(chunk, use, &chunk->base) &&
         (use == PAGES_DEVICE || map_view(chunk, use, &chunk->second_view)))
         return chunk;

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "core/memory/pages.h"
 
 /* A line of /proc/self/maps. */
@@ -49,7 +50,7 @@ char *host_view_open(char *address, size_t size)
         mapping.inode || mapping.is_stack)
         return NULL;
 
-    int file = pages_create_file(size);
+    int file = file_create_in_memory("belay", size);
     if (file < 0)
         return NULL;
     char *view = pages_reserve(NULL, size);

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/fault.h"
@@ -73,23 +72,6 @@ char *pages_reserve(void *wanted, size_t size)
 bool pages_clear(char *base, size_t size)
 {
     return mmap(base, size, PROT_NONE, RESERVE_FLAGS | MAP_FIXED, -1, 0) != MAP_FAILED;
-}
-
-int pages_create_file(size_t size)
-{
-    /* Passing this limit would raise SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
-        errno = EFBIG;
-        return -1;
-    }
-    int file = memfd_create("belay", MFD_CLOEXEC);
-    if (file < 0 || ftruncate(file, (off_t)size) == 0)
-        return file;
-    int error = errno;
-    close(file);
-    errno = error;
-    return -1;
 }
 
 bool pages_map(char *base, size_t size, int file, size_t offset, enum page_use use)

@@ -17,9 +17,6 @@ char *pages_reserve(void *wanted, size_t size);
 /* Makes addresses that the caller owns inaccessible again, and keeps them. */
 bool pages_clear(char *base, size_t size);
 
-/* An empty file in memory, with no name in any file system, or -1. */
-int pages_create_file(size_t size);
-
 /* Shows part of a file at addresses that the caller owns. A forked child does not inherit it. */
 bool pages_map(char *base, size_t size, int file, size_t offset, enum page_use use);
 
