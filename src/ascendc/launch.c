@@ -12,6 +12,8 @@ static aclError describe_launch(const struct belay_kernel *kernel, uint32_t bloc
     if (!kernel)
         return fail(ACL_ERROR_RT_INVALID_DEVICE_FUNCTION,
                     "the function before <<< is not a __global__ kernel");
+    if (unlikely(!args) && kernel->args_size) /* see ascendc/staging.c */
+        return fail_no_memory();
     *out = (struct kernel_launch){
         .kernel = kernel, .blocks = blocks, .args = args, .args_size = kernel->args_size};
     return ACL_SUCCESS;

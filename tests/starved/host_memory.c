@@ -5,13 +5,14 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "acl/acl.h"
 #include "acl/acl_tdt.h"
 #include "acl/acl_tdt_queue.h"
 #include "aclnnop/aclnn_add.h"
-#include "belay/kernel_abi.h"
+#include "belay/launch_abi.h"
 #include "starved/failing_malloc.h"
 #include "support/harness.h"
 
@@ -106,6 +107,23 @@ static aclError launch_code(void)
     TRY(aclrtLaunchHostFunc(stream, count_call, NULL));
     TRY(aclrtSynchronizeStream(stream));
     assert_int_equal(calls, BLOCKS + 1);
+    return ACL_SUCCESS;
+}
+
+/* As the code that the driver generates does. */
+static aclError launch_with_long_arguments(void)
+{
+    static const struct belay_kernel kernel = {BELAY_KERNEL_ABI_VERSION, .name = "counter",
+                                               .entry = count_block, .args_size = BYTES,
+                                               .vector_share = 1};
+    struct belay_staged_launch launch;
+    TRY(open_device());
+    calls = 0;
+    belay_stage_begin(&launch);
+    memset(belay_stage_args(&kernel), 1, BYTES);
+    TRY((aclError)belay_stage_launch(&launch, BLOCKS, stream));
+    TRY(aclrtSynchronizeStream(stream));
+    assert_int_equal(calls, BLOCKS);
     return ACL_SUCCESS;
 }
 
@@ -224,6 +242,7 @@ static const struct trial {
     {.program = start_with_a_config},
     {.program = queue_copies},
     {.program = launch_code},
+    {.program = launch_with_long_arguments},
     {.program = capture_a_fork},
     {.program = build_a_model},
     {.program = run_an_operator},
