@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "core/memory/transfer.h"
 #include "core/region.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 bool is_worth_streaming(const void *global, size_t size)
 {
     const struct region *region = size >= SMALLEST_TILE ? region_find(global) : NULL;
-    return region && region->size >= SMALLEST_BLOCK;
+    return region && region->size >= SMALLEST_BLOCK && !sanitizer_watches_memcpy();
 }
 
 void stream_tile_in(void *local, const void *global, size_t size)

@@ -20,6 +20,11 @@ struct job {
     size_t share; /* in bytes of a single row, or else in rows */
 };
 
+bool sanitizer_watches_memcpy(void)
+{
+    return asan_present() || tsan_is_loaded();
+}
+
 static size_t thread_count_for(size_t size)
 {
     return size < 2 * SMALLEST_SHARE ? 1 : MIN(size / SMALLEST_SHARE, parallel_width());
@@ -40,8 +45,7 @@ static void copy_share(void *context, size_t index)
     const struct job *job = context;
     size_t start = index * job->share;
     size_t size = MIN(job->share, job->rows.width - start);
-    /* A program's sanitizer learns of the bytes through its memcpy. */
-    if (job->rows.width >= SMALLEST_UNCACHED && !asan_present() && !tsan_is_loaded())
+    if (job->rows.width >= SMALLEST_UNCACHED && !sanitizer_watches_memcpy())
         copy_uncached(job->rows.to + start, job->rows.from + start, size);
     else
         memcpy(job->rows.to + start, job->rows.from + start, size);

@@ -18,6 +18,9 @@ static inline bool ranges_overlap(const void *a, size_t a_size, const void *b, s
     return (uintptr_t)a < (uintptr_t)b + b_size && (uintptr_t)b < (uintptr_t)a + a_size;
 }
 
+/* It learns of the bytes through memcpy, so no faster copy may stand in for that. */
+bool sanitizer_watches_memcpy(void);
+
 /* Overlapping ranges are safe. */
 void transfer_bytes(void *to, const void *from, size_t size);
 void transfer_rows(const struct rows *rows);
