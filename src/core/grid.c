@@ -25,7 +25,7 @@ struct counter {
     struct counter *next;
 };
 
-struct lane {
+struct grid_lane {
     struct grid *grid;
     pthread_t thread;
     struct list link;
@@ -116,7 +116,7 @@ void grid_interrupt(struct grid *grid)
     if (grid->instances == 1)
         fault_interrupt(grid->runner);
     pthread_mutex_lock(&grid->mutex);
-    list_for_each (struct lane, lane, &grid->lanes, link)
+    list_for_each (struct grid_lane, lane, &grid->lanes, link)
         fault_interrupt(lane->thread);
     pthread_mutex_unlock(&grid->mutex);
 }
@@ -192,7 +192,7 @@ void grid_give_way(struct block *block)
 /* Lanes. */
 
 /* As on hardware, a block that finds every core taken waits until one comes free. */
-static bool may_start_block(const struct lane *lane)
+static bool may_start_block(const struct grid_lane *lane)
 {
     const struct grid *grid = lane->grid;
     return load_relaxed(&grid->next_instance) < grid->instances &&
@@ -200,7 +200,7 @@ static bool may_start_block(const struct lane *lane)
             grid->suspended < grid->resident_blocks * block_instances(grid->kernel));
 }
 
-static void start_block(struct lane *lane)
+static void start_block(struct grid_lane *lane)
 {
     struct grid *grid = lane->grid;
     uint32_t instance = grid->next_instance++;
@@ -218,7 +218,7 @@ static void start_block(struct lane *lane)
     }
 }
 
-static bool resume_ready_blocks(struct lane *lane)
+static bool resume_ready_blocks(struct grid_lane *lane)
 {
     bool any = false;
     list_for_each (struct block, block, &lane->waiting, link) {
@@ -235,7 +235,7 @@ static bool resume_ready_blocks(struct lane *lane)
     return any;
 }
 
-static bool has_work(const struct lane *lane)
+static bool has_work(const struct grid_lane *lane)
 {
     list_for_each (struct block, block, &lane->waiting, link)
         if (is_ready(block))
@@ -244,7 +244,7 @@ static bool has_work(const struct lane *lane)
 }
 
 /* When every lane is here at once, nothing can ever change. */
-static void idle(struct lane *lane)
+static void idle(struct grid_lane *lane)
 {
     struct grid *grid = lane->grid;
     bool is_stuck = false;
@@ -268,7 +268,7 @@ static void idle(struct lane *lane)
 }
 
 /* A block may be spinning on something that the failed one was to do, so one lane stays behind. */
-static void leave(struct lane *lane)
+static void leave(struct grid_lane *lane)
 {
     struct grid *grid = lane->grid;
     pthread_mutex_lock(&grid->mutex);
@@ -284,7 +284,7 @@ static void leave(struct lane *lane)
     pthread_mutex_unlock(&grid->mutex);
 }
 
-static void work(struct lane *lane)
+static void work(struct grid_lane *lane)
 {
     list_init(&lane->waiting);
     while (!lane->grid->failure) {
@@ -307,7 +307,7 @@ static void run_lane(void *context, size_t index)
     struct grid *grid = context;
     if (load_relaxed(&grid->next_instance) >= grid->instances)
         return;
-    struct lane lane = {.grid = grid, .thread = pthread_self()};
+    struct grid_lane lane = {.grid = grid, .thread = pthread_self()};
     pthread_mutex_lock(&grid->mutex);
     list_append(&grid->lanes, &lane.link);
     grid->lane_count++;
@@ -320,7 +320,7 @@ aclError grid_run(struct grid *grid)
 {
     if (grid->instances == 1) {
         grid->lane_count = 1;
-        work(&(struct lane){.grid = grid});
+        work(&(struct grid_lane){.grid = grid});
     } else {
         parallel_run(MIN(parallel_width(), MIN(grid->instances, grid->resident_blocks)), run_lane,
                      grid);

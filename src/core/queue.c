@@ -7,18 +7,18 @@ enum {
     CHUNK_BYTES = 4096 - 64
 };
 
-struct chunk {
-    struct chunk *next;
+struct queue_chunk {
+    struct queue_chunk *next;
     size_t capacity; /* after which there is room for the record that ends the chunk */
     _Alignas(TASK_ALIGNMENT) char bytes[];
 };
 
-static struct chunk *take_chunk(struct queue_writer *writer, struct queue_reader *reader,
-                                size_t size)
+static struct queue_chunk *take_chunk(struct queue_writer *writer, struct queue_reader *reader,
+                                      size_t size)
 {
     if (!writer->spare)
         writer->spare = atomic_exchange(&reader->used, NULL);
-    struct chunk *chunk = writer->spare;
+    struct queue_chunk *chunk = writer->spare;
     if (chunk && size <= CHUNK_BYTES) {
         writer->spare = chunk->next;
         return chunk;
@@ -33,7 +33,7 @@ static struct chunk *take_chunk(struct queue_writer *writer, struct queue_reader
 struct task *queue_append_chunk(struct queue_writer *writer, struct queue_reader *reader,
                                 size_t size)
 {
-    struct chunk *chunk = take_chunk(writer, reader, size);
+    struct queue_chunk *chunk = take_chunk(writer, reader, size);
     if (!chunk)
         return NULL;
     chunk->next = NULL;
@@ -52,14 +52,14 @@ struct task *queue_append_chunk(struct queue_writer *writer, struct queue_reader
 
 void queue_next_chunk(struct queue_reader *reader)
 {
-    struct chunk *used = reader->chunk;
+    struct queue_chunk *used = reader->chunk;
     reader->chunk = used->next;
     reader->cursor = reader->chunk->bytes;
     if (used->capacity > CHUNK_BYTES) {
         free(used);
         return;
     }
-    struct chunk *others = load_relaxed(&reader->used);
+    struct queue_chunk *others = load_relaxed(&reader->used);
     do
         used->next = others;
     while (!atomic_compare_exchange_weak(&reader->used, &others, used));
@@ -71,10 +71,10 @@ void queue_rewind(struct queue_writer *writer, struct queue_reader *reader)
         writer->cursor = reader->cursor = writer->chunk->bytes;
 }
 
-static void free_chunks(struct chunk *chunk)
+static void free_chunks(struct queue_chunk *chunk)
 {
     while (chunk) {
-        struct chunk *next = chunk->next;
+        struct queue_chunk *next = chunk->next;
         free(chunk);
         chunk = next;
     }

@@ -8,15 +8,15 @@
 #include "core/task.h"
 
 struct queue_writer {
-    struct chunk *chunk;
+    struct queue_chunk *chunk;
     char *cursor, *end;
-    struct chunk *spare;
+    struct queue_chunk *spare;
 };
 
 struct queue_reader {
-    struct chunk *chunk;
+    struct queue_chunk *chunk;
     char *cursor;
-    struct chunk *_Atomic used; /* read to the end, for the writer to take back */
+    struct queue_chunk *_Atomic used; /* read to the end, for the writer to take back */
 };
 
 struct task *queue_append_chunk(struct queue_writer *writer, struct queue_reader *reader,
