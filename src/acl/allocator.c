@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "acl/acl_rt_allocator.h"
+#include "acl/handle.h"
 #include "base/list.h"
-#include "core/error.h"
-#include "core/object.h"
 
 struct callbacks {
     aclrtAllocator allocator;
@@ -35,15 +34,12 @@ static struct list registrations = LIST_INIT(registrations);
 
 aclrtAllocatorDesc aclrtAllocatorCreateDesc(void)
 {
-    const struct descriptor *descriptor = object_create(&descriptor_type, sizeof *descriptor);
-    return descriptor ? descriptor->object.handle : NULL;
+    return handle_or_null(object_create(&descriptor_type, sizeof(struct descriptor)));
 }
 
 aclError aclrtAllocatorDestroyDesc(aclrtAllocatorDesc allocatorDesc)
 {
-    struct descriptor *descriptor;
-    aclError err = object_lookup(&descriptor_type, allocatorDesc, &descriptor);
-    return err ? err : object_retire(&descriptor->object);
+    return handle_destroy(&descriptor_type, allocatorDesc);
 }
 
 /* Takes over the one member of `change` that is set. */

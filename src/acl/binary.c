@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "acl/handle.h"
 #include "base/files.h"
 #include "core/context.h"
 #include "core/error.h"
@@ -133,22 +134,19 @@ aclError aclrtBinaryLoadFromData(const void *data, size_t length,
 
 aclrtBinary aclrtCreateBinary(const void *data, size_t dataLen)
 {
-    struct descriptor *descriptor =
-        data ? object_create(&descriptor_type, sizeof *descriptor) : NULL;
-    if (!descriptor) {
-        (void)(data ? fail_no_memory() : fail_null(data));
-        return NULL;
+    if (!data)
+        return fail_as_null(ACL_ERROR_INVALID_PARAM, "data is NULL");
+    struct descriptor *descriptor = object_create(&descriptor_type, sizeof *descriptor);
+    if (descriptor) {
+        descriptor->data = data;
+        descriptor->size = dataLen;
     }
-    descriptor->data = data;
-    descriptor->size = dataLen;
-    return descriptor->object.handle;
+    return handle_or_null(descriptor);
 }
 
 aclError aclrtDestroyBinary(aclrtBinary binary)
 {
-    struct descriptor *descriptor;
-    aclError err = object_lookup(&descriptor_type, binary, &descriptor);
-    return err ? err : object_retire(&descriptor->object);
+    return handle_destroy(&descriptor_type, binary);
 }
 
 aclError aclrtBinaryLoad(aclrtBinary binary, aclrtBinHandle *binHandle)

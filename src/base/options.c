@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include "base/compiler.h"
 #include "base/machine.h"
 
 #include <stdio.h>
@@ -77,7 +78,7 @@ static bool take_decimal(const char **text, uint64_t max, uint64_t *whole, uint6
 static uint64_t take_size_unit(const char **text)
 {
     static const char *const prefixes[] = {"K", "M", "G", "T"};
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+    for (size_t i = 0; i < countof(prefixes); i++) {
         if (take_word(text, prefixes[i])) {
             (void)(take_word(text, "iB") || take_word(text, "B"));
             return UINT64_C(1024) << (10 * i);
@@ -119,7 +120,7 @@ static bool parse_count(const char *text, unsigned max, unsigned *count)
 static bool parse_switch(const char *text, bool *on)
 {
     static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+    for (size_t i = 0; i < countof(words); i++) {
         if (is_word(text, words[i])) {
             *on = i % 2;
             return true;
@@ -251,7 +252,7 @@ const struct option_spec option_specs[] = {
      parse_suppress},
     {"strict", "BELAY_STRICT", NULL, "treat warnings as errors", SWITCH_VALUES, parse_strict},
 };
-const size_t option_spec_count = sizeof option_specs / sizeof *option_specs;
+const size_t option_spec_count = countof(option_specs);
 
 bool option_apply(const struct option_spec *spec, const char *label, const char *text,
                   struct options *options, char *why, size_t why_size)

@@ -190,7 +190,7 @@ static void apply(struct parser *parser, const struct option *option, const stru
 /* Returns how many arguments the option took. */
 static int parse_option(struct parser *parser, const char **argv)
 {
-    for (const struct option *option = options; option < options + COUNT_OF(options); option++) {
+    for (const struct option *option = options; option < options + countof(options); option++) {
         size_t size = match(option, argv[0]);
         if (!size)
             continue;
@@ -216,7 +216,7 @@ static void parse_file(struct parser *parser, const char *path)
 {
     const char *extension = path_extension(path);
     const char *language = parser->language;
-    for (size_t i = 0; !language && i < COUNT_OF(languages); i++) {
+    for (size_t i = 0; !language && i < countof(languages); i++) {
         if (is_listed(extension, strlen(extension), languages[i].extensions))
             language = languages[i].language;
     }

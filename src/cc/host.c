@@ -45,7 +45,7 @@ static const char *default_compiler(void)
         return chosen;
 
     static const char *const candidates[] = {"c++", "g++", "clang++"};
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+    for (size_t i = 0; i < countof(candidates); i++) {
         if (is_on_path(candidates[i]))
             return candidates[i];
     }
@@ -79,7 +79,7 @@ static bool is_lost_on_gcc(const char *option)
         "-Weverything",        "-Wshorten-64-to-32",       "-Wdocumentation",
         "-stdlib=libstdc++",   "-fmacro-backtrace-limit=",
     };
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+    for (size_t i = 0; i < countof(prefixes); i++) {
         if (starts_with(option, prefixes[i]))
             return true;
     }
@@ -280,7 +280,7 @@ void host_link(const struct host *host, const struct words *items, const char *o
     words_extend(&words, items);
     words_add(&words, format("-L%s", directory), "-Xlinker", "-rpath", "-Xlinker", directory,
               "-Wl,--enable-new-dtags,--push-state,--as-needed");
-    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+    for (size_t i = 0; i < countof(libraries); i++) {
         if (access(format("%s/lib%s.so", directory, libraries[i]), F_OK) == 0)
             words_add(&words, format("-l%s", libraries[i]));
     }

@@ -15,7 +15,7 @@ enum qualifier qualifier_at(const struct source *source, size_t at, size_t *end)
     };
     const char *text = token_at(source, at)->text;
     *end = at + 1;
-    for (size_t i = 0; text[0] == '_' && i < COUNT_OF(qualifiers); i++) {
+    for (size_t i = 0; text[0] == '_' && i < countof(qualifiers); i++) {
         if (token_is(source, at, qualifiers[i].spelling))
             return qualifiers[i].qualifier;
     }

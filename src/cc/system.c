@@ -122,7 +122,7 @@ static const char *make_temporary_directory(void)
 
     atexit(remove_temporaries);
     static const int fatal[] = {SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
+    for (size_t i = 0; i < countof(fatal); i++) {
         struct sigaction action;
         if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
             action = (struct sigaction){.sa_handler = die_of_signal, .sa_flags = (int)SA_RESETHAND};

@@ -21,7 +21,7 @@ static const struct target {
 unsigned target_from_arch(const char *name)
 {
     struct text known = {0};
-    for (const struct target *target = targets; target < targets + COUNT_OF(targets); target++) {
+    for (const struct target *target = targets; target < targets + countof(targets); target++) {
         if (equal(name, format("dav-%u", target->arch)))
             return target->arch;
         text_printf(&known, " dav-%u", target->arch);
@@ -32,7 +32,7 @@ unsigned target_from_arch(const char *name)
 unsigned target_from_soc(const char *name)
 {
     struct text known = {0};
-    for (const struct target *target = targets; target < targets + COUNT_OF(targets); target++) {
+    for (const struct target *target = targets; target < targets + countof(targets); target++) {
         for (const char *const *soc = target->socs; *soc; soc++) {
             if (fnmatch(*soc, name, FNM_CASEFOLD) == 0)
                 return target->arch;
@@ -45,7 +45,7 @@ unsigned target_from_soc(const char *name)
 unsigned target_from_aicore(const char *name)
 {
     struct text known = {0};
-    for (const struct target *target = targets; target < targets + COUNT_OF(targets); target++) {
+    for (const struct target *target = targets; target < targets + countof(targets); target++) {
         if (equal(name, target->aicore) || equal(name, format("%s-vec", target->aicore)) ||
             equal(name, format("%s-cube", target->aicore)))
             return target->arch;

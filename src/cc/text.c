@@ -68,8 +68,7 @@ void text_append(struct text *text, const char *bytes, size_t size)
     memcpy(text_extend(text, size), bytes, size);
 }
 
-__attribute__((format(printf, 2, 0))) static void text_vprintf(struct text *text,
-                                                               const char *pattern, va_list args)
+static PRINTF_LIKE(2, 0) void text_vprintf(struct text *text, const char *pattern, va_list args)
 {
     char *formatted;
     int size = vasprintf(&formatted, pattern, args);

@@ -5,11 +5,10 @@
 #include <stddef.h>
 #include <string.h>
 
-#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#include "base/compiler.h"
 
 /* Reports an error in the driver's name and exits with status 1. */
-PRINTF_LIKE(1) _Noreturn void die(const char *pattern, ...);
+PRINTF_LIKE(1, 2) _Noreturn void die(const char *pattern, ...);
 
 /* Zeroed memory. Never returns NULL. */
 __attribute__((returns_nonnull)) void *memory_allocate(size_t size);
@@ -29,8 +28,8 @@ struct text {
 };
 
 void text_append(struct text *text, const char *bytes, size_t size);
-PRINTF_LIKE(2) void text_printf(struct text *text, const char *pattern, ...);
-PRINTF_LIKE(1) const char *format(const char *pattern, ...);
+PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *pattern, ...);
+PRINTF_LIKE(1, 2) const char *format(const char *pattern, ...);
 
 static inline const char *text_string(const struct text *text)
 {

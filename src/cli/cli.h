@@ -1,6 +1,7 @@
 /* What the `belay` and `npu-smi` commands share. */
 #pragma once
 
+#include "base/compiler.h"
 #include "base/options.h"
 #include "core/chip.h"
 
@@ -21,10 +22,10 @@ struct setup {
 void setup_read(struct setup *setup);
 
 /* Prints "command: message" to stderr, and exits. */
-noreturn void die(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+PRINTF_LIKE(2, 3) noreturn void die(int status, const char *format, ...);
 
 /* A new string, which the caller frees. Exits if there is no memory for it. */
-char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+PRINTF_LIKE(1, 2) char *format_text(const char *format, ...);
 
 void set_variable(const char *name, const char *value);
 

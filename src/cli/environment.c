@@ -34,8 +34,7 @@ static const struct variable {
     {"CMAKE_PREFIX_PATH", PREPEND, "/lib64/cmake"},
     {"PYTHONPATH", PREPEND, "/python/site-packages"},
 };
-static const struct variable *const variables_end =
-    variables + sizeof variables / sizeof *variables;
+static const struct variable *const variables_end = variables + countof(variables);
 
 const char *toolkit_root(void)
 {

@@ -108,7 +108,7 @@ noreturn void run_checked(char **command)
     sigset_t awaited;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
-    for (size_t i = 0; i < sizeof relayed_signals / sizeof *relayed_signals; i++)
+    for (size_t i = 0; i < countof(relayed_signals); i++)
         sigaddset(&awaited, relayed_signals[i]);
     int status = wait_and_relay(spawn(command, &awaited), &awaited);
 

@@ -1,5 +1,6 @@
 #include "core/chip.h"
 
+#include "base/compiler.h"
 #include "base/machine.h"
 #include "base/options.h"
 
@@ -46,7 +47,7 @@ const struct chip chips[] = {
     {"Ascend310P3",      &ascend_310,         8,  7,   7,    16 * MIB, 24000000000},
 };
 /* clang-format on */
-const size_t chip_count = sizeof chips / sizeof *chips;
+const size_t chip_count = countof(chips);
 
 static const struct {
     const char *words;

@@ -216,12 +216,6 @@ struct label_task {
     struct label *label; /* retained */
 };
 
-static aclError run_label(struct task *task, struct stream *stream)
-{
-    (void)task, (void)stream;
-    return ACL_SUCCESS;
-}
-
 static void release_label(struct task *task)
 {
     struct label *label = ((struct label_task *)task)->label;
@@ -232,7 +226,7 @@ static void release_label(struct task *task)
 static const struct task_type label_task = {
     .name = "LABEL_SET",
     .size = sizeof(struct label_task),
-    .run = run_label,
+    .run = task_run_nothing,
     .release = release_label,
 };
 

@@ -21,6 +21,12 @@ aclError task_fail(struct stream *stream, aclError code, const char *format, ...
     return code;
 }
 
+aclError task_run_nothing(struct task *task, struct stream *stream)
+{
+    (void)task, (void)stream;
+    return ACL_SUCCESS;
+}
+
 const char *task_describe(const struct task *task, char *text, size_t size)
 {
     if (task->type->describe)

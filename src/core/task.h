@@ -103,6 +103,9 @@ static inline void *task_extra(const struct task *task)
 COLD PRINTF_LIKE(3, 4) aclError
     task_fail(struct stream *stream, aclError code, const char *format, ...);
 
+/* The `run` of a task that only holds a place. */
+aclError task_run_nothing(struct task *task, struct stream *stream);
+
 /* The type's phrase, or else the name of the call that made the task. Returns `text`. */
 const char *task_describe(const struct task *task, char *text, size_t size);
 

@@ -2,17 +2,10 @@
 
 #include "core/error.h"
 
-static aclError run_nothing(struct task *task, struct stream *stream)
-{
-    (void)task;
-    (void)stream;
-    return ACL_SUCCESS;
-}
-
 static const struct task_type removed_task = {
     .name = "NOP",
     .size = sizeof(struct task),
-    .run = run_nothing,
+    .run = task_run_nothing,
 };
 
 const struct task *node_shown_task(const struct node *node)

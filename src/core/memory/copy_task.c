@@ -324,16 +324,9 @@ aclError fill_queue(struct stream *stream, void *to, size_t size, uint32_t patte
     return stream_submit(stream, &fill.task, NULL, 0);
 }
 
-static aclError run_hint(struct task *task, struct stream *stream)
-{
-    (void)task;
-    (void)stream;
-    return ACL_SUCCESS;
-}
-
 aclError hint_queue(struct stream *stream)
 {
     static const struct task_type type = {
-        .name = "CMO", .size = sizeof(struct task), .run = run_hint};
+        .name = "CMO", .size = sizeof(struct task), .run = task_run_nothing};
     return stream_submit(stream, &(struct task){.type = &type, .quick = true}, NULL, 0);
 }
