@@ -6,38 +6,19 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/process_stat.h"
 
 enum {
-    PROC_FILE_LIMIT = 2 << 20,
-    /* Fields of /proc/<pid>/stat, counted from the one after the program's name. */
-    PARENT_FIELD = 2,
-    START_TIME_FIELD = 20,
+    ENVIRONMENT_LIMIT = 2 << 20
 };
-
-static char *read_proc_file(int pid, const char *name, size_t *size)
-{
-    char path[64];
-    snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-    return file_read(path, PROC_FILE_LIMIT, size);
-}
-
-static unsigned long long status_field(int pid, int field)
-{
-    size_t size;
-    char *text = read_proc_file(pid, "stat", &size);
-    const char *at = text ? strrchr(text, ')') : NULL;
-    for (int i = 0; at && i < field; i++)
-        at = strchr(at + 1, ' ');
-    unsigned long long value = at ? strtoull(at, NULL, 10) : 0;
-    free(text);
-    return value;
-}
 
 static bool started_tracing(int pid)
 {
     static const char prefix[] = "BELAY_TRACE=";
+    char path[64];
+    snprintf(path, sizeof(path), "/proc/%d/environ", pid);
     size_t size;
-    char *variables = read_proc_file(pid, "environ", &size);
+    char *variables = file_read(path, ENVIRONMENT_LIMIT, &size);
     bool found = false;
     for (size_t at = 0; variables && at < size && !found; at += strlen(variables + at) + 1)
         found = strncmp(variables + at, prefix, strlen(prefix)) == 0;
@@ -48,8 +29,8 @@ static bool started_tracing(int pid)
 struct run_id run_id(void)
 {
     int oldest = getpid();
-    for (int pid = getppid(); pid > 0 && started_tracing(pid);
-         pid = (int)status_field(pid, PARENT_FIELD))
-        oldest = pid;
-    return (struct run_id){oldest, status_field(oldest, START_TIME_FIELD)};
+    struct process_stat stat;
+    while (process_stat_read(oldest, &stat) && stat.parent > 0 && started_tracing(stat.parent))
+        oldest = stat.parent;
+    return (struct run_id){oldest, stat.start_time};
 }
