@@ -4,9 +4,7 @@ set(root ${BELAY_CANN_DIR})
 set(arch ${BELAY_ARCH_DIR})
 
 add_subdirectory(../src/sec sec)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cmake/CMakeLists.txt)
-    add_subdirectory(cmake)
-endif()
+add_subdirectory(cmake)
 
 belay_stage_file(set_env.sh ${root}/set_env.sh)
 belay_stage_link(${root}/set_env.sh ${arch}/bin/setenv.bash)

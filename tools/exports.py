@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Derives everything that lists Belay's public functions from the tables in src/exports.
 
-    exports.py code DIRECTORY LIBRARY...   gates.c, and a file of jumps for each vendor library
+    exports.py code DIRECTORY LIBRARY...   the gates, and a file of jumps for each vendor library
     exports.py page                        docs/compatibility.md, on standard output
 
 A row of a table is `name library status flags note`, separated by tabs.
