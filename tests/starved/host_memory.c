@@ -311,5 +311,6 @@ TEST(one_allocation_fails_under_the_checker)
 
 TEST_ROWS(all_later_allocations_fail, trials)
 {
+    stay_unchecked(); /* the checker aborts if freeing its reserve brings no memory back */
     starve_at_every_allocation(row, LONG_MAX);
 }
