@@ -27,6 +27,7 @@ struct allocation {
     /* check/watch.c's */
     struct page *pages;
     struct list watches;
+    struct tables_aside *tables_aside; /* check/page_tables.c's */
 
     bool is_held, is_closed; /* check/freed_pages.c's */
     struct list link;        /* among the live blocks, and then among that file's */

@@ -9,6 +9,7 @@
 #include "check/finding.h"
 #include "check/freed_pages.h"
 #include "check/heap.h"
+#include "check/page_tables.h"
 #include "check/redirect.h"
 #include "check/signal_guard.h"
 #include "check/step.h"
@@ -73,8 +74,12 @@ static enum guard wanted_guard(const struct page *page)
 static bool protect(struct allocation *allocation, size_t first, size_t end, enum guard guard)
 {
     static const int protections[] = {PROT_READ | PROT_WRITE, PROT_READ, PROT_NONE};
-    if (mprotect(allocation->base + first * page_size, (end - first) * page_size,
-                 protections[guard]))
+    struct extent bytes = {first * page_size, end * page_size};
+    if (guard == GUARD_NONE)
+        page_tables_put_back(allocation, bytes);
+    else if (allocation->pages[first].guard == GUARD_NONE)
+        page_tables_set_aside(allocation, bytes);
+    if (mprotect(allocation->base + bytes.begin, bytes.end - bytes.begin, protections[guard]))
         return false;
     while (first < end)
         allocation->pages[first++].guard = (uint8_t)guard;
@@ -226,6 +231,7 @@ void watch_end_for_allocation(struct allocation *allocation)
 {
     list_for_each (struct watch, watch, &allocation->watches, allocation_link)
         watch_end(watch);
+    page_tables_discard(allocation);
     free(allocation->pages);
     allocation->pages = NULL;
 }

@@ -82,6 +82,33 @@ static void clear_with_the_c_library(bool mistaken)
     finish(stream);
 }
 
+/* Page tables are moved aside while large ranges are watched. These overlap, and end apart. */
+static void use_large_ranges(bool mistaken)
+{
+    const size_t mib = 1 << 20;
+    set_up();
+    aclrtStream other = new_stream();
+    char *source = new_device_block(16 * mib), *large = new_pinned_block(16 * mib);
+    for (char round = 1; round <= 3; round++) {
+        memset(large, round, 16 * mib);
+        copy(source, large, 9 * mib, stream);
+        copy(source + 9 * mib, large + 5 * mib, 7 * mib, other);
+        assert_int_equal(large[6 * mib], round);
+        finish(round % 2 ? stream : other);
+        store(&large[round % 2 ? 3 * mib : 11 * mib], round);
+        finish(round % 2 ? other : stream);
+
+        memset(large, 0, 16 * mib);
+        CITED(copy(large + 1, source, 16 * mib - 1, stream));
+        store(large, round);
+        if (mistaken)
+            CITED(load(&large[7 * mib]));
+        finish(stream);
+        assert_int_equal(large[0], round);
+        assert_memory_equal(large, large + 1, 16 * mib - 1);
+    }
+}
+
 static void read_registered_memory(bool mistaken)
 {
     set_up();
@@ -155,6 +182,7 @@ static const struct scenario host_races[] = {
     {read_long_after_the_copy, "host-race", .says = {"waited on a different stream"}},
     {read_after_waiting_for_an_earlier_event, "host-race", .says = {"byte 4096 of"}},
     {clear_with_the_c_library, "host-race", .says = {"the host writes"}},
+    {use_large_ranges, "host-race", .says = {"reads byte 7340032 of"}},
     {read_registered_memory, "host-race", .says = {"registered block"}},
     {read_managed_memory, "host-race", .says = {"managed block"}},
     {read_output_of_a_graph, "host-race", .says = {"in a graph"}},
