@@ -127,8 +127,8 @@ static void advise(struct finding *finding, const struct origin *first, const st
         finding_fix(finding, "make the model's end marker wait for all of its streams");
     } else if (is_task) {
         finding_fix(finding,
-                    "call aclrtRecordEvent on %s after the first, and aclrtStreamWaitEvent on %s "
-                    "before the second",
+                    "call aclrtRecordEvent on %s after its access, and aclrtStreamWaitEvent on %s "
+                    "before its own",
                     stream_of(first).text, stream_of(second).text);
     } else {
         mention_wrong_wait(finding, first, second);

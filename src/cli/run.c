@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -41,12 +42,25 @@ static int open_findings(void)
     return fd;
 }
 
-/* An enclosing `belay check` must hear of the errors too. */
-static void tell_outer_check(const char *path)
+struct errors {
+    size_t all, of_command;
+};
+
+/* Each is a line that starts with its process. An enclosing `belay check` must hear of them too. */
+static struct errors collect_errors(int findings, pid_t command, const char *outer_path)
 {
-    int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    if (fd >= 0 && write(fd, "\n", 1) < 0)
-        die(EXIT_FINDINGS, "cannot pass the findings on to %s: %s", path, strerror(errno));
+    struct errors errors = {0};
+    FILE *lines = fdopen(findings, "r");
+    if (!lines)
+        die(EXIT_FAILURE, "cannot read the findings: %s", strerror(errno));
+    int outer = outer_path ? open(outer_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    for (char line[128]; fgets(line, sizeof line, lines); errors.all++) {
+        errors.of_command += strtol(line, NULL, 10) == command;
+        if (outer >= 0 && write(outer, line, strlen(line)) < 0)
+            die(EXIT_FINDINGS, "cannot pass the findings on to %s: %s", outer_path,
+                strerror(errno));
+    }
+    return errors;
 }
 
 /* Blocks `awaited` here, and starts the command with the signal state that this process had. */
@@ -110,11 +124,18 @@ noreturn void run_checked(char **command)
     sigaddset(&awaited, SIGCHLD);
     for (size_t i = 0; i < countof(relayed_signals); i++)
         sigaddset(&awaited, relayed_signals[i]);
-    int status = wait_and_relay(spawn(command, &awaited), &awaited);
+    pid_t child = spawn(command, &awaited);
+    int status = wait_and_relay(child, &awaited);
 
-    bool found_error = lseek(findings, 0, SEEK_END) > 0;
-    if (found_error)
-        tell_outer_check(outer_findings);
+    struct errors errors = collect_errors(findings, child, outer_findings);
+    bool found_error = errors.all > 0;
+    /* Otherwise the last count shown could be some process's "no findings", or there is none. */
+    bool has_counted_all = errors.of_command == errors.all && WIFEXITED(status) &&
+                           WEXITSTATUS(status) == EXIT_FINDINGS;
+    if (found_error && !has_counted_all) {
+        signal(SIGPIPE, SIG_IGN);
+        fprintf(stderr, "belay: %zu error%s in all\n", errors.all, errors.all == 1 ? "" : "s");
+    }
     /* A crash is often the error itself, but whoever stops a run expects to see it stopped. */
     if (WIFSIGNALED(status) && (!found_error || sigismember(&awaited, WTERMSIG(status))))
         end_by_signal(WTERMSIG(status));

@@ -46,6 +46,11 @@ EOF
     "$belay" run sh -c 'cc -g race.c -I"$ASCEND_HOME_PATH/include" -L"$ASCEND_HOME_PATH/lib64" \
         -lascendcl -o race'
     expect 66 "race.c:9 in main" "$belay" check sh -c './race; true'
+    local output
+    output=$("$belay" check "$belay" check sh -c './race; ./race; true' 2>&1 | tail -n 2) || true
+    assert_equal "$output" $'belay: 2 errors in all\nbelay: 2 errors in all'
+    output=$("$belay" check ./race 2>&1 | tail -n 1) || true
+    assert_equal "$output" "belay: 1 error, 2 warnings"
     echo 'host-race: race.c:9' >known
     expect 0 "1 suppressed" "$belay" check --suppress known env -C / "$PWD/race"
 }

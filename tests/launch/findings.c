@@ -72,6 +72,11 @@ static void host_block(void)
     assert_ok(aclrtLaunchKernel(add, 1, &args, sizeof args, stream));
 }
 
+static void too_many_blocks(void)
+{
+    assert_ok(launch_add(65536 + 1, 0, NULL));
+}
+
 static void early_unload(void)
 {
     aclrtNotify gate;
@@ -94,6 +99,7 @@ static const struct mistake {
     {stale_parameter, "before the last aclrtKernelArgsInit"},
     {short_block, "reads 20 bytes"},
     {host_block, "argsData is host memory"},
+    {too_many_blocks, "only the low 16 bits"},
     {early_unload, "was unloaded"},
 };
 
