@@ -134,12 +134,18 @@ aclError context_synchronize(struct context *context, uint64_t timeout)
     struct stream_set set;
     err = context_list_streams(context, &set);
     uint64_t deadline = deadline_after(timeout);
-    for (size_t i = 0; !err && i < set.count; i++) {
+    size_t waited = 0;
+    for (; !err && waited < set.count; waited++) {
         if (timeout != FOREVER)
             timeout = deadline - MIN(deadline, clock_now());
-        if (is_waited_for(set.members[i].stream))
-            err = stream_wait(set.members[i].stream, set.members[i].submitted, timeout);
+        if (is_waited_for(set.members[waited].stream))
+            err = stream_wait(set.members[waited].stream, set.members[waited].submitted, timeout);
     }
+    /* Only now, or a later stream's host function would seem to follow the earlier streams. */
+    for (size_t i = 0; i < waited; i++)
+        if (is_waited_for(set.members[i].stream))
+            stream_tell_waited(set.members[i].stream, set.members[i].submitted,
+                               i + 1 == waited ? err : ACL_SUCCESS);
 
     if (!err)
         callbacks_let_threads_arrive();

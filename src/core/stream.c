@@ -183,8 +183,7 @@ static enum wait_result await_count(struct stream *stream, uint64_t count, uint6
     return wait_for(&wait.wait);
 }
 
-/* stream_wait without the synchronisation, which a host that only wants room cannot rely on. */
-static aclError wait_and_check(struct stream *stream, uint64_t count, uint64_t timeout)
+aclError stream_wait(struct stream *stream, uint64_t count, uint64_t timeout)
 {
     unsigned aborts = stream->aborts, device_aborts = stream->device->aborts;
     aclError err = check_not_aborted(stream, aborts);
@@ -207,13 +206,11 @@ static aclError wait_and_check(struct stream *stream, uint64_t count, uint64_t t
     return err ? err : context_report_failure(stream->context);
 }
 
-aclError stream_wait(struct stream *stream, uint64_t count, uint64_t timeout)
+void stream_tell_waited(struct stream *stream, uint64_t count, aclError result)
 {
-    aclError err = wait_and_check(stream, count, timeout);
     /* A failure or an abort also tells the host that what came before is over. */
-    if (observed() && err != ACL_ERROR_RT_STREAM_SYNC_TIMEOUT)
+    if (observed() && result != ACL_ERROR_RT_STREAM_SYNC_TIMEOUT)
         observe(synchronized, stream, MIN(count, stream->completed));
-    return err;
 }
 
 static aclError take_error(struct stream *stream, bool reports)
@@ -243,7 +240,9 @@ void stream_forget_error(struct stream *stream)
 
 aclError stream_synchronize(struct stream *stream, uint64_t timeout)
 {
-    aclError err = stream_wait(stream, load_relaxed(&stream->submitted), timeout);
+    uint64_t count = load_relaxed(&stream->submitted);
+    aclError err = stream_wait(stream, count, timeout);
+    stream_tell_waited(stream, count, err);
     if (unlikely(err))
         return err;
     callbacks_let_threads_arrive();
@@ -277,7 +276,7 @@ aclError stream_check_accepts(struct stream *stream)
 
 static COLD aclError wait_for_room(struct stream *stream, uint64_t count)
 {
-    return wait_and_check(stream, count, FOREVER);
+    return stream_wait(stream, count, FOREVER);
 }
 
 /* On success the stream is locked and has room. */

@@ -200,6 +200,9 @@ aclError stream_synchronize(struct stream *stream, uint64_t timeout);
 /* The first half of that: fails only for a timeout, an abort, a hang or a stop-mode failure. */
 aclError stream_wait(struct stream *stream, uint64_t count, uint64_t timeout);
 
+/* Tells observers of a stream_wait and its result, before the program goes on. */
+void stream_tell_waited(struct stream *stream, uint64_t count, aclError result);
+
 /* The second half: returns and clears the continue-mode error. */
 aclError stream_report_error(struct stream *stream);
 void stream_forget_error(struct stream *stream);

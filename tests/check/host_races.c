@@ -166,6 +166,20 @@ static void prepare_input_in_a_callback(bool mistaken)
     finish(stream);
 }
 
+static void consume_output(void *output)
+{
+    load(output);
+}
+
+static void wait_for_the_device_with_a_callback_pending(bool mistaken)
+{
+    set_up();
+    aclrtStream other = new_stream();
+    CITED(copy(host, device, SIZE, stream));
+    assert_ok(aclrtLaunchHostFunc(mistaken ? other : stream, consume_output, host));
+    assert_ok(aclrtSynchronizeDevice());
+}
+
 static void write_output_to_a_file(bool mistaken)
 {
     set_up();
@@ -187,6 +201,7 @@ static const struct scenario host_races[] = {
     {read_managed_memory, "host-race", .says = {"managed block"}},
     {read_output_of_a_graph, "host-race", .says = {"in a graph"}},
     {prepare_input_in_a_callback, "host-race", .says = {"prepare_input"}},
+    {wait_for_the_device_with_a_callback_pending, "host-race", .says = {"consume_output"}},
     {write_output_to_a_file, "host-race", .says = {"write reads bytes 0 to 1023"}},
 };
 
