@@ -52,12 +52,20 @@ struct watch {
 static size_t page_size;
 static bool is_enabled;
 static unsigned steps_left = MAX_STEPS;
+static uint64_t guard_changes;
 static struct table watches;
 static atomic_bool is_in_force;
 static struct list watching_actors = LIST_INIT(watching_actors);
 
 static _Thread_local const char *stepping[2]; /* one instruction may touch two pages */
-static _Thread_local const void *retried;
+
+/* A fault on a page that the handler found open. */
+struct stray_fault {
+    const void *address;
+    uint64_t guard_changes;
+};
+
+static _Thread_local struct stray_fault last_stray;
 
 static size_t page_count(const struct allocation *allocation)
 {
@@ -75,6 +83,7 @@ static bool protect(struct allocation *allocation, size_t first, size_t end, enu
 {
     static const int protections[] = {PROT_READ | PROT_WRITE, PROT_READ, PROT_NONE};
     struct extent bytes = {first * page_size, end * page_size};
+    guard_changes++;
     if (guard == GUARD_NONE)
         page_tables_put_back(allocation, bytes);
     else if (allocation->pages[first].guard == GUARD_NONE)
@@ -345,6 +354,7 @@ static bool admit_host(const struct access *access, ucontext_t *context)
 {
     record(NULL, stack_of_fault(step_pc(context)), access);
     if (steps_left && !stepping[1] && step_begin(context)) {
+        fault_install_for(SIGTRAP); /* the program may have replaced this handler alone */
         steps_left--;
         stepping[stepping[0] != NULL] = access->address;
     }
@@ -357,6 +367,15 @@ static void admit_kernel(struct allocation *allocation, struct access access, uc
     set_opened(allocation, (struct extent){0, page_count(allocation)}, true);
     actor_current()->has_opened_pages = true;
     record_kernel(access, context);
+}
+
+/* Another thread may just have opened the page. But if no guard has changed since the same fault
+ * was last retried, its cause is not here. */
+static bool is_worth_retrying(const void *address)
+{
+    bool is_new = last_stray.address != address || last_stray.guard_changes != guard_changes;
+    last_stray = (struct stray_fault){address, guard_changes};
+    return is_new;
 }
 
 static bool on_fault(const char *address, ucontext_t *context)
@@ -390,13 +409,10 @@ static bool on_fault(const char *address, ucontext_t *context)
         else
             may_race = admit_host(&access, context);
     }
+    bool is_ours = guard != GUARD_NONE || is_worth_retrying(address);
     check_unlock();
     if (may_race)
         let_rivals_run(address);
-
-    /* Another thread may just have opened the page. If it faults again, the cause is not here. */
-    bool is_ours = guard != GUARD_NONE || retried != address;
-    retried = guard == GUARD_NONE ? address : NULL;
     return is_ours;
 }
 

@@ -280,6 +280,68 @@ TEST(so_does_a_handler_that_is_installed_during_a_watch)
     assert_int_equal(run_checked(install_handlers_during_a_watch, true).status, 42);
 }
 
+static void crash_on_own_protection(bool unused)
+{
+    (void)unused;
+    set_up();
+    signal(SIGSEGV, leave_with_42);
+    assert_int_equal(mprotect(host, PAGE, PROT_NONE), 0);
+    load(host);
+}
+
+TEST(a_pinned_page_that_the_program_protects_is_its_own_fault)
+{
+    assert_int_equal(run_checked(crash_on_own_protection, true).status, 42);
+}
+
+/* sigaction, by a name that the checker does not redirect. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
+
+static struct sigaction checkers_action;
+
+/* Does what another thread may do between a fault and its handler. */
+static void end_watch_first(int number, siginfo_t *info, void *context)
+{
+    finish(stream);
+    checkers_action.sa_sigaction(number, info, context);
+}
+
+static void fault_as_watches_end(bool unused)
+{
+    (void)unused;
+    set_up();
+    signal(SIGSEGV, leave_with_42);
+    for (int i = 0; i < 3; i++) {
+        copy(host, device, 64, stream);
+        struct sigaction late = {.sa_sigaction = end_watch_first, .sa_flags = SA_SIGINFO};
+        __sigaction(SIGSEGV, &late, &checkers_action);
+        store(&host[64], 1);
+        __sigaction(SIGSEGV, &checkers_action, NULL);
+    }
+}
+
+TEST(a_fault_that_outlives_its_watch_is_not_the_programs)
+{
+    assert_clean(run_checked(fault_as_watches_end, false));
+}
+
+static void handle_traps_only(bool traps)
+{
+    set_up();
+    signal(SIGTRAP, leave_with_42);
+    copy(host, device, 64, stream);
+    store(&host[64], 1);
+    if (traps)
+        raise(SIGTRAP);
+}
+
+TEST(the_programs_own_trap_handler_gets_only_its_own_traps)
+{
+    assert_clean(run_checked(handle_traps_only, false));
+    assert_int_equal(run_checked(handle_traps_only, true).status, 42);
+}
+
 static void block_all_signals(void)
 {
     sigset_t all;
