@@ -29,25 +29,38 @@ static atomic_bool is_requested;
 struct caller {
     const char *name;
     const void *site;
-    unsigned flags; /* what the call does to the buffer */
+    unsigned flags;  /* what the call does to the buffer */
+    bool keeps_open; /* because a buffer has no one view */
 };
 
-#define CALLER(name, flags) ((struct caller){#name, __builtin_return_address(0), (flags)})
+#define CALLER(name, flags) ((struct caller){#name, __builtin_return_address(0), (flags), false})
 
-static void *view_of(const void *data)
+/* What to pass for the buffer. end_call must follow. */
+static void *view_of(struct caller *caller, void *data, size_t size)
 {
-    return (void *)((uintptr_t)data + (uintptr_t)watch_view_offset(data));
+    if (!watch_is_split(data, size))
+        return (void *)((uintptr_t)data + (uintptr_t)watch_view_offset(data));
+    if (!caller->keeps_open)
+        watch_keep_all_open(true);
+    caller->keeps_open = true;
+    return data;
+}
+
+static void end_call(struct caller caller)
+{
+    if (caller.keeps_open)
+        watch_keep_all_open(false);
 }
 
 static void note(struct caller caller, const void *data, ssize_t size)
 {
     int saved_errno = errno;
-    if (size > 0 && watch_view_offset(data))
+    if (size > 0 && (caller.keeps_open || watch_view_offset(data)))
         watch_note_system_call(caller.name, caller.site, data, (size_t)size, caller.flags);
     errno = saved_errno;
 }
 
-/* name, effect, the bytes in a unit of the result, parameters, arguments */
+/* name, effect, the bytes in a unit of `size` and of the result, parameters, arguments */
 #define BUFFER_CALLS(X)                                                                            \
     X(read, ACCESS_WRITE, 1, (int fd, void *data, size_t size), (fd, view, size))                  \
     X(write, ACCESS_READ, 1, (int fd, void *data, size_t size), (fd, view, size))                  \
@@ -62,14 +75,14 @@ static void note(struct caller caller, const void *data, ssize_t size)
       (int fd, void *data, size_t size, int how, struct sockaddr *to, socklen_t length),           \
       (fd, view, size, how, to, length))                                                           \
     X(getrandom, ACCESS_WRITE, 1, (void *data, size_t size, unsigned how), (view, size, how))      \
-    X(fread, ACCESS_WRITE, unit, (void *data, size_t unit, size_t count, FILE *file),              \
-      (view, unit, count, file))                                                                   \
-    X(fwrite, ACCESS_READ, unit, (void *data, size_t unit, size_t count, FILE *file),              \
-      (view, unit, count, file))                                                                   \
-    X(fread_unlocked, ACCESS_WRITE, unit, (void *data, size_t unit, size_t count, FILE *file),     \
-      (view, unit, count, file))                                                                   \
-    X(fwrite_unlocked, ACCESS_READ, unit, (void *data, size_t unit, size_t count, FILE *file),     \
-      (view, unit, count, file))                                                                   \
+    X(fread, ACCESS_WRITE, unit, (void *data, size_t unit, size_t size, FILE *file),               \
+      (view, unit, size, file))                                                                    \
+    X(fwrite, ACCESS_READ, unit, (void *data, size_t unit, size_t size, FILE *file),               \
+      (view, unit, size, file))                                                                    \
+    X(fread_unlocked, ACCESS_WRITE, unit, (void *data, size_t unit, size_t size, FILE *file),      \
+      (view, unit, size, file))                                                                    \
+    X(fwrite_unlocked, ACCESS_READ, unit, (void *data, size_t unit, size_t size, FILE *file),      \
+      (view, unit, size, file))                                                                    \
     X(__read_chk, ACCESS_WRITE, 1, (int fd, void *data, size_t size, size_t room),                 \
       (fd, view, size, room))                                                                      \
     X(__pread_chk, ACCESS_WRITE, 1, (int fd, void *data, size_t size, off_t at, size_t room),      \
@@ -77,25 +90,29 @@ static void note(struct caller caller, const void *data, ssize_t size)
     X(__recv_chk, ACCESS_WRITE, 1, (int fd, void *data, size_t size, size_t room, int how),        \
       (fd, view, size, room, how))                                                                 \
     X(__fread_chk, ACCESS_WRITE, unit,                                                             \
-      (void *data, size_t room, size_t unit, size_t count, FILE *file),                            \
-      (view, room, unit, count, file))
+      (void *data, size_t room, size_t unit, size_t size, FILE *file),                             \
+      (view, room, unit, size, file))
 
 #define DEFINE_BUFFER_CALL(name, flags, unit, parameters, arguments)                               \
     static ssize_t wrap_##name parameters                                                          \
     {                                                                                              \
-        void *view = view_of(data);                                                                \
+        struct caller caller = CALLER(name, flags);                                                \
+        void *view = view_of(&caller, data, (unit)*size);                                          \
         ssize_t done = (ssize_t)name arguments;                                                    \
-        note(CALLER(name, flags), data, (ssize_t)(unit)*done);                                     \
+        end_call(caller);                                                                          \
+        note(caller, data, (ssize_t)(unit)*done);                                                  \
         return done;                                                                               \
     }
 BUFFER_CALLS(DEFINE_BUFFER_CALL)
 
 /* `parts` itself unless one of them can be watched; `views` has room for `count`. */
-static struct iovec *views_of(struct iovec *parts, size_t count, struct iovec *views)
+static struct iovec *views_of(struct caller *caller, struct iovec *parts, size_t count,
+                              struct iovec *views)
 {
     bool differs = false;
     for (size_t i = 0; parts && i < count; i++) {
-        views[i] = (struct iovec){view_of(parts[i].iov_base), parts[i].iov_len};
+        views[i] = parts[i];
+        views[i].iov_base = view_of(caller, parts[i].iov_base, parts[i].iov_len);
         differs |= views[i].iov_base != parts[i].iov_base;
     }
     return differs ? views : parts;
@@ -125,9 +142,11 @@ static size_t valid_count(size_t count)
     static ssize_t wrap_##name parameters                                                          \
     {                                                                                              \
         size_t valid = valid_count((size_t)count);                                                 \
-        struct iovec room[valid + 1], *views = views_of(parts, valid, room);                       \
+        struct caller caller = CALLER(name, flags);                                                \
+        struct iovec room[valid + 1], *views = views_of(&caller, parts, valid, room);              \
         ssize_t done = name arguments;                                                             \
-        note_parts(CALLER(name, flags), parts, valid, done);                                       \
+        end_call(caller);                                                                          \
+        note_parts(caller, parts, valid, done);                                                    \
         return done;                                                                               \
     }
 VECTOR_CALLS(DEFINE_VECTOR_CALL)
@@ -137,19 +156,20 @@ static ssize_t pass_message(struct caller caller, int fd, struct msghdr *message
     size_t count = message ? valid_count(message->msg_iovlen) : 0;
     struct iovec room[count + 1];
     struct msghdr copy, *viewed = message;
-    if (count && views_of(message->msg_iov, count, room) == room) {
+    if (count && views_of(&caller, message->msg_iov, count, room) == room) {
         copy = *message;
         copy.msg_iov = room;
         viewed = &copy;
     }
     bool receives = caller.flags & ACCESS_WRITE;
     ssize_t done = receives ? recvmsg(fd, viewed, how) : sendmsg(fd, viewed, how);
-    if (viewed == message)
-        return done;
-    copy.msg_iov = message->msg_iov;
-    if (receives)
+    end_call(caller);
+    if (receives && viewed != message) {
+        copy.msg_iov = message->msg_iov;
         *message = copy;
-    note_parts(caller, copy.msg_iov, count, done);
+    }
+    if (count)
+        note_parts(caller, message->msg_iov, count, done);
     return done;
 }
 

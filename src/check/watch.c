@@ -15,6 +15,7 @@
 #include "check/step.h"
 #include "core/epoch.h"
 #include "core/fault.h"
+#include "core/memory/block.h"
 
 /*
  * After a fault the page is opened for one instruction and closed again. That takes some ten
@@ -53,6 +54,7 @@ static size_t page_size;
 static bool is_enabled;
 static unsigned steps_left = MAX_STEPS;
 static uint64_t guard_changes;
+static unsigned keepers_of_all;
 static struct table watches;
 static atomic_bool is_in_force;
 static struct list watching_actors = LIST_INIT(watching_actors);
@@ -74,7 +76,7 @@ static size_t page_count(const struct allocation *allocation)
 
 static enum guard wanted_guard(const struct page *page)
 {
-    if (page->is_opened || page->keepers)
+    if (page->is_opened || page->keepers || keepers_of_all)
         return GUARD_NONE;
     return page->writers ? GUARD_ALL : page->readers ? GUARD_STORES : GUARD_NONE;
 }
@@ -122,6 +124,15 @@ ptrdiff_t watch_view_offset(const void *address)
         region->flags & REGION_READ_ONLY)
         return 0;
     return region->live || freed_pages_can_close(region) ? region->view : 0;
+}
+
+bool watch_is_split(const void *address, size_t size)
+{
+    if (!watch_view_offset(address))
+        return size && watch_view_offset((const void *)((uintptr_t)address + size - 1));
+    /* A block's view goes on past its end, as its own addresses do. */
+    const struct region *region = region_find(address);
+    return region && !region_is_block(region) && !region_contains(region, address, size);
 }
 
 bool watch_is_in_force(void)
@@ -280,10 +291,17 @@ void watch_note_system_call(const char *call, const void *site, const void *addr
     if (check_lock_is_mine() || heap_is_exhausted() || !thread || thread->running)
         return;
     check_lock();
-    const struct allocation *allocation = allocation_find(&address);
-    if (allocation && (!list_is_empty(&allocation->watches) || !allocation_is_live(allocation)))
-        record(call, stack_from(site),
-               &(struct access){.address = address, .size = size, .flags = flags});
+    for (size_t done = 0, part; done < size; done += part) {
+        const void *start = (const char *)address + done;
+        const struct allocation *allocation = allocation_find(&start);
+        part = allocation
+                   ? allocation->shadow.size - (size_t)((const char *)start - allocation->base)
+                   : page_size - (uintptr_t)start % page_size;
+        part = MIN(part, size - done);
+        if (allocation && (!list_is_empty(&allocation->watches) || !allocation_is_live(allocation)))
+            record(call, stack_from(site),
+                   &(struct access){.address = start, .size = part, .flags = flags});
+    }
     check_unlock();
 }
 
@@ -327,6 +345,20 @@ void watch_let_close(const struct opening *opening)
     struct allocation *allocation = allocation_find(&address);
     if (allocation && allocation->serial == opening->serial && allocation->pages)
         count_keeper(allocation, opening->pages, -1);
+    check_unlock();
+    errno = saved_errno;
+}
+
+void watch_keep_all_open(bool keeps)
+{
+    if (check_lock_is_mine())
+        return;
+    int saved_errno = errno;
+    check_lock();
+    keepers_of_all = keeps ? keepers_of_all + 1 : keepers_of_all - 1;
+    list_for_each (struct actor, watcher, &watching_actors, watching_link)
+        list_for_each (struct watch, watch, &watcher->watches, actor_link)
+            update_guards(watch->allocation, watch->pages);
     check_unlock();
     errno = saved_errno;
 }

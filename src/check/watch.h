@@ -12,6 +12,9 @@ void watch_start(void);
 /* The offset of the device's view, or 0 if this address cannot be watched. Takes no lock. */
 ptrdiff_t watch_view_offset(const void *address);
 
+/* Whether the bytes run into or out of a view, so that no one offset serves. Takes no lock. */
+bool watch_is_split(const void *address, size_t size);
+
 /* Whether any page is watched now. Takes no lock. */
 bool watch_is_in_force(void);
 
@@ -29,6 +32,9 @@ struct opening {
 /* Of `size` bytes, or as many as the block has. Both take the checker's lock, and keep errno. */
 struct opening watch_keep_open(const void *address, size_t size);
 void watch_let_close(const struct opening *opening);
+
+/* The same for every watched page, from a call with true until one with false. */
+void watch_keep_all_open(bool keeps);
 
 /* The rest is under the lock. */
 

@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -69,6 +70,43 @@ static void use_rest_of_page_in_system_calls(bool unused)
 TEST(system_calls_work_on_the_rest_of_a_watched_page)
 {
     assert_clean(run_checked(use_rest_of_page_in_system_calls, false));
+}
+
+enum {
+    CHUNK = 65536,
+    BUFFER = 4 * CHUNK,
+};
+
+/* Of the buffer's four chunks, the middle two are registered, each by itself. */
+static void cross_registered_ranges(bool mistaken)
+{
+    open_device();
+    device = new_device_block(CHUNK);
+    char *buffer = mmap(NULL, BUFFER, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *first = buffer + CHUNK, *second = first + CHUNK;
+    memset(buffer, 7, BUFFER);
+    assert_ok(aclrtHostRegisterV2(first, CHUNK, ACL_HOST_REG_PINNED));
+    assert_ok(aclrtHostRegisterV2(second, CHUNK, ACL_HOST_REG_PINNED));
+    int zeros = open("/dev/zero", O_RDONLY);
+    assert_int_equal(read(zeros, first, 3 * CHUNK), 3 * CHUNK);
+    assert_int_equal(first[0], 0);
+    assert_memory_equal(first, first + 1, 3 * CHUNK - 1);
+
+    CITED(copy(device, second + WATCHED, WATCHED, NULL));
+    struct iovec parts[] = {{first, CHUNK + WATCHED}, {second + 2 * WATCHED, CHUNK}};
+    assert_int_equal(readv(zeros, parts, 2), 2 * CHUNK + WATCHED);
+    ssize_t size = 2 * CHUNK + WATCHED + mistaken;
+    CITED(assert_int_equal(read(zeros, buffer, (size_t)size), size));
+    finish(NULL);
+    assert_ok(aclrtHostUnregister(first));
+    assert_ok(aclrtHostUnregister(second));
+}
+
+TEST(a_buffer_may_run_into_and_out_of_registered_ranges)
+{
+    check_scenario(&(struct scenario){cross_registered_ranges, "host-race",
+                                      .says = {"read writes byte 64 of"}},
+                   3);
 }
 
 struct results {
