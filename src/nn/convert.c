@@ -8,8 +8,8 @@
 #include "nn/convert_wide.h"
 
 /*
- * Few pairs of types have a converter. The others go by way of a bridge, a type that holds both
- * ends exactly, a block at a time.
+ * Few pairs of types have a converter. The others go by way of a third type, the bridge, a block at
+ * a time.
  */
 enum {
     BRIDGE_BLOCK = 256
@@ -73,6 +73,22 @@ CONVERTER(f32_to_f64, double, float, x)
 CONVERTER(f32_from_f64, float, double, x)
 CONVERTER(f64_to_c128, double _Complex, double, x)
 CONVERTER(f64_from_c128, double, double _Complex, x)
+
+/*
+ * Cuts a double short, two bits beyond a float16, and sets the last bit if any was lost. A 16-bit
+ * float rounded from that, by way of float32, is the one nearest to the double.
+ */
+static inline double round_to_odd(double value)
+{
+    const uint64_t lost = (UINT64_C(1) << 40) - 1;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof(bits));
+    bits = (bits | ((bits & lost) + lost)) & ~lost;
+    memcpy(&value, &bits, sizeof(value));
+    return value;
+}
+
+CONVERTER(odd_f32_from_f64, float, double, round_to_odd(x))
 
 #define FORWARD(name, function, scale)                                                             \
     static void name(void *out, const void *in, int64_t count)                                     \
@@ -163,7 +179,11 @@ void convert(void *out, aclDataType to, const void *in, aclDataType from, int64_
     union number block[BRIDGE_BLOCK];
     for (int64_t at = 0; at < count; at += BRIDGE_BLOCK) {
         const int64_t length = count - at < BRIDGE_BLOCK ? count - at : BRIDGE_BLOCK;
-        convert(block, bridge, (const char *)in + at * dtype_size(from), from, length);
+        const void *values = (const char *)in + at * dtype_size(from);
+        if (from == ACL_DOUBLE && dtype_in(to, HALVES))
+            odd_f32_from_f64(block, values, length);
+        else
+            convert(block, bridge, values, from, length);
         convert((char *)out + at * dtype_size(to), to, block, bridge, length);
     }
 }
