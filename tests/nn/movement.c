@@ -150,6 +150,21 @@ OPERATOR_TEST(aclnnArange)
     REFUSED("does not lead", aclnnArange, whole(0), whole(4), whole(-1), OUTPUT(integers));
 }
 
+/* In float32 the range is 29 steps long, and in float64 a little more. */
+TEST(a_range_of_float32_may_be_counted_in_float32)
+{
+    open_device();
+    aclScalar *start = aclCreateScalar(&(float){1.9F}, ACL_FLOAT);
+    aclScalar *end = aclCreateScalar(&(float){4.8F}, ACL_FLOAT);
+    aclScalar *step = aclCreateScalar(&(float){0.1F}, ACL_FLOAT);
+    for (int64_t count = 29; count <= 30; count++) {
+        const struct tensor *out = tensor(ACL_FLOAT, SHAPE(count));
+        RUN(aclnnArange, start, end, step, INPUT(out));
+        EXPECT(out, 1.9 + flat / 10.0);
+    }
+    REFUSED("28 elements", aclnnArange, start, end, step, INPUT(tensor(ACL_FLOAT, SHAPE(28))));
+}
+
 OPERATOR_TEST(aclnnPermute)
 {
     const struct tensor *x = tensor(ACL_FLOAT, SHAPE(batch, 70, 45));

@@ -83,8 +83,9 @@ OPERATOR(aclnnArange, const aclScalar *start, const aclScalar *end, const aclSca
                 scalar_double(to))) {
         /* A caller with float32 bounds may well have counted in float32. */
         const double exact = ceil(distance / increment);
-        const double rounded = by.dtype == ACL_FLOAT ? ceilf((float)(distance / increment)) : exact;
-        REQUIRE(&plan, count == exact || count == rounded,
+        const bool rounded = count == ceilf((float)(distance / increment)) ||
+                             count == ceilf((float)distance / (float)increment);
+        REQUIRE(&plan, count == exact || (by.dtype == ACL_FLOAT && rounded),
                 "out has %.0f elements, but the range has %.0f", count, exact);
     }
     return plan_finish(&plan, run_arange, terms, sizeof(terms));
