@@ -340,3 +340,26 @@ TEST(an_index_out_of_range_faults_the_task)
     assert_contains(aclGetRecentErrMsg(), "index[1] is 5, but dimension 0 of self has size 5");
     EXPECT(y, y->values[flat]);
 }
+
+/* A second mapping of one block stands in for a stream that races with the operator. */
+TEST(an_index_that_changes_after_its_check_does_no_harm)
+{
+    const size_t size = 2 << 20;
+    const aclrtPhysicalMemProp properties = {.memAttr = ACL_HBM_MEM_NORMAL,
+                                             .location.type = ACL_MEM_LOCATION_TYPE_DEVICE};
+    aclrtDrvMemHandle block;
+    struct tensor mappings[2];
+    open_device();
+    assert_ok(aclrtMallocPhysical(&block, size, &properties, 0));
+    for (int i = 0; i < 2; i++) {
+        assert_ok(aclrtReserveMemAddress((void **)&mappings[i].device, size, 0, NULL, 0));
+        assert_ok(aclrtMapMem(mappings[i].device, size, 0, block, 0));
+    }
+    aclTensor *x = describe(&mappings[0], ACL_INT64, ACL_FORMAT_ND, SHAPE(2), NULL, 0);
+    aclTensor *index = describe(&mappings[1], ACL_INT64, ACL_FORMAT_ND, SHAPE(2), NULL, 0);
+    const struct tensor *source = tensor_of(ACL_INT64, SHAPE(2), VALUES(-0x1p58, 7));
+    RUN(aclnnInplaceCopy, x, INPUT(tensor_of(ACL_INT64, SHAPE(2), VALUES(1, 0))));
+    RUN(aclnnInplaceIndexCopy, x, 0, index, INPUT(source));
+    RUN(aclnnInplaceCopy, INPUT(source), x);
+    EXPECT(source, flat ? -0x1p58 : 7);
+}

@@ -84,10 +84,13 @@ static void move_slices(struct job *job, const struct view *indexed, int axis, c
 static void run_with_index_operand(struct job *job, enum touch touch)
 {
     const struct view *operands = job->operands;
-    const int64_t *index = copy_to_array(job, operands[1], ACL_INT64);
-    if (index)
-        move_slices(job, &operands[0], *(const int *)job->attributes, index,
-                    view_count(&operands[1]), &operands[2], touch);
+    const int64_t count = view_count(&operands[1]);
+    /* Always a copy: a racing stream could change an index between its check and its use. */
+    int64_t *index = job_allocate(job, count, sizeof(*index));
+    copy_view(job, view_dense(index, ACL_INT64, &operands[1]), operands[1]);
+    if (!job->failed)
+        move_slices(job, &operands[0], *(const int *)job->attributes, index, count, &operands[2],
+                    touch);
 }
 
 static void run_gather(struct job *job)
