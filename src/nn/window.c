@@ -22,10 +22,10 @@ static int64_t output_size(const struct window_axis *axis, const struct window_a
     if (arguments->transposed)
         return (axis->input - 1) * axis->stride - padding + reach;
     const int64_t room = axis->input + padding - reach;
-    if (room < 0)
-        return 0;
     if (!arguments->round_up)
-        return room / axis->stride + 1;
+        return room < 0 ? 0 : room / axis->stride + 1;
+    if (room <= -axis->stride)
+        return 0;
     const int64_t last = divide_up(room, axis->stride);
     return last * axis->stride >= axis->input + axis->before ? last : last + 1;
 }

@@ -124,6 +124,21 @@ OPERATOR_TEST(aclnnMaxPool)
     REFUSED("autoPad", aclnnMaxPool, INPUT(x), INTS(2), INTS(2), 1, INTS(0), INTS(1), 0, OUTPUT(y));
 }
 
+TEST(rounding_up_admits_a_window_larger_than_the_image)
+{
+    open_device();
+    const struct tensor *x = tensor_of(ACL_FLOAT, SHAPE(1, 2, 2), VALUES(1, 2, 3, 6));
+    const struct tensor *y = tensor(ACL_FLOAT, SHAPE(1, 1, 1));
+    RUN(aclnnMaxPool, INPUT(x), INTS(3), INTS(2), 0, INTS(0), INTS(1), 1, OUTPUT(y));
+    EXPECT(y, 6);
+    RUN(aclnnAvgPool2d, INPUT(x), INTS(3), INTS(2), INTS(0), true, true, 0, 0, OUTPUT(y));
+    EXPECT(y, 3);
+    REFUSED("does not fit", aclnnMaxPool, INPUT(x), INTS(3), INTS(2), 0, INTS(0), INTS(1), 0,
+            OUTPUT(y));
+    REFUSED("does not fit", aclnnMaxPool, INPUT(x), INTS(4), INTS(2), 0, INTS(0), INTS(1), 1,
+            OUTPUT(y));
+}
+
 static aclTensor *channels_last(const struct tensor *image)
 {
     return describe(image, image->dtype, ACL_FORMAT_NHWC, image->shape, image->strides,
