@@ -144,6 +144,16 @@ OPERATOR_TEST(aclnnSoftmaxCrossEntropyWithLogits)
 #undef SOFTMAX
 }
 
+TEST(cross_entropy_ignores_a_common_offset)
+{
+    open_device();
+    const struct tensor *x = tensor_of(ACL_FLOAT, SHAPE(1, 2), VALUES(-0x1p100, -0x1p100));
+    const struct tensor *labels = tensor_of(ACL_FLOAT, x->shape, VALUES(1, 0));
+    const struct tensor *loss = tensor(ACL_FLOAT, SHAPE(1)), *back = tensor(ACL_FLOAT, x->shape);
+    RUN(aclnnSoftmaxCrossEntropyWithLogits, INPUT(x), INPUT(labels), OUTPUT(loss), OUTPUT(back));
+    EXPECT(loss, M_LN2);
+}
+
 OPERATOR_TEST(aclnnRotaryPositionEmbedding)
 {
     const struct tensor *x = tensor(ACL_FLOAT, SHAPE(batch, 2, 3, 10));

@@ -92,10 +92,10 @@ static void cross_entropy_row(const struct row *row)
     float *gradient = row->out[1];
     const float largest = floats_max(features, row->length);
     const double sum = floats_exp_shifted(gradient, features, largest, row->length);
-    const double log_sum = log(sum) + largest;
+    const double log_sum = log(sum);
     double loss = 0;
     for (int64_t i = 0; i < row->length; i++) {
-        loss += labels[i] * (log_sum - features[i]);
+        loss += labels[i] * ((double)largest - features[i] + log_sum);
         gradient[i] = (float)(gradient[i] / sum - labels[i]);
     }
     *(float *)row->out[0] = (float)loss;
