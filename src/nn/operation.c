@@ -64,12 +64,12 @@ static void resolve(struct job *job, struct view *view, unsigned role, int devic
 
 /* Copies an input that an output would overwrite, so that all inputs are as if read first. */
 static void protect_input(struct job *job, const struct operation *operation, struct view *views,
-                          struct view *input)
+                          int first_output, struct view *input)
 {
-    for (int i = 0, outputs = 0; i < operation->operand_count; i++) {
+    for (int i = first_output; i < operation->operand_count; i++) {
         if (!(operation->operands[i].role & OUT))
             continue;
-        const bool in_place = operation->in_place && ++outputs == 1;
+        const bool in_place = operation->in_place && i == first_output;
         if (!overlap(input, &views[i]) || (in_place && same_elements(input, &views[i])))
             continue;
         const struct extent extent = view_extent(input);
@@ -99,9 +99,12 @@ static void perform(struct job *job, const struct operation *operation, int devi
         views[i] = operation->operands[i].view;
         resolve(job, &views[i], operation->operands[i].role, device);
     }
+    int first_output = 0; /* found once, since a list may bring a million inputs */
+    while (first_output < count && !(operation->operands[first_output].role & OUT))
+        first_output++;
     for (int i = 0; i < count && !job->failed; i++) {
         if (!(operation->operands[i].role & OUT))
-            protect_input(job, operation, views, &views[i]);
+            protect_input(job, operation, views, first_output, &views[i]);
     }
     if (job->failed)
         return;
