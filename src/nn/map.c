@@ -168,6 +168,17 @@ static union number working_value(const struct formula *formula, struct scalar s
     return (union number){.f32 = isnan(value) ? NAN : value};
 }
 
+/* Whether a scalar would wrap in int32, and so land on the wrong side of the elements. */
+static bool exceeds_int32(const struct scalar scalars[MAP_CONSTANTS])
+{
+    bool exceeds = false;
+    for (int i = 0; i < MAP_CONSTANTS; i++) {
+        const int64_t value = scalar_as(scalars[i], ACL_INT64).value.i64;
+        exceeds |= value < INT32_MIN || value > INT32_MAX;
+    }
+    return exceeds;
+}
+
 static unsigned input_role(const struct map_argument *argument)
 {
     return argument->name ? IN : IN | OPTIONAL;
@@ -199,6 +210,8 @@ aclnnStatus map_plan(struct plan plan, const struct formula *formula, const stru
     }
     if (dtype_in(promoted, INTEGERS | BOOLEAN) && !formula->i64)
         promoted = ACL_FLOAT;
+    if (promoted == ACL_INT32 && formula->compares && exceeds_int32(scalars))
+        promoted = ACL_INT64;
     struct map map = choose_kernel(formula, promoted);
     REQUIRE(&plan, map.kernel, "the arguments promote to %s, which this operator does not take",
             dtype_name(promoted));

@@ -209,6 +209,20 @@ OPERATOR_TEST(integers_give_floats)
     EXPECT(out, sqrt(x->values[flat]));
 }
 
+TEST(a_bound_may_lie_beyond_the_tensors_type)
+{
+    open_device();
+    const aclDataType dtypes[] = {ACL_INT8, ACL_INT16, ACL_INT32};
+    const aclScalar *low = whole(0), *high = whole(INT64_MAX);
+    for (size_t type = 0; type < COUNT(dtypes); type++) {
+        const struct tensor *x = tensor(dtypes[type], SHAPE(40)), *y = tensor(x->dtype, x->shape);
+        RUN(aclnnClamp, INPUT(x), low, high, OUTPUT(y));
+        EXPECT(y, fmax(x->values[flat], 0));
+        RUN(aclnnGtScalar, INPUT(x), whole(INT64_MIN), OUTPUT(y));
+        EXPECT(y, 1);
+    }
+}
+
 TEST(extreme_values)
 {
     open_device();
