@@ -5,10 +5,12 @@
 #include "aclnnop/aclnn_cos.h"
 #include "aclnnop/aclnn_elu.h"
 #include "aclnnop/aclnn_exp.h"
+#include "aclnnop/aclnn_gelu.h"
 #include "aclnnop/aclnn_gelu_v2.h"
 #include "aclnnop/aclnn_log.h"
 #include "aclnnop/aclnn_pow.h"
 #include "aclnnop/aclnn_pow_tensor_tensor.h"
+#include "aclnnop/aclnn_silu.h"
 #include "aclnnop/aclnn_sin.h"
 #include "aclnnop/aclnn_softplus.h"
 #include "aclnnop/aclnn_tanh.h"
@@ -83,6 +85,16 @@ static double gelu(double x)
     return x * (erfc(-x * M_SQRT1_2) / 2);
 }
 
+static double approximate_gelu(double x)
+{
+    return x * ((1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * pow(x, 3)))) / 2);
+}
+
+static double silu(double x)
+{
+    return x / (1 + exp(-x));
+}
+
 ACCURACY(aclnnExp, exp, 1.5, 0, OUTPUT(y))
 ACCURACY(aclnnLog, log, 1.5, 0, OUTPUT(y))
 ACCURACY(aclnnSin, sin, 2.5, 0, OUTPUT(y))
@@ -91,6 +103,8 @@ ACCURACY(aclnnTanh, tanh, 3.5, 0, OUTPUT(y))
 ACCURACY(aclnnElu, elu, 1.5, 0, real(1), real(1), real(1), OUTPUT(y))
 ACCURACY(aclnnSoftplus, softplus, 3.5, 0, real(1), real(20), OUTPUT(y))
 ACCURACY(aclnnGeluV2, gelu, 2, 1, 0, OUTPUT(y))
+ACCURACY(aclnnGelu, approximate_gelu, 2, 1, OUTPUT(y))
+ACCURACY(aclnnSilu, silu, 2, 1, OUTPUT(y))
 
 static double power_of_3(double x)
 {

@@ -59,15 +59,17 @@ static double gelu(double x, bool approximate)
 
 /*
  * Tests one operator for each of `dtypes`. The arguments name the tensors `a`, `b` (which
- * broadcasts) and `out`. `result` is the one that is written, with `reference` of x and y.
+ * broadcasts) and `out`, which is `a` in a second round. `result` is the one that is written, with
+ * `reference` of x and y.
  */
 #define ELEMENTWISE(name, dtypes, least, result, reference, ...)                                   \
     OPERATOR_TEST(name)                                                                            \
     {                                                                                              \
-        for (size_t type = 0; type < COUNT(dtypes); type++) {                                      \
-            const struct tensor *a = tensor_in((dtypes)[type], SHAPE(batch, 2, 37), least, 4);     \
-            const struct tensor *b = tensor_in((dtypes)[type], SHAPE(2, 1), 1, 3);                 \
-            const struct tensor *out = tensor(a->dtype, a->shape);                                 \
+        for (size_t variant = 0; variant < 2 * COUNT(dtypes); variant++) {                         \
+            const aclDataType dtype = (dtypes)[variant / 2];                                       \
+            const struct tensor *a = tensor_in(dtype, SHAPE(batch, 2, 37), least, 4);              \
+            const struct tensor *b = tensor_in(dtype, SHAPE(2, 1), 1, 3);                          \
+            const struct tensor *out = variant % 2 ? a : tensor(dtype, a->shape);                  \
             double x, y;                                                                           \
             RUN(name, __VA_ARGS__);                                                                \
             EXPECT(result, (x = a->values[flat], y = element(b, i, 3), (void)x, (void)y,           \
