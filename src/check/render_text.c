@@ -80,12 +80,21 @@ static void put_place(struct page *page, const struct frame *frame)
     }
 }
 
+static bool is_in_standard_template(const struct trace *trace, size_t i)
+{
+    return i < trace->count && strstr(trace->frames[i]->file, "/include/c++/");
+}
+
 static void put_site(struct page *page, const struct site *site, const struct trace *trace)
 {
     fputs("  ", page->out);
     put_text(page, site->role);
     end_line(page);
-    for (size_t i = 0; i < MIN(trace->count, SHOWN_FRAMES); i++) {
+    for (size_t i = 0, shown = 0; i < trace->count && shown < SHOWN_FRAMES; i++) {
+        /* These nest so deeply that they would crowd out the program's own line. */
+        if (is_in_standard_template(trace, i) && is_in_standard_template(trace, i + 1))
+            continue;
+        shown++;
         const struct frame *frame = trace->frames[i];
         fputs("    ", page->out);
         set_style(page, cyan);

@@ -350,3 +350,37 @@ TEST(a_report_that_cannot_be_written_is_said_to_be_incomplete)
     assert_int_equal(outcome.status, STATUS_ERRORS);
     assert_contains(outcome.output, "cannot write findings to \"/dev/full\": No space left");
 }
+
+static void read_in_template(const char *address, int depth);
+
+static void read_through_templates(bool unused)
+{
+    (void)unused;
+    open_device();
+    char *device = new_device_block(SIZE), *host = new_pinned_block(SIZE);
+    copy(host, device, SIZE, NULL);
+    read_in_template(host, 15);
+    finish(NULL);
+}
+
+TEST(the_standard_librarys_templates_take_one_line)
+{
+    const char *output = run_checked(read_through_templates, true).output;
+    const char *template = strstr(output, " in read_in_template\n");
+    assert_non_null(template);
+    assert_null(strstr(template + 1, " in read_in_template\n"));
+    const char *caller = strstr(template, " in read_through_templates\n");
+    assert_true(caller && caller < strstr(output, "  written on"));
+}
+
+/* This must stay last, since it names the rest of the file. */
+#line 1 "/usr/include/c++/12/bits/nested.h"
+__attribute__((noinline)) static void read_in_template(const char *address, int depth)
+{
+    void (*volatile again)(const char *, int) = read_in_template;
+    if (depth)
+        again(address, depth - 1);
+    else
+        (void)*(const volatile char *)address;
+    (void)again; /* so that the call keeps its frame */
+}
