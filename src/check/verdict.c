@@ -269,6 +269,19 @@ void verdict_refusal(enum finding_kind kind, const struct allocation *allocation
         cite_allocation(finding, allocation);
 }
 
+void verdict_device_pointer(const struct allocation *allocation, size_t offset,
+                            const struct touch *touch)
+{
+    struct finding *finding = finding_open(FINDING_MISUSE, key_of(touch));
+    if (!finding)
+        return;
+    finding_say(finding, "the host %s %s, which only the device can reach", verb(touch),
+                bytes_name(allocation, (struct extent){offset, offset + 1}).text);
+    cite(finding, touch);
+    cite_allocation(finding, allocation);
+    finding_fix(finding, "copy the bytes with aclrtMemcpy");
+}
+
 static void cite_held_tasks(struct finding *finding)
 {
     list_for_each (struct actor, actor, &stream_actors, link)

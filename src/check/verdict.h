@@ -25,5 +25,9 @@ void verdict_pool_overrun(const struct allocation *allocation, struct extent ext
 void verdict_refusal(enum finding_kind kind, const struct allocation *allocation,
                      const struct touch *touch, const char *why);
 
+/* The host's own code has used a device pointer, at `offset` in the block. */
+void verdict_device_pointer(const struct allocation *allocation, size_t offset,
+                            const struct touch *touch);
+
 /* What another part of the runtime has found, placed at the running task or the call. */
 struct finding *verdict_relay(enum finding_kind kind, const void *pc, const char *message);

@@ -13,6 +13,7 @@
 #include "check/redirect.h"
 #include "check/signal_guard.h"
 #include "check/step.h"
+#include "check/verdict.h"
 #include "core/epoch.h"
 #include "core/fault.h"
 #include "core/memory/block.h"
@@ -464,9 +465,29 @@ static bool on_step(ucontext_t *context)
     return true;
 }
 
+/* The fault stays the program's. This only tells it the line. */
+static void on_key_fault(const void *address, const ucontext_t *context)
+{
+    if (check_lock_is_mine() || heap_is_exhausted() || !region_find(address))
+        return;
+    check_lock();
+    const struct allocation *allocation = allocation_find(&address);
+    if (allocation && allocation->region->kind == REGION_DEVICE) {
+        struct touch touch = {
+            origin_of_host(ORIGIN_HOST_CODE, NULL, stack_of_fault(step_pc(context))),
+            .kind = step_fault_is_store(context) ? TOUCH_WRITE : TOUCH_READ};
+        verdict_device_pointer(allocation, (size_t)((const char *)address - allocation->base),
+                               &touch);
+        origin_release(touch.origin);
+    }
+    check_unlock();
+}
+
 static bool filter(int signal, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
+    if (signal == SIGSEGV && info->si_code == SEGV_PKUERR && thread_self())
+        on_key_fault(info->si_addr, context);
     bool handled = signal == SIGTRAP ? on_step(context)
                                      : signal == SIGSEGV && info->si_code == SEGV_ACCERR &&
                                            on_fault(info->si_addr, context);

@@ -342,6 +342,27 @@ TEST(the_programs_own_trap_handler_gets_only_its_own_traps)
     assert_int_equal(run_checked(handle_traps_only, true).status, 42);
 }
 
+static void use_device_pointer(bool unused)
+{
+    (void)unused;
+    set_up();
+    signal(SIGSEGV, leave_with_42);
+    copy(host, device, 64, stream);
+    store(&device[3], 1);
+}
+
+TEST(the_hosts_use_of_a_device_pointer_is_placed_and_still_faults)
+{
+    int key = pkey_alloc(0, 0);
+    if (key < 0)
+        skip();
+    pkey_free(key);
+    struct run run = run_checked(use_device_pointer, true);
+    assert_int_equal(run.status, 42);
+    assert_contains(run.output, "misuse: the host writes byte 3 of a 16384-byte device block");
+    assert_contains(run.output, " in use_device_pointer\n");
+}
+
 static void block_all_signals(void)
 {
     sigset_t all;
