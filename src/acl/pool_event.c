@@ -1,21 +1,21 @@
 /* The library's side of belay/belay.h. */
 #include "acl/gate.h"
 #include "belay/belay.h"
-#include "check/heap.h"
-#include "check/pool.h"
+#include "check/carving.h"
+#include "check/own_heap.h"
 #include "core/runtime.h"
 
 static aclError apply(int event, const void *block, size_t size, aclrtStream handle)
 {
     if (event == BELAY_POOL_ALLOCATED)
-        pool_declare(block, size);
+        carving_declare(block, size);
     if (event == BELAY_POOL_FREED)
-        pool_release(block);
+        carving_release(block);
     if (event != BELAY_POOL_FREED_ON_STREAM)
         return ACL_SUCCESS;
     struct stream *stream;
     aclError err = stream_lookup(handle, &stream);
-    return err ? err : pool_release_on(block, stream);
+    return err ? err : carving_release_on(block, stream);
 }
 
 /* An event that it does not know is from a newer header, and is passed over. */
@@ -26,7 +26,7 @@ BELAY_EXPORT void belay_pool_event(int event, const void *block, size_t size, ac
         [BELAY_POOL_FREED] = {"belay_pool_freed", 0},
         [BELAY_POOL_FREED_ON_STREAM] = {"belay_pool_freed_on_stream", 0},
     };
-    if (!observed() || !runtime.options.check || heap_is_exhausted() || event < 1 ||
+    if (!observed() || !runtime.options.check || own_heap_is_exhausted() || event < 1 ||
         (size_t)event >= countof(infos))
         return;
 

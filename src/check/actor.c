@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "core/kernel.h"
 #include "core/model.h"
 
@@ -26,7 +26,7 @@ static struct {
 
 struct actor *actor_create(struct stream *stream)
 {
-    struct actor *actor = heap_new(struct actor);
+    struct actor *actor = own_heap_new(struct actor);
     actor->stamp = vacancies.count ? vacancies.stamps[--vacancies.count]
                                    : (struct stamp){.slot = ++vacancies.last_slot};
     actor->first_time = actor->stamp.time;
@@ -41,7 +41,8 @@ void actor_destroy(struct actor *actor)
 {
     if (vacancies.count == vacancies.capacity) {
         vacancies.capacity = 2 * vacancies.capacity + 16;
-        vacancies.stamps = heap_resize(vacancies.stamps, vacancies.capacity * sizeof(struct stamp));
+        vacancies.stamps =
+            own_heap_resize(vacancies.stamps, vacancies.capacity * sizeof(struct stamp));
     }
     struct stamp last = actor_stamp_of(actor, actor->stream->completed);
     vacancies.stamps[vacancies.count++] = last;
@@ -116,7 +117,7 @@ void actor_synchronize(struct actor *actor, uint64_t count)
 
 void actor_create_task(struct task *task)
 {
-    struct task_note *note = heap_resize(NULL, sizeof(*note));
+    struct task_note *note = own_heap_resize(NULL, sizeof(*note));
     *note = (struct task_note){.order = ++last_order, .stack = stack_of_call()};
     actor_release(&host, &note->snapshot);
     task->check_note = note;
@@ -125,7 +126,7 @@ void actor_create_task(struct task *task)
 void actor_copy_task(const struct task *task, struct task *copy)
 {
     const struct task_note *original = task->check_note;
-    struct task_note *note = copy->check_note = heap_resize(NULL, sizeof(*note));
+    struct task_note *note = copy->check_note = own_heap_resize(NULL, sizeof(*note));
     *note = (struct task_note){.snapshot = vector_clock_retain(original->snapshot),
                                .order = original->order,
                                .stack = original->stack};
@@ -192,7 +193,7 @@ const struct stack *task_stack(const struct task *task)
 static struct origin *origin_create(const struct actor *actor, enum origin_kind kind,
                                     size_t phrase_size)
 {
-    struct origin *origin = heap_resize(NULL, sizeof(*origin) + phrase_size);
+    struct origin *origin = own_heap_resize(NULL, sizeof(*origin) + phrase_size);
     origin->references = 1;
     origin->kind = kind;
     origin->stamp = actor->stamp;

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/carving.h"
 #include "check/census.h"
-#include "check/heap.h"
 #include "check/history.h"
-#include "check/pool.h"
+#include "check/own_heap.h"
 #include "check/verdict.h"
 #include "core/runtime.h"
 
@@ -33,7 +33,7 @@ void allocation_create(struct region *region)
     if (allocation)
         origin_release(allocation->release.origin);
     else
-        region->observer = allocation = heap_resize(NULL, sizeof(*allocation));
+        region->observer = allocation = own_heap_resize(NULL, sizeof(*allocation));
 
     *allocation = (struct allocation){
         .region = region,
@@ -255,7 +255,7 @@ static void touch(struct touch touch, const struct access *access)
         return;
     size_t offset = (size_t)((const char *)start - allocation->base);
     if (allocation->carvings)
-        pool_check(allocation, (struct extent){offset, offset + span_of(&shape)}, &touch);
+        carvings_check(allocation, (struct extent){offset, offset + span_of(&shape)}, &touch);
 
     struct allocation_visit self = {.visit = {touch, touch.origin, on_conflict, {0, 0}}};
     if (!touch_shape(&self, &shape) && touch.kind != TOUCH_READ && allocation_is_live(allocation))
@@ -305,7 +305,7 @@ void allocation_release(struct allocation *allocation)
     allocation->release = (struct touch){origin, .kind = TOUCH_RELEASE};
     shadow_clear(&allocation->shadow);
     table_clear(&allocation->histories, history_destroy);
-    pool_clear(allocation);
+    carvings_clear(allocation);
     list_remove(&allocation->link);
 }
 

@@ -18,7 +18,7 @@ struct allocation {
 
     struct shadow shadow;
     struct table histories; /* by offset: words that aclrtValueWrite has written */
-    void *carvings;         /* check/pool.c's */
+    void *carvings;         /* check/carving.c's */
 
     /* Reported when the block's life ends, unless a race has explained it by then. */
     struct touch blind_read;

@@ -1,6 +1,6 @@
 #include "check/census.h"
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "check/table.h"
 #include "core/thread.h"
 
@@ -17,7 +17,7 @@ struct tally *census_add(const char *noun, size_t bytes)
     uint64_t key = digest_add_pointer(digest_add_pointer(0, noun), stack);
     struct tally *tally = table_get(&by_place, key);
     if (!tally) {
-        tally = *end = heap_new(struct tally);
+        tally = *end = own_heap_new(struct tally);
         *tally = (struct tally){noun, call_name() ? call_name() : "the runtime", .stack = stack};
         end = &tally->next;
         table_add(&by_place, key, tally);

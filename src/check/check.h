@@ -1,13 +1,13 @@
 /*
  * The checker: an observer of the core that proves mistakes from one run, whatever its timing.
  *
- *     observer                  the hooks, which take the lock and call the rest
- *     actor, history            what happens before what
- *     shadow, allocation, pool  who last touched each byte, and the verdict on each access
- *     replay                    launches and updates of one model
- *     watch, redirect           the host's own loads and stores
- *     census, calls             leaks, and failed calls with their context
- *     finding, render, ...      reports
+ *     observer                     the hooks, which take the lock and call the rest
+ *     actor, history               what happens before what
+ *     shadow, allocation, carving  who last touched each byte, and the verdict on each access
+ *     replay                       launches and updates of one model
+ *     watch, redirect              the host's own loads and stores
+ *     census, calls                leaks, and failed calls with their context
+ *     finding, render, ...         reports
  */
 #pragma once
 

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/sync.h"
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "check/report.h"
 #include "check/table.h"
 
@@ -91,8 +91,8 @@ struct finding *finding_open(enum finding_kind kind, uint64_t key)
         return NULL;
     }
 
-    struct finding *finding = heap_new(struct finding);
-    latest = finding->mistake = heap_new(struct mistake);
+    struct finding *finding = own_heap_new(struct finding);
+    latest = finding->mistake = own_heap_new(struct mistake);
     finding->mistake->kind = kind;
     table_add(&mistakes, key, finding->mistake);
     *drafts_end = finding;

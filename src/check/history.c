@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 
 /* Forgetting an old change can hide a race, but never invents one. */
 enum {
@@ -31,14 +31,14 @@ static void append(struct history *history, struct change change)
         memmove(history->changes, history->changes + 1, --history->count * sizeof(change));
     } else if (history->count == history->capacity) {
         history->capacity = MAX(2 * history->capacity, 2);
-        history->changes = heap_resize(history->changes, history->capacity * sizeof(change));
+        history->changes = own_heap_resize(history->changes, history->capacity * sizeof(change));
     }
     history->changes[history->count++] = change;
 }
 
 struct history *history_create(uint64_t value, struct vector_clock *clock)
 {
-    struct history *history = heap_new(struct history);
+    struct history *history = own_heap_new(struct history);
     append(history, (struct change){.value = value, .clock = vector_clock_retain(clock)});
     history->all = vector_clock_retain(clock);
     return history;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/sync.h"
-#include "check/heap.h"
+#include "check/own_heap.h"
 
 #if defined(__x86_64__)
 enum {
@@ -42,7 +42,7 @@ static int list_image(struct dl_phdr_info *object, size_t size, void *argument)
         return 1;
 
     size_t path_size = strlen(object->dlpi_name) + 1;
-    struct image *image = heap_zeroed(sizeof(*image) + path_size);
+    struct image *image = own_heap_zeroed(sizeof(*image) + path_size);
     memcpy(image->path, object->dlpi_name, path_size);
     image->bias = object->dlpi_addr;
     uintptr_t page_mask = ~((uintptr_t)sysconf(_SC_PAGESIZE) - 1);

@@ -9,8 +9,8 @@
 #include "check/census.h"
 #include "check/check.h"
 #include "check/freed_pages.h"
-#include "check/heap.h"
 #include "check/history.h"
+#include "check/own_heap.h"
 #include "check/redirect.h"
 #include "check/replay.h"
 #include "check/report.h"
@@ -34,7 +34,7 @@ static atomic_bool has_unseen_accesses;
 
 static bool enter(void)
 {
-    if (unlikely(heap_is_exhausted()))
+    if (unlikely(own_heap_is_exhausted()))
         return false;
     check_lock();
     return true;
@@ -110,7 +110,7 @@ static void region_freed(struct region *region)
     struct allocation *allocation = allocation_of(region);
     if (allocation)
         watch_end_for_allocation(allocation);
-    if (allocation && !heap_is_exhausted())
+    if (allocation && !own_heap_is_exhausted())
         allocation_release(allocation);
     if (allocation)
         freed_pages_close(allocation);
@@ -332,7 +332,7 @@ static void restart_in_child(void)
 
 bool check_start(char *why, size_t why_size)
 {
-    heap_start();
+    own_heap_start();
     if (!report_start(why, why_size))
         return false;
     stack_start();
@@ -349,7 +349,7 @@ bool check_start(char *why, size_t why_size)
 
 static const char *closing_note(void)
 {
-    if (heap_is_exhausted())
+    if (own_heap_is_exhausted())
         return "the host ran out of memory, and checking stopped there";
     if (has_unseen_accesses)
         return "kernels' raw loads and stores were not checked; build them with "

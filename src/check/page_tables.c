@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "core/memory/block.h"
 #include "core/memory/pages.h"
 
@@ -61,7 +61,7 @@ void page_tables_set_aside(struct allocation *allocation, struct extent bytes)
     char *place = move_aside(allocation->base + bytes.begin, size_of(bytes));
     if (!place)
         return;
-    struct tables_aside *aside = heap_new(struct tables_aside);
+    struct tables_aside *aside = own_heap_new(struct tables_aside);
     *aside = (struct tables_aside){allocation->tables_aside, bytes, place};
     allocation->tables_aside = aside;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "check/render.h"
 
 /* Paths need not be UTF-8, which JSON must be. Bytes that are not become '?'. */
@@ -16,7 +16,7 @@ static json_t *text_of(const char *text)
         return string;
 
     size_t size = strlen(text) + 1;
-    char *mended = memcpy(heap_resize(NULL, size), text, size);
+    char *mended = memcpy(own_heap_resize(NULL, size), text, size);
     for (char *c = mended; *c;) {
         unsigned char lead = (unsigned char)*c;
         size_t length = strnlen(c, 1U + (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0));
@@ -62,7 +62,7 @@ char *render_json(const struct account *account)
                                text_of(finding->message), "fix", text_of(finding->fix), "program",
                                text_of(program_invocation_name), "pid", getpid(), "stacks", stacks);
     size_t size = record ? json_dumpb(record, NULL, 0, JSON_COMPACT) : 0;
-    char *line = size ? heap_zeroed(size + 2) : NULL;
+    char *line = size ? own_heap_zeroed(size + 2) : NULL;
     if (line)
         line[json_dumpb(record, line, size, JSON_COMPACT)] = '\n';
     json_decref(record);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "check/render.h"
 #include "check/suppress.h"
 #include "core/runtime.h"
@@ -54,7 +54,7 @@ static bool prepare_file(const char *given, char **path, char *why, size_t why_s
         return true;
     char *directory = given[0] == '/' ? NULL : getcwd(NULL, 0);
     size_t size = (directory ? strlen(directory) : 0) + strlen(given) + 2;
-    *path = heap_resize(*path, size);
+    *path = own_heap_resize(*path, size);
     snprintf(*path, size, "%s%s%s", directory ? directory : "", directory ? "/" : "", given);
     free(directory);
     if (append(*path, ""))

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 
 enum {
     MAX_SEGMENTS = 1 << 17, /* with an origin each, these take about 50 MB */
@@ -33,7 +33,7 @@ int extent_compare(const void *left, const void *right)
 
 static struct segment *segment_create(struct shadow *shadow, struct extent extent)
 {
-    struct segment *segment = heap_resize(NULL, sizeof(*segment));
+    struct segment *segment = own_heap_resize(NULL, sizeof(*segment));
     *segment = (struct segment){
         .extent = extent, .shadow = shadow, .touches = &segment->sole_touch, .capacity = 1};
     list_init(&segment->age);
@@ -47,7 +47,7 @@ static void reserve_touches(struct segment *segment, uint32_t capacity)
         return;
     bool was_inside = segment->touches == &segment->sole_touch;
     segment->touches =
-        heap_resize(was_inside ? NULL : segment->touches, capacity * sizeof(struct touch));
+        own_heap_resize(was_inside ? NULL : segment->touches, capacity * sizeof(struct touch));
     if (was_inside)
         segment->touches[0] = segment->sole_touch;
     segment->capacity = capacity;

@@ -12,7 +12,7 @@
 #include <unwind.h>
 
 #include "base/code.h"
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "check/table.h"
 #include "core/thread.h"
 
@@ -71,7 +71,7 @@ static const struct stack *intern(const void *const *frames, size_t depth)
         key = digest_add_pointer(key, frames[i]);
     struct stack *stack = table_get(&stacks, key);
     if (!stack) {
-        stack = heap_zeroed(sizeof(*stack) + depth * sizeof(*frames));
+        stack = own_heap_zeroed(sizeof(*stack) + depth * sizeof(*frames));
         stack->depth = depth;
         memcpy(stack->frames, frames, depth * sizeof(*frames));
         table_add(&stacks, key, stack);
@@ -180,7 +180,7 @@ static void add_route(uint64_t key, const struct stack *stack, const place *plac
         table_clear(&routes, free_routes);
         route_count = 1;
     }
-    struct route *route = heap_zeroed(sizeof(*route) + stack->depth * sizeof(*places));
+    struct route *route = own_heap_zeroed(sizeof(*route) + stack->depth * sizeof(*places));
     route->stack = stack;
     memcpy(route->places, places, stack->depth * sizeof(*places));
     route->next = table_get(&routes, key);

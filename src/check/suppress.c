@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 
 enum {
     ANY_KIND = KIND_COUNT
@@ -35,7 +35,7 @@ PRINTF_LIKE(2, 3) static bool refuse(struct complaint why, const char *format, .
 /* A copy in UTF-8, or NULL if the bytes are not text. PowerShell's `>` writes UTF-16. */
 static char *decode(const char *bytes, size_t size)
 {
-    char *text = heap_zeroed(2 * size + 1);
+    char *text = own_heap_zeroed(2 * size + 1);
     size_t length = size;
     bool ok = true;
     if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0)) {
@@ -149,7 +149,7 @@ static bool parse_line(char *line, struct suppressions *out, struct complaint wh
         return refuse(why, "the pattern is over the limit of %d bytes", SUPPRESSIONS_MAX_PATTERN);
 
     if ((out->count & (out->count + 1)) == 0)
-        out->rules = heap_resize(out->rules, 2 * (out->count + 1) * sizeof(rule));
+        out->rules = own_heap_resize(out->rules, 2 * (out->count + 1) * sizeof(rule));
     out->rules[out->count++] = rule;
     return true;
 }
@@ -180,7 +180,7 @@ bool suppressions_parse(const void *bytes, size_t size, struct suppressions *out
 bool suppressions_load(const char *path, struct suppressions *out, char *why, size_t why_size)
 {
     *out = (struct suppressions){0};
-    char *bytes = heap_resize(NULL, SUPPRESSIONS_MAX_BYTES + 1);
+    char *bytes = own_heap_resize(NULL, SUPPRESSIONS_MAX_BYTES + 1);
     FILE *file = fopen(path, "rbe");
     size_t size = file ? fread(bytes, 1, SUPPRESSIONS_MAX_BYTES + 1, file) : 0;
 

@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "check/table.h"
 
 #define LIBDW_FUNCTIONS(X)                                                                         \
@@ -149,7 +149,7 @@ static Dwfl_Module *open_module(const char *path, uintptr_t bias)
 
     struct module *module = table_get(&modules, key);
     if (!module) {
-        module = heap_new(struct module);
+        module = own_heap_new(struct module);
         table_add(&modules, key, module);
         Dwfl *session = dw.loaded ? dw.dwfl_begin(&dw.callbacks) : NULL;
         if (session) {
@@ -289,7 +289,7 @@ size_t symbols_resolve(const void *return_address, const struct frame **frames)
     if (!answer) {
         struct frame found[MAX_INLINED];
         size_t count = look_up(return_address, found, MAX_INLINED);
-        answer = heap_zeroed(sizeof(*answer) + count * sizeof(*found));
+        answer = own_heap_zeroed(sizeof(*answer) + count * sizeof(*found));
         answer->count = count;
         memcpy(answer->frames, found, count * sizeof(*found));
         table_add(&answers, key, answer);

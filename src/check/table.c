@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "check/heap.h"
+#include "check/own_heap.h"
 
 /* Open addressing with linear probing, at most half full. */
 static size_t position(const struct table *table, uint64_t key)
@@ -23,7 +23,7 @@ static void grow(struct table *table)
 {
     struct table old = *table;
     table->capacity = old.capacity ? 2 * old.capacity : 8;
-    table->entries = heap_zeroed(table->capacity * sizeof(*table->entries));
+    table->entries = own_heap_zeroed(table->capacity * sizeof(*table->entries));
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value)
             table->entries[position(table, old.entries[i].key)] = old.entries[i];

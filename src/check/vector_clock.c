@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "check/heap.h"
+#include "check/own_heap.h"
 
 enum {
     FAN_BITS = 4,
@@ -66,7 +66,7 @@ bool vector_clock_knows(const struct vector_clock *clock, struct stamp stamp)
 /* A node with the same contents, which takes references to the children. */
 static struct vector_clock *copy_of(const struct vector_clock *node)
 {
-    struct vector_clock *copy = heap_resize(NULL, sizeof(*copy));
+    struct vector_clock *copy = own_heap_resize(NULL, sizeof(*copy));
     *copy = *node;
     copy->references = 1;
     for (unsigned i = 0; copy->height && i < FAN; i++)

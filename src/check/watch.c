@@ -8,7 +8,7 @@
 
 #include "check/finding.h"
 #include "check/freed_pages.h"
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "check/page_tables.h"
 #include "check/redirect.h"
 #include "check/signal_guard.h"
@@ -153,13 +153,13 @@ static struct extent pages_of(const struct allocation *allocation, size_t begin,
 static void prepare_pages(struct allocation *allocation)
 {
     if (!allocation->pages)
-        allocation->pages = heap_zeroed(page_count(allocation) * sizeof(struct page));
+        allocation->pages = own_heap_zeroed(page_count(allocation) * sizeof(struct page));
 }
 
 static struct watch *watch_create(uint64_t key, struct allocation *allocation, struct extent pages,
                                   bool writes)
 {
-    struct watch *watch = heap_new(struct watch);
+    struct watch *watch = own_heap_new(struct watch);
     *watch = (struct watch){.key = key, .allocation = allocation, .pages = pages, .writes = writes};
     list_init(&watch->actor_link);
     list_append(&allocation->watches, &watch->allocation_link);
@@ -289,7 +289,7 @@ void watch_note_system_call(const char *call, const void *site, const void *addr
                             unsigned flags)
 {
     const struct thread *thread = thread_self();
-    if (check_lock_is_mine() || heap_is_exhausted() || !thread || thread->running)
+    if (check_lock_is_mine() || own_heap_is_exhausted() || !thread || thread->running)
         return;
     check_lock();
     for (size_t done = 0, part; done < size; done += part) {
@@ -430,7 +430,7 @@ static bool on_fault(const char *address, ucontext_t *context)
         guard = GUARD_ALL;
     else if (guard != GUARD_NONE)
         set_opened(allocation, page, true);
-    if (guard != GUARD_NONE && thread && !heap_is_exhausted()) {
+    if (guard != GUARD_NONE && thread && !own_heap_is_exhausted()) {
         bool writes = guard == GUARD_STORES || step_fault_is_store(context);
         struct access access = {.address = address, .size = 1, .flags = writes ? ACCESS_WRITE : 0};
         if (was_freed && thread->running)
@@ -468,7 +468,7 @@ static bool on_step(ucontext_t *context)
 /* The fault stays the program's. This only tells it the line. */
 static void on_key_fault(const void *address, const ucontext_t *context)
 {
-    if (check_lock_is_mine() || heap_is_exhausted() || !region_find(address))
+    if (check_lock_is_mine() || own_heap_is_exhausted() || !region_find(address))
         return;
     check_lock();
     const struct allocation *allocation = allocation_find(&address);

@@ -3,13 +3,13 @@
  * binds only the accesses that follow it; one that was asked for earlier meets the release in the
  * shadow instead.
  */
-#include "check/pool.h"
+#include "check/carving.h"
 
 #include <search.h>
 #include <stdlib.h>
 
 #include "check/finding.h"
-#include "check/heap.h"
+#include "check/own_heap.h"
 #include "check/verdict.h"
 
 struct carving {
@@ -47,14 +47,14 @@ static void remove_carving(struct allocation *allocation, struct carving *carvin
     carving_destroy(carving);
 }
 
-void pool_clear(struct allocation *allocation)
+void carvings_clear(struct allocation *allocation)
 {
     tdestroy(allocation->carvings, carving_destroy);
     allocation->carvings = NULL;
 }
 
-void pool_check(const struct allocation *allocation, struct extent extent,
-                const struct touch *touch)
+void carvings_check(const struct allocation *allocation, struct extent extent,
+                    const struct touch *touch)
 {
     const struct carving *carving =
         find(allocation, (struct extent){extent.begin, extent.begin + 1});
@@ -77,7 +77,7 @@ static struct allocation *locate(const void *address, size_t size, struct extent
     return allocation;
 }
 
-void pool_declare(const void *address, size_t size)
+void carving_declare(const void *address, size_t size)
 {
     check_lock();
     struct extent extent;
@@ -85,17 +85,17 @@ void pool_declare(const void *address, size_t size)
     if (allocation) {
         for (struct carving *old; (old = find(allocation, extent));)
             remove_carving(allocation, old);
-        struct carving *carving = heap_new(struct carving);
+        struct carving *carving = own_heap_new(struct carving);
         *carving = (struct carving){extent, origin_current(), NULL};
         while (!tsearch(carving, &allocation->carvings, extent_compare))
-            heap_give_up();
+            own_heap_give_up();
     } else if (size) {
         verdict_relay(FINDING_MISUSE, NULL, "a pool declares a block in no live allocation");
     }
     check_unlock();
 }
 
-static struct carving *release_carving(const void *address, struct allocation **allocation)
+static struct carving *mark_released(const void *address, struct allocation **allocation)
 {
     struct extent start;
     *allocation = locate(address, 1, &start);
@@ -109,11 +109,11 @@ static struct carving *release_carving(const void *address, struct allocation **
     return carving;
 }
 
-void pool_release(const void *address)
+void carving_release(const void *address)
 {
     check_lock();
     struct allocation *allocation;
-    struct carving *carving = release_carving(address, &allocation);
+    struct carving *carving = mark_released(address, &allocation);
     if (carving)
         allocation_check_release(allocation, carving->extent, carving->release, carving->release);
     check_unlock();
@@ -147,12 +147,12 @@ static const struct task_type release_type = {.name = "NOP",
                                               .run = run_release,
                                               .release = drop_release};
 
-aclError pool_release_on(const void *address, struct stream *stream)
+aclError carving_release_on(const void *address, struct stream *stream)
 {
     struct release_task task = {.task = {.type = &release_type, .quick = true}, .address = address};
     check_lock();
     struct allocation *allocation;
-    struct carving *carving = release_carving(address, &allocation);
+    struct carving *carving = mark_released(address, &allocation);
     if (carving && stream->mode != STREAM_QUEUES) {
         /* A graph goes on using what was released while it was captured. */
         remove_carving(allocation, carving);

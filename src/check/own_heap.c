@@ -1,4 +1,4 @@
-#include "check/heap.h"
+#include "check/own_heap.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -19,17 +19,17 @@ static struct {
     _Alignas(CACHE_LINE) atomic_bool is_set;
 } exhausted;
 
-void heap_start(void)
+void own_heap_start(void)
 {
     reserve = malloc(RESERVE_SIZE);
 }
 
-bool heap_is_exhausted(void)
+bool own_heap_is_exhausted(void)
 {
     return exhausted.is_set;
 }
 
-void heap_give_up(void)
+void own_heap_give_up(void)
 {
     exhausted.is_set = true;
     void *spare = atomic_exchange(&reserve, NULL);
@@ -40,17 +40,17 @@ void heap_give_up(void)
     free(spare);
 }
 
-void *heap_resize(void *memory, size_t size)
+void *own_heap_resize(void *memory, size_t size)
 {
     void *resized;
     while (unlikely(!(resized = realloc(memory, size))))
-        heap_give_up();
+        own_heap_give_up();
     return resized;
 }
 
-void *heap_zeroed(size_t size)
+void *own_heap_zeroed(size_t size)
 {
-    void *memory = heap_resize(NULL, size);
+    void *memory = own_heap_resize(NULL, size);
     /* Compilers would merge memset with the allocation into calloc, which skips malloc's cache. */
     explicit_bzero(memory, size);
     return memory;
