@@ -17,7 +17,7 @@ jobs:
       image: debian:12
       # TSan needs to turn address randomisation off, and the debugger tests need ptrace.
       options: --security-opt seccomp=unconfined --cap-add SYS_PTRACE
-    timeout-minutes: 30
+    timeout-minutes: 20
     strategy:
       fail-fast: false
       matrix:
@@ -31,7 +31,7 @@ jobs:
   oldest:
     name: ${{ matrix.host }}
     runs-on: ${{ matrix.host }}
-    timeout-minutes: 30
+    timeout-minutes: 20
     strategy:
       fail-fast: false
       matrix:
