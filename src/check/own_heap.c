@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/compiler.h"
 
@@ -38,6 +39,15 @@ void own_heap_give_up(void)
         abort();
     }
     free(spare);
+}
+
+void own_heap_make_room(void)
+{
+    void *room = mmap(NULL, RESERVE_SIZE / 2, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room != MAP_FAILED)
+        munmap(room, RESERVE_SIZE / 2);
+    else if (!own_heap_is_exhausted())
+        own_heap_give_up();
 }
 
 void *own_heap_resize(void *memory, size_t size)

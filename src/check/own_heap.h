@@ -13,6 +13,9 @@ bool own_heap_is_exhausted(void);
 /* After a library has failed to allocate, and before trying again. */
 void own_heap_give_up(void);
 
+/* Before calling a library that ends the process if it cannot allocate. */
+void own_heap_make_room(void);
+
 /* Both are released with free. */
 __attribute__((returns_nonnull)) void *own_heap_resize(void *memory, size_t size);
 __attribute__((returns_nonnull)) void *own_heap_zeroed(size_t size);

@@ -207,6 +207,7 @@ static bool publish_on_own_thread(const struct finding *finding)
 void report_publish(const struct finding *finding)
 {
     int saved_errno = errno;
+    own_heap_make_room();
     symbols_load();
     if (forked || !publish_on_own_thread(finding))
         publish((void *)finding);

@@ -1,5 +1,7 @@
 /* What becomes of findings: text, JSON, suppressions, and the exit status. */
 #include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -213,6 +215,43 @@ TEST(the_checker_stands_down_when_the_host_is_out_of_memory)
         skip();
     struct run run = run_checked(exhaust_host_memory, false);
     assert_contains(run.output, "the host ran out of memory, and checking stopped there");
+    assert_int_equal(run.status, 0);
+}
+
+static void *allocate_and_stay(void *has_allocated)
+{
+    void *volatile memory = malloc(1);
+    sem_post(has_allocated);
+    pause();
+    return memory;
+}
+
+/* The first report leaves a stack for the second, and another thread takes over its heap. */
+static void err_with_no_address_space_left(bool unused)
+{
+    (void)unused;
+    open_device();
+    assert_code(aclrtSetDevice(98), ACL_ERROR_RT_INVALID_DEVICEID);
+    sem_t has_allocated;
+    sem_init(&has_allocated, 0, 0);
+    pthread_attr_t small_stack;
+    pthread_attr_init(&small_stack);
+    pthread_attr_setstacksize(&small_stack, 1 << 20);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, &small_stack, allocate_and_stay, &has_allocated), 0);
+    sem_wait(&has_allocated);
+
+    void *block;
+    setrlimit(RLIMIT_AS, &(struct rlimit){address_space(), RLIM_INFINITY});
+    assert_code(aclrtMalloc(&block, 0, ACL_MEM_MALLOC_HUGE_FIRST), ACL_ERROR_INVALID_PARAM);
+}
+
+TEST(a_finding_is_reported_when_no_address_space_is_left)
+{
+    if (is_sanitized())
+        skip();
+    struct run run = run_checked(err_with_no_address_space_left, false);
+    assert_int_equal(json_array_size(run.findings), 2);
     assert_int_equal(run.status, 0);
 }
 
