@@ -39,3 +39,10 @@ static inline void cpu_relax(void)
     __asm__ volatile("yield");
 #endif
 }
+
+/* For a signal handler that TSan knows nothing of, or a load that is meant to race. */
+#if __has_attribute(disable_sanitizer_instrumentation)
+#define NO_TSAN __attribute__((disable_sanitizer_instrumentation))
+#else
+#define NO_TSAN __attribute__((no_sanitize("thread")))
+#endif

@@ -9,12 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* For code that runs in a signal handler that TSan knows nothing of. */
-#if __has_attribute(disable_sanitizer_instrumentation)
-#define NO_TSAN __attribute__((disable_sanitizer_instrumentation))
-#else
-#define NO_TSAN __attribute__((no_sanitize("thread")))
-#endif
+#include "base/compiler.h"
 
 struct fiber;
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/user_tsan.h"
 #include "core/operand.h"
 #include "core/region.h"
 
@@ -20,10 +21,19 @@ static bool is_aligned(const void *word)
 }
 
 /* The word is meant to be stored to meanwhile, by copies and kernels that use no atomics. */
-__attribute__((no_sanitize("thread"))) static uint64_t load_word(const void *word)
+static NO_TSAN uint64_t load_word(const void *word)
 {
     typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
     return *(const volatile unaligned_word *)word;
+}
+
+/* What was stored before the word must be seen after it. TSan is shown the order, not the load. */
+static NO_TSAN void acquire_word(void *word)
+{
+    if (is_aligned(word))
+        (void)atomic_load((const _Atomic uint64_t *)word);
+    if (tsan_is_loaded())
+        __tsan_acquire(word);
 }
 
 static aclError run_write(struct task *header, struct stream *stream)
@@ -66,9 +76,7 @@ static aclError run_wait(struct task *header, struct stream *stream)
         return stream_park(stream, watchers_of(task->address), FOREVER,
                            PARK_POLLED | (is_shared ? PARK_EXTERNAL : 0));
     }
-    /* What was stored before the word must be seen after it. */
-    if (is_aligned(word))
-        (void)atomic_load((const _Atomic uint64_t *)word);
+    acquire_word(word);
     observe(word_passed, task->address, &(struct signal_test){passes, task});
     if (is_shared)
         observe(heard_from_outside, stream);
