@@ -445,7 +445,7 @@ static aclError start_host_function_thread_locked(struct context *context)
     mailbox->context = context;
     mailbox->users = 1;
     object_retain(&context->object);
-    int error = thread_spawn("belay-hostfunc", host_function_main, mailbox);
+    int error = thread_spawn_with_record("belay-hostfunc", host_function_main, mailbox);
     if (error) {
         object_release(&context->object);
         free(mailbox);

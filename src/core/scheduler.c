@@ -276,7 +276,7 @@ static NOINLINE int add_worker(unsigned limit)
     pool.available += adds;
     spin_unlock(&pool.lock);
 
-    int error = starts ? thread_spawn("belay-worker", worker_main, NULL) : 0;
+    int error = starts ? thread_spawn_with_record("belay-worker", worker_main, NULL) : 0;
     if (error) {
         pool.available--;
         pool.total--;

@@ -84,7 +84,7 @@ static void run_spawned(void *argument)
     spawned->run(spawned->argument);
 }
 
-int thread_spawn(const char *name, void (*run)(void *), void *argument)
+int thread_spawn_with_record(const char *name, void (*run)(void *), void *argument)
 {
     struct spawned *spawned = malloc(sizeof(*spawned));
     if (!spawned)

@@ -70,7 +70,7 @@ static inline struct thread *thread_self(void)
 }
 
 /* A spawn_thread whose thread is sure to have its record, since it could report no failure. */
-int thread_spawn(const char *name, void (*run)(void *), void *argument);
+int thread_spawn_with_record(const char *name, void (*run)(void *), void *argument);
 
 /* No thread starts or ends meanwhile. */
 void thread_for_each(void (*visit)(struct thread *thread, void *argument), void *argument);
