@@ -233,7 +233,9 @@ static bool is_refused(const struct allocation *allocation, const struct shape *
     case REGION_FAULT_NO_PEER_ACCESS: kind = FINDING_PEER_ACCESS; break;
     default: return false;
     }
-    verdict_refusal(kind, allocation, touch, why.text);
+    /* An access may start in the slack behind its block. */
+    verdict_refusal(kind, allocation ? allocation : allocation_of(region_find(shape->start)), touch,
+                    why.text);
     return true;
 }
 

@@ -119,6 +119,15 @@ static void copy_past_the_end(bool mistaken)
     aclrtSynchronizeStream(NULL);
 }
 
+static void start_past_the_end(bool mistaken)
+{
+    open_device();
+    char *block;
+    CITED(block = new_device_block(SIZE));
+    CITED(fill(block + (mistaken ? SIZE + 32 : SIZE - 8), 8, NULL));
+    aclrtSynchronizeStream(NULL);
+}
+
 static void copy_from_a_peer(bool mistaken)
 {
     assert_ok(aclrtSetDevice(1));
@@ -223,6 +232,7 @@ static const struct scenario lifetimes[] = {
     {unregister_early, "use-after-free", .says = {"aclrtHostUnregister releases"}},
     {free_on_another_stream, "use-after-free", .says = {"released on stream 2"}},
     {copy_past_the_end, "out-of-bounds", .says = {"1057 bytes"}},
+    {start_past_the_end, "out-of-bounds", .says = {"allocated by aclrtMalloc"}},
     {copy_from_a_peer, "peer-access", .says = {"aclrtDeviceEnablePeerAccess"}},
     {read_unwritten_half, "uninitialized", .says = {"bytes 512 to 1023"}},
     {use_block_returned_to_pool, "use-after-free", .says = {"belay_pool_freed has released"}},
