@@ -63,6 +63,22 @@ static bool prepare_file(const char *given, char **path, char *why, size_t why_s
     return false;
 }
 
+static void record(const char *path, const char *line)
+{
+    if (!path || append(path, line) || counts.report_is_incomplete)
+        return;
+    counts.report_is_incomplete = true;
+    dprintf(STDERR_FILENO, "belay: cannot write findings to \"%s\": %s\n", path, strerror(errno));
+}
+
+/* For `belay check`, which counts the lines. */
+static void record_error(const char *name)
+{
+    char entry[64];
+    snprintf(entry, sizeof(entry), "%d %s\n", getpid(), name);
+    record(findings_path, entry);
+}
+
 static bool wants_colour(void)
 {
     const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
@@ -74,10 +90,17 @@ bool report_start(char *why, size_t why_size)
 {
     const struct options *options = &runtime.options;
     coloured = wants_colour();
-    return (!options->suppress ||
-            suppressions_load(options->suppress, &suppressions, why, why_size)) &&
-           prepare_file(options->report, &report_path, why, why_size) &&
-           prepare_file(options->findings, &findings_path, why, why_size);
+    /* A process of another user cannot reach `belay check`, nor can one that outlives it. */
+    if (!prepare_file(options->findings, &findings_path, NULL, 0)) {
+        free(findings_path);
+        findings_path = NULL;
+    }
+    if ((!options->suppress ||
+         suppressions_load(options->suppress, &suppressions, why, why_size)) &&
+        prepare_file(options->report, &report_path, why, why_size))
+        return true;
+    record_error("unchecked");
+    return false;
 }
 
 static bool is_runtime_start_up(const struct frame *frame)
@@ -128,14 +151,6 @@ static bool is_suppressed(const struct account *account)
     return false;
 }
 
-static void record(const char *path, const char *line)
-{
-    if (!path || append(path, line) || counts.report_is_incomplete)
-        return;
-    counts.report_is_incomplete = true;
-    dprintf(STDERR_FILENO, "belay: cannot write findings to \"%s\": %s\n", path, strerror(errno));
-}
-
 static void write_account(const struct account *account)
 {
     char *text = render_text(account, coloured);
@@ -148,12 +163,8 @@ static void write_account(const struct account *account)
     if (line)
         record(report_path, line);
     free(line);
-    if (account->is_error) {
-        char entry[64];
-        snprintf(entry, sizeof(entry), "%d %s\n", getpid(),
-                 kind_name(account->finding->mistake->kind));
-        record(findings_path, entry);
-    }
+    if (account->is_error)
+        record_error(kind_name(account->finding->mistake->kind));
 }
 
 static void publish_locked(const struct finding *finding)

@@ -375,6 +375,14 @@ TEST(files_that_cannot_be_used_are_refused)
     assert_refused("cannot write findings to \"absent/report\"");
 }
 
+/* As for a process of another user, or one that outlives the command. */
+TEST(a_process_that_cannot_reach_the_command_is_checked_all_the_same)
+{
+    setenv("BELAY_FINDINGS", "absent/errors", 1);
+    assert_clean(run_checked(race_in_a_loop, false));
+    assert_int_equal(run_checked(race_in_a_loop, true).status, STATUS_ERRORS);
+}
+
 static void race_with_a_full_disk(const void *unused)
 {
     (void)unused;

@@ -53,6 +53,10 @@ EOF
     assert_equal "$output" "belay: 1 error, 2 warnings"
     echo 'host-race: race.c:9' >known
     expect 0 "1 suppressed" "$belay" check --suppress known env -C / "$PWD/race"
+
+    # A run that could not be checked must not pass for a clean one.
+    expect 66 "cannot use the suppression file" "$belay" check --suppress absent sh -c './race; true'
+    expect 66 "belay: 1 error in all" "$belay" check --report absent/report sh -c './race; true'
 }
 
 run_tests
