@@ -296,7 +296,7 @@ static const struct suppression_file {
     {BYTES("race:race_in_*"), true},
     {BYTES("race: aclrtMemcpy\n"), true},
     {BYTES("*: check/reports.c\n"), true},
-    {BYTES("race: reports.c:20\n"), true},
+    {BYTES("race: reports.c:22\n"), true},
     {BYTES("race: test_check\n"), true},
     {BYTES("\xef\xbb\xbfVersion: 1\r\n\r\n# known\r\n \tRace\t:  race_in_a_loop  # meant\r\n"),
      true},
