@@ -190,6 +190,7 @@ TEST(importer_on_another_device_needs_peer_access_and_a_stream)
     struct peer *peer = peer_start(1);
     char *block = new_device(SHARED_SIZE);
     assert_ok(aclrtMemsetAsync(block, SHARED_SIZE, 5, SHARED_SIZE, f.stream));
+    assert_ok(aclrtSynchronizeStream(f.stream));
     assert_ok(ask_with_key(peer, IMPORT_BLOCK, 0, key_of(block, SHARED_SIZE, ANYONE)));
     assert_code(ask(peer, READ_LAST_BYTE, 0), 507013);
     assert_ok(ask(peer, IMPORT_BLOCK, ACL_RT_IPC_MEM_IMPORT_FLAG_ENABLE_PEER_ACCESS));
