@@ -87,8 +87,9 @@ TEST(address_space_runs_out)
         skip();
     setenv("BELAY_MEMORY", "64G", true);
     fixture_open();
-    /* The checker takes about 100 MiB of this for its reports. */
-    set_limit(RLIMIT_AS, status_field("VmSize:") * KIB + 500 * MIB);
+    /* The checker's first report takes address space, so it comes before the limit. */
+    assert_code(aclrtMalloc(&f.out, 0, HUGE_FIRST), 100000);
+    set_limit(RLIMIT_AS, status_field("VmSize:") * KIB + 400 * MIB);
     assert_refused(aclrtMalloc(&f.out, GIB, HUGE_FIRST), 207001, "ulimit -v");
     assert_refused(aclrtMallocHost(&f.out, 300 * MIB), 207001, "ulimit -v");
     assert_refused(aclrtReserveMemAddress(&f.out, GIB, 0, NULL, 0), 207001, "ulimit -v");
