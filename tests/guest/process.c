@@ -162,7 +162,7 @@ TEST(ten_thousand_lives_leave_nothing_behind)
     assert_int_equal(launches, 10200);
     assert_int_equal(count_entries("/proc/self/fd"), descriptors);
     assert_threads_return_to(threads);
-    assert_true(mallinfo2().uordblks < heap + 100000);
+    assert_heap_returns_to(heap + 100000);
     /* Those of a sanitizer, or of a further worker's stack; one a round would be thousands. */
     assert_in_range(count_mappings(), 0, mappings + 500);
 }

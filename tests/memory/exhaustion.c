@@ -234,7 +234,7 @@ TEST(rounds_of_work_and_reset_leave_nothing_behind)
         one_round();
     assert_int_equal(open_files().count, files.count);
     assert_in_range(open_files().backed_bytes, 0, files.backed_bytes + 64 * KIB);
-    assert_in_range(mallinfo2().uordblks, 0, heap + 4096 * 32);
+    assert_heap_returns_to(heap + 4096 * 32);
 }
 
 TEST(a_forked_child_inherits_no_memory)

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,17 @@ void harness_check_contains(const char *text, const char *part, const char *file
     if (text && strstr(text, part))
         return;
     fprintf(stderr, "expected \"%s\" in:\n%s\n", part, text ? text : "(NULL)");
+    _fail(file, line);
+}
+
+void harness_check_heap(size_t most, const char *file, int line)
+{
+    for (int tries = 0; mallinfo2().uordblks > most && tries < 500; tries++)
+        usleep(10000);
+    size_t used = mallinfo2().uordblks;
+    if (used <= most)
+        return;
+    fprintf(stderr, "the heap holds %zu bytes, more than %zu\n", used, most);
     _fail(file, line);
 }
 

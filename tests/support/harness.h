@@ -59,6 +59,13 @@ void harness_check_code(int got, int expected, const char *call, const char *fil
 void harness_check_contains(const char *text, const char *part, const char *file, int line);
 
 /*
+ * The bytes that malloc has handed out fall to `most` within seconds. A destroyed stream may stay
+ * on the ready list, and so in memory, until one of the runtime's threads gets a CPU.
+ */
+#define assert_heap_returns_to(most) harness_check_heap((most), __FILE__, __LINE__)
+void harness_check_heap(size_t most, const char *file, int line);
+
+/*
  * The test is a wrong program. Under --checked it must give an error, and only of the kinds that
  * it has declared so.
  */
