@@ -30,7 +30,8 @@ enum {
  */
 static struct {
     _Alignas(CACHE_LINE) struct stream *_Atomic incoming;
-    struct stream *_Atomic first;
+    /* Apart, or each take would rob a host that is pushing of its cache line. */
+    _Alignas(CACHE_LINE) struct stream *_Atomic first;
     struct stream *last;
     struct spinlock lock;
     atomic_bool urgent; /* tells spinning workers to look now */
