@@ -123,7 +123,7 @@ void stay_unchecked(void)
 static struct text {
     struct text *older;
     char bytes[];
-} * texts;
+} *texts;
 
 static const char *read_and_close(int fd)
 {
@@ -131,10 +131,12 @@ static const char *read_and_close(int fd)
     struct text *text = NULL;
     lseek(fd, 0, SEEK_SET);
     for (ssize_t got = 1; got > 0; size += got > 0 ? (size_t)got : 0) {
-        if (!text || size == capacity)
-            text = realloc(text, sizeof(*text) + (capacity *= 2) + 1);
-        if (!text)
-            abort();
+        if (!text || size == capacity) {
+            struct text *grown = realloc(text, sizeof(*text) + (capacity *= 2) + 1);
+            if (!grown)
+                abort();
+            text = grown;
+        }
         got = read(fd, text->bytes + size, capacity - size);
     }
     close(fd);
@@ -274,10 +276,11 @@ static bool has_only_declared_errors(const char *output, const char *declared)
 static bool has_passed(const struct job *job, int status, const char *output)
 {
     const char *declared = job->outbox->mistakes;
+    if (!job->outbox->has_passed)
+        return false; /* whatever the status: it may have called exit(0) half way */
     if (!is_checked || !declared[0])
         return status == 0;
-    return job->outbox->has_passed && status == FOUND_ERRORS &&
-           has_only_declared_errors(output, declared);
+    return status == FOUND_ERRORS && has_only_declared_errors(output, declared);
 }
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
@@ -299,8 +302,10 @@ static void finish(struct job *job, int status)
         passed++;
     } else {
         failed++;
-        printf("FAILED %s[%zu]: %s %d\n%s\n", job->test->name, job->row,
-               time(NULL) >= job->deadline ? "timed out, status" : "status", status, output);
+        const char *how = time(NULL) >= job->deadline                 ? "timed out, "
+                          : status == 0 && !job->outbox->has_returned ? "exited before its end, "
+                                                                      : "";
+        printf("FAILED %s[%zu]: %sstatus %d\n%s\n", job->test->name, job->row, how, status, output);
         if (is_checked)
             printf("It ran with --checked=%s, and errs on purpose by [%s]; see errs_on_purpose.\n",
                    job->schedule, job->outbox->mistakes);

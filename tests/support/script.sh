@@ -7,7 +7,8 @@ set -uo pipefail
 
 # Removed when the script ends. What all of its tests share goes here.
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+has_counted=false
+trap 'rm -rf "$scratch"; $has_counted || fail "the script ended before its tests had run"' EXIT
 
 fail() {
     echo "$*" >&2
@@ -48,7 +49,7 @@ eventually() {
 }
 
 run_tests() {
-    local name status passed=0 failed=0
+    local name passed=0 failed=0
     for name in $(compgen -A function test_); do
         mkdir "$scratch/$name"
         # Not part of a condition, where bash would ignore `set -e`.
@@ -56,10 +57,11 @@ run_tests() {
             set -eE
             trap 'echo "line $LINENO failed: $BASH_COMMAND" >&2' ERR
             cd "$scratch/$name"
+            readonly marker_of_return=$scratch/$name.returned
             "$name"
+            touch "$marker_of_return"
         ) >"$scratch/$name.log" 2>&1
-        status=$?
-        if ((status == 0)); then
+        if [[ -e $scratch/$name.returned ]]; then
             ((++passed))
         else
             ((++failed))
@@ -67,6 +69,7 @@ run_tests() {
             cat "$scratch/$name.log"
         fi
     done
+    has_counted=true
     echo "$passed passed, $failed failed"
     ((failed == 0 && passed > 0))
 }
