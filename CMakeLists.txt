@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.22...4.0)
 project(Belay VERSION 0.1.0 DESCRIPTION "Runs and checks Ascend programs on a Linux CPU"
         LANGUAGES C CXX ASM)
 

@@ -3,6 +3,7 @@
 
 usage: analyze.py BUILD gcc|clang|tidy FILE...
 """
+
 import json
 import os
 import re
@@ -11,10 +12,11 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-COMPILERS = {"gcc": ("gcc", "g++"), "clang": ("clang", "clang++")}
+COMPILERS = {"gcc": ("gcc", "g++"), "clang": ("clang-19", "clang++-19")}
 # For what the build itself does not compile: examples, fuzz targets and the tests' own programs.
 SEARCH_PATH = ["include", "include/ascendc", "src", "tests", "bench"]
 KEPT_FLAGS = ("-D", "-I", "-isystem", "-std=", "-m", "-fopenmp")
@@ -22,13 +24,13 @@ LAUNCH = re.compile(r"<<<[^;\"]*?>>>(?=\s*\()")
 
 
 def flags_of_build(build: Path) -> dict[Path, list[str]]:
-    """The flags that decide a file's meaning. The rest only make code, and some suit one compiler."""
+    """The flags that decide a file's meaning. The rest only make code, often for one compiler."""
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         flags[Path(entry["file"]).resolve()] = [
             word
-            for before, word in zip(words, words[1:])
+            for before, word in pairwise(words)
             if word.startswith(KEPT_FLAGS) or before == "-isystem"
         ]
     return flags
@@ -56,7 +58,7 @@ def command(tool: str, file: Path, known: dict[Path, list[str]], scratch: Path) 
         source = as_plain_cpp(file, scratch) if is_cpp else file
         flags += ["-include", "belay/qualifiers.h"] if source != file else []
         settings = f"--config-file={ROOT / '.clang-tidy'}"
-        return ["clang-tidy", "--quiet", settings, str(source), "--", *flags]
+        return ["clang-tidy-19", "--quiet", settings, str(source), "--", *flags]
     strict = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]
     return [COMPILERS[tool][is_cpp], *strict, *flags, str(file)]
 

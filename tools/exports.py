@@ -24,9 +24,9 @@ import json
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
 
 ROOT = Path(__file__).resolve().parent.parent
 STATUSES = {"implemented": "implemented", "no-effect": "no effect", "unsupported": "unsupported"}
@@ -98,7 +98,9 @@ def read_exports() -> list[Export]:
             pattern, library, status, flags, note = (line.split("\t") + [""] * 4)[:5]
             note = "" if note == "-" else note
             if status not in STATUSES or (status != "implemented" and not note):
-                sys.exit(f"{where}: expected one of {', '.join(STATUSES)}; the last two need a note")
+                sys.exit(
+                    f"{where}: expected one of {', '.join(STATUSES)}; the last two need a note"
+                )
             names = [pattern] if pattern in prototypes else fnmatch.filter(prototypes, pattern)
             if not names:
                 sys.exit(f"{where}: no public header declares {pattern}")
@@ -204,8 +206,11 @@ def page(exports: list[Export]) -> Iterator[str]:
     yield "A call that the selected chip lacks returns 207000, as it does on that chip.\n"
     yield "| Status | Meaning | Functions |\n|---|---|---|"
     counts = Counter(export.status for export in exports)
-    meanings = ["Does its work, to the published behaviour", "Checks its arguments; a CPU has nothing to act on",
-                "Fails with a message; never returns success"]
+    meanings = [
+        "Does its work, to the published behaviour",
+        "Checks its arguments; a CPU has nothing to act on",
+        "Fails with a message; never returns success",
+    ]
     for (status, label), meaning in zip(STATUSES.items(), meanings):
         yield f"| {label} | {meaning} | {counts[status]} |"
 

@@ -12,7 +12,6 @@ jobs:
   debian:
     name: ${{ matrix.stages }}
     runs-on: ubuntu-24.04
-    # The lint stages need the versions of clang-format and clang-tidy that Debian 12 has.
     container:
       image: debian:12
       # TSan needs to turn address randomisation off, and the debugger tests need ptrace.

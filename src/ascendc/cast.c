@@ -165,7 +165,7 @@ SIMD_FUNCTION(round_to_grid,
         double value = values[i];                                                                  \
         double step = MAX(leading_power_of_two(value) * spacing.relative, spacing.least);          \
         double x = value / step;                                                                   \
-        values[i] = isfinite(value) ? copysign((expression)*step, value) : value;                  \
+        values[i] = isfinite(value) ? copysign((expression) * step, value) : value;                \
     }
     switch (rounding) {
     case BELAY_ROUND_DEFAULT:

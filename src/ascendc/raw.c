@@ -53,8 +53,9 @@ BELAY_EXPORT void belay_raw_ignore(void) {}
 
 BELAY_EXPORT void belay_raw_fence(void)
 {
+    /* TSan, with which this library may be built, does not support real fences. */
     static _Atomic int word;
-    word++; /* TSan, with which this library may be built, does not support real fences */
+    atomic_fetch_add(&word, 1);
 }
 
 #define DEFINE_UPDATE(bits, name)                                                                  \

@@ -68,7 +68,7 @@ void belay_release_event(const struct belay_call *call, unsigned from, unsigned 
 {
     struct core *core = core_enter(call);
     flag_of(core, from, to, id);
-    core->registers.reserved_events[from][to] &= (uint8_t) ~(1U << id);
+    core->registers.reserved_events[from][to] &= (uint8_t)~(1U << id);
 }
 
 uint8_t belay_allocate_mutex(const struct belay_call *call)

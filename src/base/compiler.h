@@ -15,7 +15,7 @@
 
 #define countof(array) (sizeof(array) / sizeof((array)[0]))
 #define container_of(pointer, type, member)                                                        \
-    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+    ((type *)(void *)((char *)(pointer) - offsetof(type, member)))
 
 #ifndef MIN
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

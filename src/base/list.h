@@ -9,10 +9,7 @@ struct list {
     struct list *next, *prev;
 };
 
-#define LIST_INIT(head)                                                                            \
-    {                                                                                              \
-        &(head), &(head)                                                                           \
-    }
+#define LIST_INIT(head) {&(head), &(head)}
 
 /* Declares `item` and visits each element. The body may remove or free `item`, but no other. */
 #define list_for_each(type, item, head, member)                                                    \

@@ -207,7 +207,7 @@ SIMD_FUNCTION(widen_bf16, (float *out, const uint16_t *in, size_t count), (out, 
         out[i] = bf16_to_float(in[i]);
 }
 
-SIMD_FUNCTION(narrow_bf16, (uint16_t * out, const float *in, size_t count), (out, in, count))
+SIMD_FUNCTION(narrow_bf16, (uint16_t *out, const float *in, size_t count), (out, in, count))
 {
     SIMD_LOOP
     for (size_t i = 0; i < count; i++)

@@ -97,10 +97,10 @@ static void note(struct caller caller, const void *data, ssize_t size)
     static ssize_t wrap_##name parameters                                                          \
     {                                                                                              \
         struct caller caller = CALLER(name, flags);                                                \
-        void *view = view_of(&caller, data, (unit)*size);                                          \
+        void *view = view_of(&caller, data, (unit) * size);                                        \
         ssize_t done = (ssize_t)name arguments;                                                    \
         end_call(caller);                                                                          \
-        note(caller, data, (ssize_t)(unit)*done);                                                  \
+        note(caller, data, (ssize_t)(unit) * done);                                                \
         return done;                                                                               \
     }
 BUFFER_CALLS(DEFINE_BUFFER_CALL)

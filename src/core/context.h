@@ -79,7 +79,7 @@ struct stream_set {
     struct stream_member {
         struct stream *stream;
         uint64_t submitted;
-    } * members; /* the caller frees this */
+    } *members; /* the caller frees this */
     size_t count;
 };
 aclError context_list_streams(struct context *context, struct stream_set *out);

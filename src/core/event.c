@@ -333,11 +333,12 @@ static void explain_wait(const struct task *header, char *text, size_t size)
 }
 
 #define EVENT_TASK_TYPE(action, ...)                                                               \
-    {                                                                                              \
-        .name = "EVENT_" #action, .size = sizeof(struct event_task),                               \
-        .model_type = ACL_MODEL_RI_TASK_EVENT_##action, .release = release_event_task,             \
-        .describe = event_task_describe, __VA_ARGS__                                               \
-    }
+    {.name = "EVENT_" #action,                                                                     \
+     .size = sizeof(struct event_task),                                                            \
+     .model_type = ACL_MODEL_RI_TASK_EVENT_##action,                                               \
+     .release = release_event_task,                                                                \
+     .describe = event_task_describe,                                                              \
+     __VA_ARGS__}
 
 const struct task_type event_record_task = EVENT_TASK_TYPE(RECORD, .run = run_record);
 const struct task_type event_wait_task =

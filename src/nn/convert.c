@@ -93,7 +93,7 @@ CONVERTER(odd_f32_from_f64, float, double, round_to_odd(x))
 #define FORWARD(name, function, scale)                                                             \
     static void name(void *out, const void *in, int64_t count)                                     \
     {                                                                                              \
-        function(out, in, (scale)*count);                                                          \
+        function(out, in, (scale) * count);                                                        \
     }
 
 FORWARD(f16_to_f32, vmath_f16_to_float, 1)

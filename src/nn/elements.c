@@ -113,7 +113,7 @@ static inline int8_t signed_nibble(unsigned bits)
 }
 
 SIMD_FUNCTION(unpack_int4,
-              (int8_t * out, const uint8_t *base, int64_t offset, int64_t stride, int64_t count),
+              (int8_t *out, const uint8_t *base, int64_t offset, int64_t stride, int64_t count),
               (out, base, offset, stride, count))
 {
     const int64_t pairs = stride == 1 && !(offset & 1) ? count / 2 : 0;

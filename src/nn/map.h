@@ -31,14 +31,8 @@ struct map_call {
     } x, y, out, constants[MAP_CONSTANTS];
 };
 
-#define MAP_TENSOR(argument)                                                                       \
-    {                                                                                              \
-        .name = #argument, .tensor = (argument)                                                    \
-    }
-#define MAP_SCALAR(argument)                                                                       \
-    {                                                                                              \
-        .name = #argument, .scalar = (argument)                                                    \
-    }
+#define MAP_TENSOR(argument) {.name = #argument, .tensor = (argument)}
+#define MAP_SCALAR(argument) {.name = #argument, .scalar = (argument)}
 
 aclnnStatus map_plan(struct plan plan, const struct formula *formula, const struct map_call *call);
 

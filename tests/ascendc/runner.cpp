@@ -47,14 +47,16 @@ TEST_ROWS(blocks_signal_each_other, thread_counts)
     assert_ok(run(200, [&] {
         InitDetermineComputeWorkspace(workspace, ub<int32_t>(0));
         WaitPreBlock(workspace, ub<int32_t>(0));
-        assert(next++ == block_idx);
+        assert(next == block_idx);
+        next++;
         NotifyNextBlock(workspace, ub<int32_t>(0));
     }));
     next = 8;
     assert_ok(run(8, [&] {
         if (block_idx < 7)
             IBWait(workspace, ub<int32_t>(0), int32_t(block_idx + 1), 3);
-        assert(--next == block_idx);
+        next--;
+        assert(next == block_idx);
         IBSet(workspace, ub<int32_t>(0), int32_t(block_idx), 3);
     }));
 }

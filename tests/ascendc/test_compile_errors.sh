@@ -2,6 +2,8 @@
 # What a kernel may not do gives one clear error at the user's own line, from both compilers.
 # shellcheck source=tests/support/script.sh
 source "$BELAY_SOURCE/tests/support/script.sh"
+# shellcheck source=../toolchain/compilers.sh
+source "$BELAY_SOURCE/tests/toolchain/compilers.sh"
 
 # refused TEXT STATEMENT: the statement, on line 4 of a kernel, gives one error, which says TEXT.
 refused() {
@@ -9,8 +11,7 @@ refused() {
     printf '%s\n' '#include "kernel_operator.h"' 'using namespace AscendC;' \
         'void kernel(LocalTensor<half> h, LocalTensor<int8_t> bytes, GlobalTensor<half> gm) {' \
         "$2" '}' >kernel.cpp
-    for compiler in g++ clang++; do
-        command -v "$compiler" >/dev/null || continue
+    for compiler in "${compilers[@]}"; do
         output=$(BELAY_CXX=$compiler "$BELAY_PREFIX/cann/bin/bisheng" -x asc -c kernel.cpp 2>&1) &&
             fail "$compiler accepted: $2"
         assert_contains "$output" "$1"

@@ -57,7 +57,7 @@ static void use_rest_of_page_in_system_calls(bool unused)
     FILE *file = fopen("file", "w+");
     setvbuf(file, NULL, _IONBF, 0);
     assert_int_equal(fwrite(out, 1, 8, file), 8);
-    rewind(file);
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
     assert_int_equal(fread(in + 32, 1, 8, file), 8);
     assert_int_equal(pwrite(fileno(file), out, 8, 8), 8);
     assert_int_equal(pread(fileno(file), in + 40, 8, 8), 8);

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
-# The host compilers to test with. Where clang++ is not installed, g++ stands in for it.
+# The host compilers to test with. Where no clang is installed, g++ stands in for it.
 compilers=(g++)
-if command -v clang++ >/dev/null; then
-    compilers+=(clang++)
+if clang=$(command -v clang++-19 || command -v clang++); then
+    compilers+=("$(basename "$clang")")
 fi
 other_compiler=${compilers[-1]}

@@ -137,10 +137,7 @@ static void foresee_copy(const struct task *task, const void *extra, struct stre
 }
 
 #define COPY_TYPE(record, ...)                                                                     \
-    {                                                                                              \
-        .name = "MEMCPY_ASYNC", .size = sizeof(struct record), .raises_exception = true,           \
-        __VA_ARGS__                                                                                \
-    }
+    {.name = "MEMCPY_ASYNC", .size = sizeof(struct record), .raises_exception = true, __VA_ARGS__}
 
 static const struct task_type copy_type =
     COPY_TYPE(copy_task, .run = run_copy, .foresee = foresee_copy, .describe = describe_copy);

@@ -32,7 +32,7 @@ VMATH_KERNELS(silu, -x, x / (1 + t), VMATH_EXP)
 static const struct formula silu = {VMATH_FORMS(silu), .inputs = FLOATS, .outputs = FLOATS};
 UNARY_OPERATOR(aclnnSilu, silu, self, aclTensor, out)
 
-#define HARD_GATE AT_MOST(AT_LEAST(x *(1.0F / 6) + 0.5F, 0), 1)
+#define HARD_GATE AT_MOST(AT_LEAST(x * (1.0F / 6) + 0.5F, 0), 1)
 
 FLOAT_KERNELS(hard_sigmoid, HARD_GATE)
 static const struct formula hard_sigmoid = {FLOAT_FORMS(hard_sigmoid),

@@ -90,7 +90,7 @@ struct block {
     struct running {
         float largest;
         double sum; /* of exp(score - largest) */
-    } * running;
+    } *running;
 };
 
 static void adjust_scores(const struct attention_pass *pass, const struct block *block, int64_t row,
