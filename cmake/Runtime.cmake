@@ -23,7 +23,7 @@ add_custom_command(
 add_custom_target(belay_generated DEPENDS ${generated}/stamp)
 
 set(runtime_patterns "")
-foreach(layer base core check trace acl nn ascendc)
+foreach(layer base tensor core check trace dump acl nn ascendc)
     list(APPEND runtime_patterns src/${layer}/*.c src/${layer}/*.cpp src/${layer}/*.S)
 endforeach()
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${runtime_patterns})
@@ -60,11 +60,13 @@ belay_stage_target(belay ${BELAY_LIB_DIR})
 # Queuing a task or allocating a block passes through many small functions in these files, and
 # inlining across them takes a third off its cost. Doing so for every file would only slow the link.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT BELAY_SANITIZE)
-    set(hot_path acl/allocation acl/copy acl/event acl/gate acl/snapshot acl/stream
-        core/device core/epoch core/event core/hooks core/monitor core/object core/runner
-        core/runtime core/scheduler core/stream core/task core/thread core/usage
-        core/memory/address_map core/memory/block core/memory/budget core/memory/copy_task
-        core/memory/heap core/memory/lifetime core/memory/region core/memory/transfer)
+    set(hot_path acl/gate acl/device/snapshot acl/memory/allocation acl/memory/memcpy
+        acl/stream/event acl/stream/stream core/sync/event
+        core/process/hooks core/process/object core/process/runtime core/process/thread
+        core/process/usage core/stream/device core/stream/epoch core/stream/monitor
+        core/stream/runner core/stream/stream core/stream/task core/stream/workers
+        core/memory/address_map core/memory/budget core/memory/copy_task core/memory/heap
+        core/memory/lifetime core/memory/region core/memory/release core/memory/transfer)
     list(TRANSFORM hot_path REPLACE ".+" "src/\\0.c")
     set_property(SOURCE ${hot_path} ${generated}/hot_gates.c APPEND PROPERTY COMPILE_OPTIONS
         -flto -ffat-lto-objects --param=max-inline-insns-auto=90 --param=inline-unit-growth=200)

@@ -3,7 +3,7 @@
 set(root ${BELAY_CANN_DIR})
 set(arch ${BELAY_ARCH_DIR})
 
-add_subdirectory(../src/sec sec)
+add_subdirectory(../src/securec securec)
 add_subdirectory(cmake)
 
 belay_stage_file(set_env.sh ${root}/set_env.sh)

@@ -171,7 +171,7 @@ def gate(index: int, export: Export) -> Iterator[str]:
 
 def gates(exports: list[Export], hot: bool) -> Iterator[str]:
     chosen = {i: export for i, export in enumerate(exports) if ("hot" in export.flags) == hot}
-    yield '#include <stdarg.h>\n\n#include "acl/gate.h"\n#include "acl/snapshot.h"'
+    yield '#include <stdarg.h>\n\n#include "acl/gate.h"\n#include "acl/device/snapshot.h"'
     yield from sorted({f'#include "{export.prototype.header}"' for export in chosen.values()})
     if not hot:
         yield from call_table(exports)

@@ -5,11 +5,11 @@
 
 #include "base/user_tsan.h"
 #include "check/check.h"
-#include "check/user_tsan.h"
-#include "core/error.h"
-#include "core/hooks.h"
-#include "core/object.h"
-#include "core/runtime.h"
+#include "check/order/user_tsan.h"
+#include "core/process/error.h"
+#include "core/process/hooks.h"
+#include "core/process/object.h"
+#include "core/process/runtime.h"
 #include "trace/trace.h"
 
 enum phase {

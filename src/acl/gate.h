@@ -1,7 +1,7 @@
 /* What happens around every public function. tools/exports.py writes the gates that use it. */
 #pragma once
 
-#include "core/thread.h"
+#include "core/process/thread.h"
 
 /*
  * Starts the runtime if need be. On failure the function's body is skipped; call_end follows either

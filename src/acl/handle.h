@@ -1,8 +1,8 @@
 /* For the many small objects whose create call returns a handle, or NULL in place of a code. */
 #pragma once
 
-#include "core/error.h"
-#include "core/object.h"
+#include "core/process/error.h"
+#include "core/process/object.h"
 
 /* As fail, for a function that returns a pointer. */
 #define fail_as_null(code, ...) (error_note((code), __VA_ARGS__), NULL)

@@ -5,21 +5,21 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "check/calls.h"
-#include "check/census.h"
 #include "check/check.h"
-#include "check/freed_pages.h"
-#include "check/history.h"
+#include "check/host/redirect.h"
+#include "check/host/signal_guard.h"
+#include "check/host/watch.h"
+#include "check/memory/freed_pages.h"
+#include "check/memory/live_counts.h"
+#include "check/order/history.h"
+#include "check/order/replay.h"
 #include "check/own_heap.h"
-#include "check/redirect.h"
-#include "check/replay.h"
-#include "check/report.h"
-#include "check/signal_guard.h"
-#include "check/verdict.h"
-#include "check/watch.h"
-#include "core/epoch.h"
-#include "core/schedule.h"
-#include "core/wait.h"
+#include "check/report/explain.h"
+#include "check/report/failed_calls.h"
+#include "check/report/report.h"
+#include "core/stream/epoch.h"
+#include "core/stream/holdback.h"
+#include "core/stream/wait.h"
 
 /* Freed addresses are not reused until this much more has been freed. */
 #define QUARANTINE ((size_t)256 << 20)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/stream.h"
+#include "core/stream/stream.h"
 
 /* The families of calls that open ranges. A range is closed only by its own family. */
 enum range_family {

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/hooks.h"
-#include "core/region.h"
-#include "core/runtime.h"
+#include "core/memory/region.h"
+#include "core/process/hooks.h"
+#include "core/process/runtime.h"
 #include "trace/summary.h"
 
 /* Where a record, a notify or the like last signalled, for the arrows to whoever waited. */

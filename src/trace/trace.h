@@ -1,7 +1,7 @@
 /* The observer that turns what the core does into a timeline and a summary. */
 #pragma once
 
-#include "core/stream.h"
+#include "core/stream/stream.h"
 #include "trace/timeline.h"
 
 /* Acts on --trace and --summary, while the runtime starts. On failure `why` names the cause. */

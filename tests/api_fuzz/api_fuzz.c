@@ -43,7 +43,7 @@ static _Thread_local uint64_t state;
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 const char *__tsan_default_suppressions(void)
 {
-    return "race:src/core/memory/transfer.c\nrace:combine_\nrace:src/nn/elements.c\n"
+    return "race:src/core/memory/transfer.c\nrace:combine_\nrace:src/tensor/elements.c\n"
            "race:src/nn/ops/\nrace_top:run_write\n";
 }
 

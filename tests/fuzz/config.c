@@ -1,8 +1,8 @@
 /* Any bytes, as a config file, are either accepted within bounds or refused with a sentence. */
-#include "acl/config.h"
-#include "core/device.h"
-#include "core/error.h"
-#include "core/runtime.h"
+#include "acl/device/config.h"
+#include "core/process/error.h"
+#include "core/process/runtime.h"
+#include "core/stream/device.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Any text, given to every option, is either within the option's limits or refused with advice. */
 #include "base/options.h"
-#include "core/chip.h"
+#include "core/process/chip.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The rewriter takes any text. What it keeps of the user's code stays on its line, in its order. */
-#include "cc/rewrite.h"
+#include "tools/cc/rewrite.h"
 
 #include <assert.h>
 

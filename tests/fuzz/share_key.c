@@ -1,5 +1,5 @@
 /* Bytes are accepted as a sharing key only if they are exactly what that key is written as. */
-#include "core/sharing/share_key.h"
+#include "core/memory/sharing/key.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Any bytes are either a suppression file that can be matched against, or refused with a reason. */
-#include "check/suppress.h"
+#include "check/report/suppress.h"
 
 #include <assert.h>
 

@@ -1,7 +1,7 @@
 #include "support/harness.h"
 
 #include "base/options.h"
-#include "core/chip.h"
+#include "core/process/chip.h"
 
 #include <sched.h>
 #include <stdlib.h>

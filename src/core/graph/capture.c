@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "core/error.h"
 #include "core/graph/condition.h"
 #include "core/graph/group.h"
 #include "core/graph/link.h"
-#include "core/hooks.h"
-#include "core/runtime.h"
+#include "core/process/error.h"
+#include "core/process/hooks.h"
+#include "core/process/runtime.h"
 
 static struct lane *origin_of(struct graph *graph)
 {

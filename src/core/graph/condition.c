@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/error.h"
 #include "core/graph/capture.h"
-#include "core/operand.h"
-#include "core/region.h"
+#include "core/memory/operand.h"
+#include "core/memory/region.h"
+#include "core/process/error.h"
 
 const struct object_type condition_type = {"condition handle", NULL};
 

@@ -1,6 +1,6 @@
 #include "core/graph/edit.h"
 
-#include "core/error.h"
+#include "core/process/error.h"
 
 static const struct task_type removed_task = {
     .name = "NOP",

@@ -1,10 +1,10 @@
 #include "core/graph/graph.h"
 
-#include "core/error.h"
 #include "core/graph/condition.h"
-#include "core/graph/crossing.h"
+#include "core/graph/external_event.h"
 #include "core/graph/group.h"
 #include "core/graph/link.h"
+#include "core/process/error.h"
 
 /* How long hardware's runtime waits for a running graph before it refuses to destroy it. */
 #define DESTROY_PATIENCE (10 * SECOND)

@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "core/event.h"
-#include "core/model.h"
+#include "core/graph/model.h"
+#include "core/sync/event.h"
 
 enum graph_state {
     GRAPH_EMPTY, /* its capture has not begun */
@@ -76,6 +76,6 @@ aclError graph_execute(struct graph *graph, struct stream *launch_stream);
 /* Fails if it is being captured, or does not stop running in time. */
 aclError graph_check_destroyable(struct graph *graph);
 
-/* For core/model.c: after its streams are gone, and when its last reference goes. */
+/* For core/graph/model.c: after its streams are gone, and when its last reference goes. */
 void graph_dismantle(struct graph *graph);
 void graph_finish(struct graph *graph);

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/error.h"
 #include "core/graph/capture.h"
 #include "core/graph/node.h"
-#include "core/kernel.h"
+#include "core/kernel/kernel.h"
+#include "core/process/error.h"
 
 static void finish_group(struct object *object)
 {

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/error.h"
 #include "core/graph/capture.h"
-#include "core/hooks.h"
+#include "core/process/error.h"
+#include "core/process/hooks.h"
 
 /* To inspection it is an event's task. The link holds the event, and outlives the task. */
 struct link_task {

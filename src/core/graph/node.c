@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/error.h"
 #include "core/graph/graph.h"
-#include "core/hooks.h"
-#include "core/region.h"
+#include "core/memory/region.h"
+#include "core/process/error.h"
+#include "core/process/hooks.h"
 
 struct retiree {
     struct retiree *next;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/stream.h"
+#include "core/stream/stream.h"
 
 struct blob {
     void *bytes;

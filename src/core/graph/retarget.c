@@ -1,9 +1,9 @@
 #include "core/graph/retarget.h"
 
-#include "core/error.h"
 #include "core/graph/graph.h"
-#include "core/kernel.h"
-#include "core/operand.h"
+#include "core/kernel/kernel.h"
+#include "core/memory/operand.h"
+#include "core/process/error.h"
 
 static aclError find_locked(struct stream *stream, uint32_t task_id, struct node **out)
 {

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "core/binary.h"
 #include "core/graph/node.h"
+#include "core/kernel/binary.h"
 
 /* Task `task_id` of a stream that stores or captures, pinned. It must be a kernel launch. */
 aclError retarget_find(struct stream *stream, uint32_t task_id, struct node **out);

@@ -5,7 +5,7 @@
  * alignment, are kept in a sorted list. Every function here needs the memory lock. */
 #pragma once
 
-#include "core/region.h"
+#include "core/memory/region.h"
 
 enum {
     GRANULE_SHIFT = 21

@@ -1,10 +1,10 @@
 #include "core/memory/budget.h"
 
 #include "base/machine.h"
-#include "core/device.h"
-#include "core/error.h"
-#include "core/runtime.h"
-#include "core/usage.h"
+#include "core/process/error.h"
+#include "core/process/runtime.h"
+#include "core/process/usage.h"
+#include "core/stream/device.h"
 
 static struct budget budgets[OPTIONS_MAX_DEVICES];
 static size_t pinned_bytes, pinned_limit;

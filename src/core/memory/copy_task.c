@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/copy.h"
-#include "core/error.h"
+#include "core/memory/copy.h"
 #include "core/memory/pages.h"
-#include "core/runtime.h"
+#include "core/process/error.h"
+#include "core/process/runtime.h"
 
 /* This much takes a few microseconds, so a waiting host thread may do it itself. */
 #define LARGEST_QUICK ((size_t)64 << 10)

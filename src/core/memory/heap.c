@@ -4,10 +4,10 @@
 
 #include "base/options.h"
 #include "base/sync.h"
-#include "core/error.h"
-#include "core/hooks.h"
 #include "core/memory/arena.h"
 #include "core/memory/asan.h"
+#include "core/process/error.h"
+#include "core/process/hooks.h"
 
 /* Slot sizes rise by 512 bytes up to a page, by pages up to eight, then in four steps to each
  * doubling. Slack costs only addresses, since untouched pages are not backed. */

@@ -1,11 +1,11 @@
 #include "core/memory/host_range.h"
 
-#include "core/epoch.h"
-#include "core/error.h"
-#include "core/hooks.h"
 #include "core/memory/arena.h"
 #include "core/memory/host_view.h"
 #include "core/memory/lifetime.h"
+#include "core/process/error.h"
+#include "core/process/hooks.h"
+#include "core/stream/epoch.h"
 
 /* A range's span is owned by its alias, if it has one; an alias's span by the host address. */
 static void recycle(struct region *region)

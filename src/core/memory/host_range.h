@@ -2,7 +2,7 @@
 #pragma once
 
 #include "acl/acl_rt.h"
-#include "core/region.h"
+#include "core/memory/region.h"
 
 enum host_range_option {
     HOST_RANGE_MAPPED = 1 << 0, /* kernels may use it, through its alias */

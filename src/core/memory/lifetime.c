@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "core/epoch.h"
-#include "core/hooks.h"
-#include "core/runtime.h"
+#include "core/process/hooks.h"
+#include "core/process/runtime.h"
+#include "core/stream/epoch.h"
 
 /* Small blocks cost more in records than in bytes. */
 enum {

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "core/error.h"
 #include "core/memory/lifetime.h"
+#include "core/process/error.h"
 
 struct page_range {
     struct managed_advice *first, *end;

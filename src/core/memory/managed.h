@@ -2,7 +2,7 @@
 #pragma once
 
 #include "acl/acl_rt.h"
-#include "core/region.h"
+#include "core/memory/region.h"
 
 /* Of one 2 MiB page, or what a range of pages has in common. An unset place is all zeros. */
 struct managed_advice {

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/fault.h"
 #include "core/memory/address_map.h"
+#include "core/memory/fault.h"
 
 enum {
     RESERVE_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE

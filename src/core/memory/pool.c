@@ -1,8 +1,8 @@
 #include "core/memory/pool.h"
 
-#include "core/error.h"
-#include "core/memory/block.h"
 #include "core/memory/heap.h"
+#include "core/memory/release.h"
+#include "core/process/error.h"
 
 enum {
     RESERVED = ACL_RT_MEM_POOL_ATTR_RESERVED_MEM_CURRENT,

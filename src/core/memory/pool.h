@@ -3,8 +3,8 @@
 #pragma once
 
 #include "acl/acl_rt_memory_soma.h"
-#include "core/region.h"
-#include "core/stream.h"
+#include "core/memory/region.h"
+#include "core/stream/stream.h"
 
 struct pool;
 

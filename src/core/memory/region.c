@@ -1,11 +1,11 @@
 /* Judging an access against the regions, and putting the verdict into words. */
-#include "core/region.h"
+#include "core/memory/region.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/epoch.h"
 #include "core/memory/lifetime.h"
+#include "core/stream/epoch.h"
 
 void region_mark_stream(const void *address, const struct stream *stream)
 {

@@ -6,7 +6,7 @@
 #include "base/uncached.h"
 #include "base/user_tsan.h"
 #include "core/memory/asan.h"
-#include "core/parallel.h"
+#include "core/stream/parallel.h"
 
 /* Below this, waking a helper takes as long as the helper would save. */
 #define SMALLEST_SHARE ((size_t)1 << 20)

@@ -4,14 +4,14 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-#include "core/epoch.h"
-#include "core/error.h"
-#include "core/hooks.h"
-#include "core/memory/block.h"
 #include "core/memory/heap.h"
 #include "core/memory/host_range.h"
 #include "core/memory/pages.h"
-#include "core/sharing/import.h"
+#include "core/memory/release.h"
+#include "core/memory/sharing/import.h"
+#include "core/process/error.h"
+#include "core/process/hooks.h"
+#include "core/stream/epoch.h"
 
 /* The bytes are those of a hidden region: a heap block, or an import. The handle lives for as long
  * as anything refers to it, since a mapping can give it back to the program. */

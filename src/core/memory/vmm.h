@@ -2,8 +2,8 @@
  * the one into the other. */
 #pragma once
 
-#include "core/object.h"
-#include "core/sharing/share.h"
+#include "core/memory/sharing/share.h"
+#include "core/process/object.h"
 
 struct physical;
 

@@ -15,7 +15,7 @@
 #include "aclnnop/aclnn_softplus.h"
 #include "aclnnop/aclnn_swi_glu.h"
 #include "aclnnop/aclnn_threshold.h"
-#include "nn/map_kernel.h"
+#include "tensor/map_kernel.h"
 
 FLOAT_KERNELS(relu, AT_LEAST(x, 0))
 I32_KERNEL(relu, AT_LEAST(x, 0))

@@ -15,7 +15,7 @@
 #include "aclnnop/aclnn_sign.h"
 #include "aclnnop/aclnn_sub.h"
 #include "base/vmath_wide_pow.h"
-#include "nn/map_kernel.h"
+#include "tensor/map_kernel.h"
 
 #define FIELD_KERNELS(name, expression)                                                            \
     FLOAT_KERNELS(name, expression)                                                                \

@@ -8,10 +8,10 @@
 
 #include "aclnnop/aclnn_fused_infer_attention_score_v2.h"
 #include "base/simd.h"
-#include "nn/elements.h"
-#include "nn/gemm.h"
-#include "nn/plan.h"
-#include "nn/softmax.h"
+#include "nn/base/plan.h"
+#include "tensor/elements.h"
+#include "tensor/gemm.h"
+#include "tensor/softmax.h"
 
 enum {
     ROW_BLOCK = 128,

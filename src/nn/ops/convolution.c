@@ -3,10 +3,10 @@
 
 #include "aclnnop/aclnn_convolution.h"
 #include "aclnnop/aclnn_im2col.h"
-#include "nn/copy.h"
-#include "nn/elements.h"
-#include "nn/gemm.h"
-#include "nn/window.h"
+#include "tensor/copy.h"
+#include "tensor/elements.h"
+#include "tensor/gemm.h"
+#include "tensor/window.h"
 
 enum {
     TILE = 256,  /* output positions */

@@ -5,9 +5,9 @@
 #include "aclnnop/aclnn_arange.h"
 #include "aclnnop/aclnn_fill_scalar.h"
 #include "aclnnop/aclnn_zero.h"
-#include "nn/copy.h"
-#include "nn/elements.h"
-#include "nn/plan.h"
+#include "nn/base/plan.h"
+#include "tensor/copy.h"
+#include "tensor/elements.h"
 
 static void run_fill(struct job *job)
 {

@@ -5,9 +5,9 @@
 #include "aclnnop/aclnn_index_copy.h"
 #include "aclnnop/aclnn_index_fill_tensor.h"
 #include "aclnnop/aclnn_index_select.h"
-#include "nn/copy.h"
-#include "nn/elements.h"
-#include "nn/plan.h"
+#include "nn/base/plan.h"
+#include "tensor/copy.h"
+#include "tensor/elements.h"
 
 /*
  * Both tensors are seen as [outer, slices, inner]. Slice i of `packed` corresponds to slice

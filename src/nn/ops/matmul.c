@@ -8,10 +8,10 @@
 #include "aclnnop/aclnn_mv.h"
 #include "aclnnop/aclnn_trans_matmul_weight.h"
 #include "aclnnop/aclnn_weight_quant_batch_matmul_v2.h"
-#include "core/error.h"
-#include "nn/descriptor.h"
-#include "nn/map_kernel.h"
-#include "nn/product.h"
+#include "core/process/error.h"
+#include "nn/base/descriptor.h"
+#include "tensor/map_kernel.h"
+#include "tensor/product.h"
 
 enum {
     MATMUL_MAX_RANK = 6

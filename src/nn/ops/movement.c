@@ -13,8 +13,8 @@
 #include "aclnnop/aclnn_slice.h"
 #include "aclnnop/aclnn_tril.h"
 #include "aclnnop/aclnn_triu.h"
-#include "nn/copy.h"
-#include "nn/plan.h"
+#include "nn/base/plan.h"
+#include "tensor/copy.h"
 
 /* Most of these have one input and one output, and copy a view derived from the input. */
 

@@ -6,8 +6,8 @@
 #include "aclnnop/aclnn_group_norm.h"
 #include "aclnnop/aclnn_layer_norm.h"
 #include "aclnnop/aclnn_rms_norm.h"
-#include "nn/map_kernel.h"
-#include "nn/rows.h"
+#include "tensor/map_kernel.h"
+#include "tensor/rows.h"
 
 struct normalization {
     int64_t rows;

@@ -7,9 +7,9 @@
 #include "aclnnop/aclnn_max_pool.h"
 #include "aclnnop/aclnn_upsample_nearest_2d.h"
 #include "base/simd.h"
-#include "nn/copy.h"
-#include "nn/elements.h"
-#include "nn/window.h"
+#include "tensor/copy.h"
+#include "tensor/elements.h"
+#include "tensor/window.h"
 
 enum {
     TILE = 1024

@@ -7,8 +7,8 @@
 #include "aclnnop/aclnn_norm.h"
 #include "aclnnop/aclnn_reduce_sum.h"
 #include "base/simd.h"
-#include "nn/elements.h"
-#include "nn/plan.h"
+#include "nn/base/plan.h"
+#include "tensor/elements.h"
 
 enum {
     BLOCK = 512,

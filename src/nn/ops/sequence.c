@@ -9,10 +9,10 @@
 #include "aclnnop/aclnn_softmax.h"
 #include "aclnnop/aclnn_softmax_cross_entropy_with_logits.h"
 #include "base/simd.h"
-#include "nn/copy.h"
-#include "nn/plan.h"
-#include "nn/rows.h"
-#include "nn/softmax.h"
+#include "nn/base/plan.h"
+#include "tensor/copy.h"
+#include "tensor/rows.h"
+#include "tensor/softmax.h"
 
 /* An operator with one input and one output of the same shape. */
 struct along_axis {

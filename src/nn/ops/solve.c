@@ -3,9 +3,9 @@
 
 #include "aclnnop/aclnn_triangular_solve.h"
 #include "base/simd.h"
-#include "nn/copy.h"
-#include "nn/plan.h"
-#include "nn/rows.h"
+#include "nn/base/plan.h"
+#include "tensor/copy.h"
+#include "tensor/rows.h"
 
 struct system {
     int64_t size;

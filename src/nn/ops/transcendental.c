@@ -8,7 +8,7 @@
 #include "aclnnop/aclnn_sin.h"
 #include "aclnnop/aclnn_sqrt.h"
 #include "aclnnop/aclnn_tanh.h"
-#include "nn/map_kernel.h"
+#include "tensor/map_kernel.h"
 
 #define INEXACT (ALL_FLOATS | COMPLEXES)
 

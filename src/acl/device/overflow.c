@@ -1,0 +1,128 @@
+/* What floating-point overflow does, and the status that records it. */
+#include <string.h>
+
+#include "core/memory/operand.h"
+#include "core/memory/region.h"
+#include "core/process/error.h"
+#include "core/process/runtime.h"
+
+enum {
+    STATUS_BYTES = 64,
+    CONTEXT_FLAG_BYTES = 512
+};
+
+aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode)
+{
+    bool saturates = mode == ACL_RT_OVERFLOW_MODE_SATURATION;
+    if (!saturates && mode != ACL_RT_OVERFLOW_MODE_INFNAN)
+        return fail(ACL_ERROR_RT_PARAM_INVALID, "mode %d is neither SATURATION nor INFNAN", mode);
+    aclError err = runtime_require(saturates ? FEATURE_SATURATION_MODE : FEATURE_INFNAN_MODE);
+    if (!err)
+        runtime.saturates = saturates;
+    return err;
+}
+
+aclError aclrtGetDeviceSatMode(aclrtFloatOverflowMode *mode)
+{
+    if (!mode)
+        return fail_null(mode);
+    *mode = runtime.saturates ? ACL_RT_OVERFLOW_MODE_SATURATION : ACL_RT_OVERFLOW_MODE_INFNAN;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtCtxGetFloatOverflowAddr(void **overflowAddr)
+{
+    if (!overflowAddr)
+        return fail_null(overflowAddr);
+    struct context *context;
+    aclError err = context_current(&context);
+    if (err)
+        return err;
+    pthread_mutex_lock(&context->mutex);
+    if (!context->overflow_flags && !context->closing)
+        context->overflow_flags = region_allocate_internal(context->device->id, CONTEXT_FLAG_BYTES);
+    void *flags = context->overflow_flags;
+    pthread_mutex_unlock(&context->mutex);
+    if (!flags)
+        return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "there is no device memory for the flags");
+    *overflowAddr = flags;
+    return ACL_SUCCESS;
+}
+
+struct status_task {
+    struct task task;
+    void *output; /* NULL to clear the status */
+};
+
+static aclError run_status(struct task *header, struct stream *stream)
+{
+    void *output = ((struct status_task *)header)->output;
+    if (!output) {
+        stream->device->overflowed = 0;
+        return ACL_SUCCESS;
+    }
+    uint32_t status[STATUS_BYTES / sizeof(uint32_t)] = {stream->device->overflowed};
+    aclError err = operand_reach(stream, output, sizeof(status), ACCESS_WRITE, &output);
+    if (!err)
+        memcpy(output, status, sizeof(status));
+    return err;
+}
+
+static const struct task_type status_task = {
+    .name = "NPU_FLOAT_STATUS",
+    .size = sizeof(struct status_task),
+    .run = run_status,
+};
+
+static aclError submit(aclrtStream handle, void *output, uint64_t size)
+{
+    struct stream *stream;
+    aclError err = stream_lookup(handle, &stream);
+    if (!err && output && size != STATUS_BYTES)
+        err =
+            fail(ACL_ERROR_RT_PARAM_INVALID, "outputSize is %llu; the status has exactly %d bytes",
+                 (unsigned long long)size, STATUS_BYTES);
+    if (!err)
+        err = stream_check_current(stream);
+    if (!err)
+        err = stream_check_not_capturing(stream);
+    if (!err && output)
+        err = operand_check(stream, "outputAddr", output, size);
+    struct status_task task = {{&status_task, .quick = true}, output};
+    return err ? err : stream_submit(stream, &task.task, NULL, 0);
+}
+
+/* The three generations of these calls all reach the one status that a virtual device has. */
+
+aclError aclrtGetOverflowStatus(void *outputAddr, size_t outputSize, aclrtStream stream)
+{
+    return outputAddr ? submit(stream, outputAddr, outputSize) : fail_null(outputAddr);
+}
+
+aclError aclrtGetFloatOverflowStatus(void *outputAddr, uint64_t outputSize, aclrtStream stream)
+{
+    return outputAddr ? submit(stream, outputAddr, outputSize) : fail_null(outputAddr);
+}
+
+aclError aclrtNpuGetFloatOverFlowStatus(void *outputAddr, uint64_t outputSize, uint32_t checkMode,
+                                        aclrtStream stream)
+{
+    (void)checkMode;
+    return outputAddr ? submit(stream, outputAddr, outputSize) : fail_null(outputAddr);
+}
+
+aclError aclrtResetOverflowStatus(aclrtStream stream)
+{
+    return submit(stream, NULL, 0);
+}
+
+aclError aclrtResetFloatOverflowStatus(aclrtStream stream)
+{
+    return submit(stream, NULL, 0);
+}
+
+aclError aclrtNpuClearFloatOverFlowStatus(uint32_t checkMode, aclrtStream stream)
+{
+    (void)checkMode;
+    return submit(stream, NULL, 0);
+}

@@ -1,0 +1,148 @@
+/* Channels. No device program stands at the other end, so the host receives what it sent. */
+#include <stdio.h>
+#include <string.h>
+
+#include "acl/handle.h"
+#include "acl/queues/dataset.h"
+#include "core/process/runtime.h"
+#include "core/stream/context.h"
+
+enum {
+    PLAIN_CAPACITY = 128
+};
+
+struct channel {
+    struct object object;
+    struct fifo fifo;
+    bool is_plain; /* made without a capacity */
+};
+
+static void finish_channel(struct object *object)
+{
+    fifo_clear(&container_of(object, struct channel, object)->fifo);
+}
+
+static const struct object_type channel_type = {.name = "channel", .finish = finish_channel};
+
+static acltdtChannelHandle *create(uint32_t device_id, const char *name, size_t capacity,
+                                   bool is_plain)
+{
+    if (!name || strnlen(name, FIFO_NAME_SIZE) == FIFO_NAME_SIZE)
+        return fail_as_null(ACL_ERROR_INVALID_PARAM, "name is NULL, or over %d characters",
+                            FIFO_NAME_SIZE - 1);
+    if (capacity < FIFO_MIN_CAPACITY || capacity > FIFO_MAX_CAPACITY)
+        return fail_as_null(ACL_ERROR_INVALID_PARAM, "the capacity must be %d to %d, not %zu",
+                            FIFO_MIN_CAPACITY, FIFO_MAX_CAPACITY, capacity);
+    struct device *device;
+    if (device_lookup(device_id, &device) || (!device->open && context_require()))
+        return NULL;
+    if (!device->open)
+        return fail_as_null(ACL_ERROR_RT_CONTEXT_NULL, "call aclrtSetDevice(%u) first", device_id);
+
+    struct channel *channel = object_create(&channel_type, sizeof(*channel));
+    if (channel) {
+        fifo_init(&channel->fifo, capacity);
+        snprintf(channel->fifo.label, sizeof(channel->fifo.label), "channel \"%s\"", name);
+        channel->is_plain = is_plain;
+    }
+    return handle_or_null(channel);
+}
+
+acltdtChannelHandle *acltdtCreateChannelWithCapacity(uint32_t deviceId, const char *name,
+                                                     size_t capacity)
+{
+    return create(deviceId, name, capacity, false);
+}
+
+acltdtChannelHandle *acltdtCreateChannel(uint32_t deviceId, const char *name)
+{
+    if (!chip_is(CHIP_310P))
+        return fail_as_null(ACL_ERROR_FEATURE_UNSUPPORTED,
+                            "%s has only acltdtCreateChannelWithCapacity", runtime.chip->name);
+    return create(deviceId, name, PLAIN_CAPACITY, true);
+}
+
+aclError acltdtDestroyChannel(acltdtChannelHandle *handle)
+{
+    struct channel *channel;
+    aclError err = object_lookup(&channel_type, handle, &channel);
+    if (err)
+        return err;
+    fifo_close(&channel->fifo);
+    return object_retire(&channel->object);
+}
+
+/* On hardware it does nothing to a channel with a capacity, and wakes no waiter. */
+aclError acltdtStopChannel(acltdtChannelHandle *handle)
+{
+    struct channel *channel;
+    aclError err = object_lookup(&channel_type, handle, &channel);
+    if (!err && channel->is_plain)
+        fifo_close(&channel->fifo);
+    return err;
+}
+
+static aclError find_with_capacity(const acltdtChannelHandle *handle, struct channel **out)
+{
+    aclError err = object_lookup(&channel_type, handle, out);
+    if (!err && (*out)->is_plain)
+        err = fail(ACL_ERROR_FEATURE_UNSUPPORTED, "the channel was made without a capacity");
+    return err;
+}
+
+aclError acltdtCleanChannel(acltdtChannelHandle *handle)
+{
+    struct channel *channel;
+    aclError err = find_with_capacity(handle, &channel);
+    if (!err)
+        fifo_clear(&channel->fifo);
+    return err;
+}
+
+aclError acltdtQueryChannelSize(const acltdtChannelHandle *handle, size_t *size)
+{
+    if (!size)
+        return fail_null(size);
+    struct channel *channel;
+    aclError err = find_with_capacity(handle, &channel);
+    if (!err)
+        *size = channel->fifo.count;
+    return err;
+}
+
+static aclError find_for_transfer(const acltdtChannelHandle *handle, int32_t timeout,
+                                  struct channel **out)
+{
+    aclError err = object_lookup(&channel_type, handle, out);
+    if (!err && (*out)->is_plain && timeout != -1)
+        err = fail(ACL_ERROR_INVALID_PARAM, "a channel without a capacity takes only timeout -1");
+    return err;
+}
+
+aclError acltdtSendTensor(const acltdtChannelHandle *handle, const acltdtDataset *dataset,
+                          int32_t timeout)
+{
+    struct channel *channel;
+    struct dataset *items;
+    struct message *message;
+    aclError err = find_for_transfer(handle, timeout, &channel);
+    if (!err)
+        err = dataset_lookup(dataset, &items);
+    if (!err)
+        err = dataset_pack(items, &message);
+    return err ? err : fifo_put(&channel->fifo, message, timeout);
+}
+
+aclError acltdtReceiveTensor(const acltdtChannelHandle *handle, acltdtDataset *dataset,
+                             int32_t timeout)
+{
+    struct channel *channel;
+    struct dataset *items;
+    struct message *message;
+    aclError err = find_for_transfer(handle, timeout, &channel);
+    if (!err)
+        err = dataset_lookup(dataset, &items);
+    if (!err)
+        err = fifo_take(&channel->fifo, timeout, &message);
+    return err ? err : dataset_unpack(items, message);
+}

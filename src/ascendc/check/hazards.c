@@ -1,0 +1,229 @@
+#include "ascendc/check/hazards.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ascendc/core/access.h"
+
+enum {
+    SITES = 1024,
+    RECENT_COPIES = 64,
+    WORKING_UNITS = 3,
+};
+
+/* The scalar unit needs no marks: the compiler orders its accesses against the others'. */
+static const enum belay_unit working_units[WORKING_UNITS] = {BELAY_UNIT_V, BELAY_UNIT_MTE2,
+                                                             BELAY_UNIT_MTE3};
+
+struct mark {
+    uint32_t call;  /* its number */
+    uint32_t bytes; /* a bit for each byte of the block */
+    uint16_t site;
+};
+
+struct copy_mark {
+    uintptr_t begin, end;
+    uint32_t call;
+    uint16_t site;
+    uint8_t unit, access;
+};
+
+struct hazards {
+    uint32_t call; /* numbers keep rising from block to block, so old marks need no clearing */
+    struct unit_clock known[UNITS];
+    struct unit_clock flags[UNITS][UNITS][EVENT_IDS];
+    struct unit_clock mutexes[MUTEX_IDS];
+    struct belay_call sites[SITES];
+    struct copy_mark copies[RECENT_COPIES];
+    unsigned copy_count;
+    struct mark marks[UB_MAX_SIZE / UB_BLOCK][WORKING_UNITS][2]; /* read, then written */
+};
+
+const char *unit_name(unsigned unit)
+{
+    static const char *const names[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL"};
+    return names[MIN(unit, BELAY_UNIT_ALL)];
+}
+
+struct hazards *hazards_create(void)
+{
+    return calloc(1, sizeof(struct hazards));
+}
+
+static void learn(struct unit_clock *known, const struct unit_clock *news)
+{
+    for (unsigned unit = 0; unit < UNITS; unit++)
+        known->ended[unit] = MAX(known->ended[unit], news->ended[unit]);
+}
+
+static struct unit_clock release(const struct hazards *hazards, unsigned unit)
+{
+    struct unit_clock clock = hazards->known[unit < UNITS ? unit : BELAY_UNIT_S];
+    for (unsigned each = 0; each < UNITS; each++)
+        if (each == unit || unit >= UNITS)
+            clock.ended[each] = hazards->call;
+    return clock;
+}
+
+/* The scalar unit issues all work, so what it knows, every unit knows from then on. */
+static void acquire(struct hazards *hazards, unsigned unit, const struct unit_clock *clock)
+{
+    for (unsigned each = 0; each < UNITS; each++)
+        if (each == unit || unit == BELAY_UNIT_S || unit >= UNITS)
+            learn(&hazards->known[each], clock);
+}
+
+void hazards_begin(struct hazards *hazards)
+{
+    if (hazards->call > INT32_MAX)
+        memset(hazards, 0, sizeof *hazards);
+    struct unit_clock all = release(hazards, BELAY_UNIT_ALL);
+    acquire(hazards, BELAY_UNIT_ALL, &all);
+}
+
+void hazards_next_call(struct hazards *hazards)
+{
+    hazards->call++;
+}
+
+void hazards_release(struct core *core, unsigned unit, struct unit_clock *out)
+{
+    if (core->hazards)
+        *out = release(core->hazards, unit);
+}
+
+void hazards_acquire(struct core *core, unsigned unit, const struct unit_clock *clock)
+{
+    if (core->hazards)
+        acquire(core->hazards, unit, clock);
+}
+
+void hazards_barrier(struct core *core, unsigned unit)
+{
+    struct unit_clock clock;
+    hazards_release(core, unit, &clock);
+    hazards_acquire(core, unit, &clock);
+}
+
+struct unit_clock *hazards_flag(struct core *core, unsigned from, unsigned to, unsigned id)
+{
+    return core->hazards ? &core->hazards->flags[from][to][id] : NULL;
+}
+
+struct unit_clock *hazards_mutex(struct core *core, unsigned id)
+{
+    return core->hazards ? &core->hazards->mutexes[id] : NULL;
+}
+
+/* Marks are many, so they name their call by its slot in a small hash table. */
+static uint16_t intern_site(struct hazards *hazards, const struct belay_call *call)
+{
+    unsigned slot = call->line * 7 % SITES;
+    for (unsigned tries = 0; tries < 8; tries++, slot = (slot + 1) % SITES) {
+        const struct belay_call *held = &hazards->sites[slot];
+        if (!held->name ||
+            (held->line == call->line && held->file == call->file && held->name == call->name))
+            break;
+    }
+    hazards->sites[slot] = *call;
+    return (uint16_t)slot;
+}
+
+static bool may_still_run(const struct hazards *hazards, uint32_t call, unsigned on,
+                          unsigned seen_from)
+{
+    bool ordered_by_compiler = on == BELAY_UNIT_V && seen_from == BELAY_UNIT_V;
+    return call > hazards->known[seen_from].ended[on] && call != hazards->call &&
+           !ordered_by_compiler;
+}
+
+static COLD void report(struct core *core, const char *memory, unsigned unit, bool writes,
+                        uint16_t other_site, unsigned other_unit, bool other_writes)
+{
+    const struct belay_call *other = &core->hazards->sites[other_site];
+    const char *from = unit_name(other_unit), *to = unit_name(unit);
+    char cure[128];
+    if (unit == other_unit)
+        snprintf(cure, sizeof cure, "PipeBarrier<PIPE_%s>", to);
+    else
+        snprintf(cure, sizeof cure, "SetFlag and WaitFlag with HardEvent::%s_%s", from, to);
+    core_mistake(core,
+                 "%s %s that %s at %s:%u may still be %s, since the %s unit does not wait for "
+                 "it; put %s between them",
+                 writes ? "writes" : "reads", memory, other->name, other->file, other->line,
+                 other_writes ? "writing" : "reading", to, cure);
+}
+
+/* The bits for those bytes of [begin, end) that lie in UB block `block`. */
+static uint32_t bytes_in_block(uint32_t block, uint32_t begin, uint32_t end)
+{
+    uint32_t base = block * UB_BLOCK;
+    uint32_t low = MAX(begin, base) - base, high = MIN(end, base + UB_BLOCK) - base;
+    return (uint32_t)((UINT64_C(1) << high) - (UINT64_C(1) << low));
+}
+
+static void check_marks(struct core *core, struct mark marks[WORKING_UNITS][2], uint32_t bytes,
+                        unsigned unit, bool writes)
+{
+    for (unsigned i = 0; i < WORKING_UNITS; i++)
+        for (unsigned written = !writes; written < 2; written++) {
+            const struct mark *mark = &marks[i][written];
+            if (!(mark->bytes & bytes) ||
+                !may_still_run(core->hazards, mark->call, working_units[i], unit))
+                continue;
+            if (unit != BELAY_UNIT_S)
+                report(core, "UB", unit, writes, mark->site, working_units[i], written);
+            /* For the scalar unit the compiler adds the flag. Otherwise, one report is enough. */
+            struct unit_clock clock = release(core->hazards, working_units[i]);
+            clock.ended[working_units[i]]--;
+            acquire(core->hazards, unit, &clock);
+        }
+}
+
+void hazards_local(struct core *core, uint32_t offset, uint32_t size, enum belay_unit unit,
+                   unsigned access)
+{
+    struct hazards *hazards = core->hazards;
+    bool writes = access & BELAY_WRITE;
+    uint16_t site = intern_site(hazards, core->call);
+    for (uint32_t block = offset / UB_BLOCK; size && block * UB_BLOCK < offset + size; block++) {
+        uint32_t bytes = bytes_in_block(block, offset, offset + size);
+        check_marks(core, hazards->marks[block], bytes, unit, writes);
+        for (unsigned i = 0; i < WORKING_UNITS; i++) {
+            struct mark *own = &hazards->marks[block][i][writes];
+            if (working_units[i] == unit)
+                *own = (struct mark){hazards->call,
+                                     bytes | (own->call == hazards->call ? own->bytes : 0), site};
+        }
+    }
+}
+
+bool hazards_just_written(const struct hazards *hazards, uint32_t offset, uint32_t size)
+{
+    for (uint32_t block = offset / UB_BLOCK; block * UB_BLOCK < offset + size; block++) {
+        const struct mark *mark = &hazards->marks[block][0][true];
+        if (mark->call == hazards->call &&
+            mark->bytes & bytes_in_block(block, offset, offset + size))
+            return true;
+    }
+    return false;
+}
+
+void hazards_global(struct core *core, uintptr_t address, size_t size, enum belay_unit unit,
+                    unsigned access)
+{
+    struct hazards *hazards = core->hazards;
+    for (size_t i = 0; i < RECENT_COPIES; i++) {
+        const struct copy_mark *other = &hazards->copies[i];
+        if (other->begin < address + size && address < other->end &&
+            (other->access | access) & BELAY_WRITE &&
+            !(other->access & access & ACCESS_IS_ATOMIC) &&
+            may_still_run(hazards, other->call, other->unit, unit))
+            report(core, "GM", unit, access & BELAY_WRITE, other->site, other->unit,
+                   other->access & BELAY_WRITE);
+    }
+    hazards->copies[hazards->copy_count++ % RECENT_COPIES] = (struct copy_mark){
+        address,       address + size, hazards->call, intern_site(hazards, core->call),
+        (uint8_t)unit, (uint8_t)access};
+}

@@ -1,0 +1,27 @@
+/* Every byte that the library touches, in UB or in GM, is asked for here first. */
+#pragma once
+
+#include "ascendc/core/core.h"
+
+/* Beside those of enum belay_access. */
+enum {
+    ACCESS_IS_ATOMIC = 1 << 7,
+};
+
+/* Faults unless the tensor has a buffer and starts on a multiple of `alignment`. */
+void local_check_start(struct core *core, const struct belay_operand *tensor, const char *role,
+                       size_t alignment);
+
+/* The `size` bytes at `offset` in a local tensor, which `unit` is about to read or write. */
+void *local_bytes(struct core *core, const struct belay_operand *tensor, uint64_t offset,
+                  uint64_t size, enum belay_unit unit, unsigned access);
+
+/* Where to read or write the `size` bytes that the kernel knows as `address`. */
+void *global_bytes(struct core *core, const void *address, size_t size, enum belay_unit unit,
+                   unsigned access);
+
+/* A load or store to any address, by the instrumented code at `pc` of the running block. */
+void raw_access(const void *address, size_t size, unsigned access, const void *pc);
+
+/* Some instructions use the last 8 KiB of UB as scratch, whoever has data there. */
+void local_clobber_scratch(struct core *core);

@@ -1,0 +1,287 @@
+#include "ascendc/core/core.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "ascendc/check/hazards.h"
+#include "ascendc/check/traffic.h"
+#include "base/clock.h"
+#include "base/float16.h"
+#include "core/process/hooks.h"
+#include "core/process/runtime.h"
+
+enum {
+    UB_GUARD = 1 << 20, /* on each side, for raw __ubuf__ pointers */
+    UB_MAPPING = UB_GUARD + UB_MAX_SIZE + UB_GUARD,
+    MAX_CORES = 128,
+    NANOSECONDS_PER_CYCLE = 20,
+};
+
+uint32_t usable_ub_size(unsigned npu_arch)
+{
+    switch (npu_arch) {
+    case 2201: return (192 << 10) - 256;
+    case 3002:
+    case 3510: return 248 << 10;
+    default: return 256 << 10;
+    }
+}
+
+uint32_t core_instance(const struct core *core)
+{
+    return core->block->index * block_peers(core->block) + core->block->sub_index;
+}
+
+/* Modes that a kernel leaves on stay on in that core, for the next kernel to trip over. */
+
+struct leftover {
+    uint8_t counter_mode, atomic_operation, atomic_type, unused;
+    uint32_t session; /* tells one opening of the device from the next */
+};
+
+static _Atomic uint64_t *leftover_of(const struct core *core)
+{
+    static _Atomic uint64_t leftovers[OPTIONS_MAX_DEVICES + 1][MAX_CORES];
+    const struct block *block = core->block;
+    const struct grid *grid = block->grid;
+    uint32_t number = core_instance(core) % (grid->resident_blocks * block_peers(block));
+    if (block->core == BELAY_CUBE_CORE)
+        number += runtime.chip->vector_cores;
+    return &leftovers[grid->device ? grid->device->id : OPTIONS_MAX_DEVICES][number % MAX_CORES];
+}
+
+static uint32_t session_of(const struct core *core)
+{
+    const struct device *device = core->block->grid->device;
+    return device ? (uint32_t)device->opened_at : 0;
+}
+
+static void inherit_modes(struct core *core)
+{
+    _Atomic uint64_t *slot = leftover_of(core);
+    if (likely(!load_relaxed(slot)))
+        return;
+    uint64_t word = atomic_exchange(slot, 0);
+    struct leftover left;
+    memcpy(&left, &word, sizeof left);
+    if (word && left.session == session_of(core)) {
+        core->registers.counter_mode = left.counter_mode;
+        core->registers.atomic_operation = left.atomic_operation;
+        core->registers.atomic_type = left.atomic_type;
+    }
+}
+
+static void bequeath_modes(struct core *core)
+{
+    const struct registers *registers = &core->registers;
+    if (likely(!registers->counter_mode && !registers->atomic_operation))
+        return;
+    struct leftover left = {registers->counter_mode, registers->atomic_operation,
+                            registers->atomic_type, 0, session_of(core)};
+    uint64_t word;
+    memcpy(&word, &left, sizeof word);
+    *leftover_of(core) = word;
+    if (core->mode_call.name) {
+        core->call = &core->mode_call;
+        core_mistake(core,
+                     "is still in force when the kernel ends, and affects the next kernel on "
+                     "this core; call %s first",
+                     registers->atomic_operation ? "DisableDmaAtomic" : "SetMaskNorm");
+    }
+}
+
+/* Life cycle. */
+
+static void end_core(struct block_extension *extension, bool completed)
+{
+    struct core *core = container_of(extension, struct core, extension);
+    output_flush(&core->output);
+    if (completed)
+        bequeath_modes(core);
+    if (core->traffic)
+        traffic_end(core);
+}
+
+static void destroy_core(struct block_extension *extension)
+{
+    struct core *core = container_of(extension, struct core, extension);
+    if (core->mapping)
+        munmap(core->mapping, UB_MAPPING);
+    free(core->hazards);
+    traffic_destroy(core->traffic);
+    free(core->output.text);
+    free(core);
+}
+
+static struct core *create_core(void)
+{
+    struct core *core = calloc(1, sizeof *core);
+    if (!core)
+        return NULL;
+    core->extension = (struct block_extension){.end = end_core, .destroy = destroy_core};
+    char *mapping =
+        mmap(NULL, UB_MAPPING, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    core->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    if (core->mapping && mprotect(mapping + UB_GUARD, UB_MAX_SIZE, PROT_READ | PROT_WRITE) == 0 &&
+        (!runtime.options.check ||
+         ((core->hazards = hazards_create()) && (core->traffic = traffic_create()))))
+        return core;
+    destroy_core(&core->extension);
+    return NULL;
+}
+
+static COLD struct core *begin_core(struct block *block)
+{
+    if (!block->extension) {
+        struct core *created = create_core();
+        if (!created)
+            block_fail_no_memory(block);
+        block->extension = &created->extension;
+    }
+    struct core *core = container_of(block->extension, struct core, extension);
+    core->extension.in_use = true;
+    core->block = block;
+    core->ub_size = usable_ub_size(core_arch(core));
+    core->ub = core->mapping + UB_GUARD + UB_MAX_SIZE - core->ub_size;
+    core->registers = (struct registers){.atomic_type = BELAY_FLOAT, .dequantisation_scale = 1};
+    core->mode_call.name = NULL;
+    core->reported_count = 0;
+    core_set_mask_length(core, MAX_LANES);
+    inherit_modes(core);
+    if (core->hazards) {
+        hazards_begin(core->hazards);
+        traffic_begin(core->traffic);
+    }
+    return core;
+}
+
+struct core *core_enter(const struct belay_call *call)
+{
+    struct block *block = current_block;
+    if (unlikely(!block)) {
+        fprintf(stderr, "belay: %s at %s:%u is device code, but was called outside a kernel\n",
+                call->name, call->file, call->line);
+        abort();
+    }
+    if (unlikely(load_relaxed(&block->grid->failure)))
+        block_quit(block);
+    struct core *core = likely(block->extension && block->extension->in_use)
+                            ? container_of(block->extension, struct core, extension)
+                            : begin_core(block);
+    core->call = call;
+    if (unlikely(core->hazards))
+        hazards_next_call(core->hazards);
+    return core;
+}
+
+/* Faults and mistakes. */
+
+static void report(struct core *core, const char *cause)
+{
+    char place[BLOCK_PLACE_MAX];
+    report_finding_at(FINDING_KERNEL, core->call->pc, "%s %s",
+                      block_place(core->block, core->call, place), cause);
+}
+
+void core_fault(struct core *core, const char *format, ...)
+{
+    char cause[ERROR_SENTENCE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    report(core, cause);
+    block_fail(core->block, grid_exception_code(core->block->grid), core->call, "%s", cause);
+}
+
+void core_mistake(struct core *core, const char *format, ...)
+{
+    if (!core->hazards)
+        return;
+    struct reported mistake = {format, core->call->pc};
+    for (unsigned i = 0; i < MIN(core->reported_count, countof(core->reported)); i++)
+        if (core->reported[i].format == format && core->reported[i].pc == mistake.pc)
+            return;
+    core->reported[core->reported_count++ % countof(core->reported)] = mistake;
+
+    char cause[ERROR_SENTENCE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    report(core, cause);
+}
+
+BELAY_EXPORT void belay_trap(const char *file, int line)
+{
+    struct belay_call call = {"the trap", file, (uint32_t)line, __builtin_return_address(0)};
+    struct block *block = core_enter(&call)->block;
+    block_fail(block, grid_exception_code(block->grid), &call, "was reached");
+}
+
+void belay_note_wrapped(const struct belay_call *call, const char *what, int64_t value)
+{
+    if (current_block)
+        core_mistake(core_enter(call), "is given %lld as %s, which has only 8 bits and becomes %u",
+                     (long long)value, what, (uint8_t)value);
+}
+
+/* Registers. */
+
+void core_set_mask_length(struct core *core, uint64_t lanes)
+{
+    for (size_t i = 0; i < countof(core->registers.mask); i++, lanes -= MIN(lanes, 64))
+        core->registers.mask[i] = lanes >= 64 ? UINT64_MAX : (UINT64_C(1) << lanes) - 1;
+}
+
+void belay_set_mode(const struct belay_call *call, enum belay_mode mode, uint64_t first,
+                    uint64_t second)
+{
+    struct core *core = core_enter(call);
+    struct registers *registers = &core->registers;
+    if (first && (mode == BELAY_MODE_COUNTER || mode == BELAY_MODE_ATOMIC)) {
+        core->mode_call = *call;
+    }
+    switch (mode) {
+    case BELAY_MODE_RESET:
+        registers->counter_mode = false;
+        registers->atomic_operation = BELAY_ATOMIC_NONE;
+        core_set_mask_length(core, MAX_LANES);
+        break;
+    case BELAY_MODE_COUNTER: registers->counter_mode = first; break;
+    case BELAY_MODE_MASK_LENGTH:
+        core_set_mask_length(core, first);
+        if (registers->counter_mode && first != UINT32_MAX)
+            registers->mask[0] = first;
+        break;
+    case BELAY_MODE_MASK_BITS:
+        core_set_mask_length(core, 0);
+        registers->mask[0] = first;
+        registers->mask[1] = second;
+        break;
+    case BELAY_MODE_ATOMIC:
+        registers->atomic_operation = (uint8_t)first;
+        registers->atomic_type = (uint8_t)second;
+        break;
+    case BELAY_MODE_ATOMIC_TYPE: registers->atomic_type = (uint8_t)first; break;
+    case BELAY_MODE_PAD_VALUE: registers->pad_value = first; break;
+    case BELAY_MODE_DEQ_SCALE: registers->dequantisation_scale = f16_to_float(first); break;
+    }
+}
+
+int64_t belay_query(const struct belay_call *call, enum belay_question what)
+{
+    const struct core *core = core_enter(call);
+    switch (what) {
+    case BELAY_QUERY_INSTANCE_INDEX: return core_instance(core);
+    case BELAY_QUERY_SUB_BLOCK_INDEX: return core->block->sub_index;
+    case BELAY_QUERY_TASK_RATIO: return block_peers(core->block);
+    case BELAY_QUERY_CYCLE: return (int64_t)(clock_now() / NANOSECONDS_PER_CYCLE);
+    case BELAY_QUERY_UB_SIZE: return core->ub_size;
+    case BELAY_QUERY_SYSTEM_WORKSPACE_SIZE: return system_workspace_size(core_arch(core));
+    }
+    return 0;
+}

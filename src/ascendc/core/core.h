@@ -1,0 +1,116 @@
+/* An AI core as the kernel library sees it: a scratch buffer (UB) and a few registers. */
+#pragma once
+
+#include "core/kernel/grid.h"
+
+enum {
+    UB_BLOCK = 32,
+    UB_MAX_SIZE = 256 << 10,
+    REPEAT_BYTES = 256,
+    MAX_LANES = 256, /* of one repeat, with 8-bit elements */
+    UNITS = BELAY_UNIT_ALL,
+    EVENT_IDS = 8,
+    MUTEX_IDS = 32,
+    MAX_BUFFERS = 256, /* well past the hardware's limit, which the checker reports */
+};
+
+/* For each unit, the number of the latest call whose work there is known to have ended. */
+struct unit_clock {
+    uint32_t ended[UNITS];
+};
+
+struct pipe_buffer {
+    uint32_t offset, size;
+    enum {
+        BUFFER_IDLE,
+        BUFFER_HELD,
+        BUFFER_QUEUED,
+        BUFFER_PLAIN
+    } state;
+    struct unit_clock handed_over; /* by the latest EnQue or FreeTensor */
+};
+
+/* A string that grows. All zeros is empty. */
+struct output {
+    char *text;
+    size_t length, capacity;
+};
+
+/* What every block finds afresh. */
+struct registers {
+    uint64_t mask[MAX_LANES / 64]; /* in counter mode, the first word is the count */
+    bool counter_mode;
+    uint8_t atomic_operation, atomic_type;
+    uint64_t pad_value;
+    float dequantisation_scale;
+    float last_sum;
+    uint8_t comparison[MAX_LANES / 8];
+
+    void *pipe;
+    uint32_t pipe_end; /* the offset of the next buffer */
+    uint32_t buffer_count;
+    uint32_t used_end; /* of any buffer, from a pipe or not */
+    uint8_t queue_buffers[BELAY_POSITION_VECCALC + 1];
+
+    uint8_t flags_set[UNITS][UNITS][EVENT_IDS]; /* and not yet waited for */
+    uint8_t reserved_events[UNITS][UNITS];      /* a bit for each id */
+    uint32_t reserved_mutexes;
+    uint32_t global_reads;
+};
+
+struct core {
+    struct block_extension extension;
+    struct block *block;
+    const struct belay_call *call; /* in progress */
+    char *ub;
+    uint32_t ub_size;
+    struct registers registers;
+    struct pipe_buffer buffers[MAX_BUFFERS];
+    struct output output;
+    char *mapping;
+
+    /* Only under the checker; otherwise NULL. */
+    struct hazards *hazards;
+    struct traffic *traffic;
+    struct belay_call mode_call; /* the latest to turn on atomics or counter mode */
+    struct reported {
+        const char *format;
+        const void *pc;
+    } reported[16];
+    unsigned reported_count;
+};
+
+/* Begins every library call. It ends the block if the kernel has failed or must stop. */
+struct core *core_enter(const struct belay_call *call);
+
+/* Each sentence continues "kernel add, block 3: DataCopy at add.cpp:12". */
+
+/* A device exception, which the checker also reports. */
+_Noreturn COLD PRINTF_LIKE(2, 3) void core_fault(struct core *core, const char *format, ...);
+
+/* A mistake that hardware lets pass. A block reports each one once. */
+COLD PRINTF_LIKE(2, 3) void core_mistake(struct core *core, const char *format, ...);
+
+/* Sets the mask register from a number of lanes. */
+void core_set_mask_length(struct core *core, uint64_t lanes);
+
+static inline unsigned core_arch(const struct core *core)
+{
+    return grid_npu_arch(core->block->grid);
+}
+
+/* How many instances of each block index run on this block's kind of core. */
+static inline uint32_t block_peers(const struct block *block)
+{
+    const struct belay_kernel *kernel = block->grid->kernel;
+    return MAX(1, block->core == BELAY_CUBE_CORE ? kernel->cube_share : kernel->vector_share);
+}
+
+/* GetBlockIdx: counts the instances on this kind of core. */
+uint32_t core_instance(const struct core *core);
+
+/* The bytes of UB that kernels may use. */
+uint32_t usable_ub_size(unsigned npu_arch);
+
+/* Writes out what the block has printed. In print.c. */
+void output_flush(struct output *output);

@@ -1,0 +1,176 @@
+/* Element-wise arithmetic. 16-bit reals are computed as floats, and rounded once. */
+#include <math.h>
+#include <string.h>
+
+#include "ascendc/core/elements.h"
+#include "ascendc/vector/lanes.h"
+#include "base/simd.h"
+#include "base/vmath.h"
+
+#define EACH(expression)                                                                           \
+    SIMD_LOOP                                                                                      \
+    for (size_t i = 0; i < count; i++)                                                             \
+        out[i] = (__typeof__(*out))(expression);
+
+/* Sums and products wrap, so they are taken in an unsigned type no narrower than int. */
+#define DEFINE_INTEGER_LOOPS(name, type, unsigned_type, low, high)                                 \
+    SIMD_FUNCTION(loops_##type,                                                                    \
+                  (enum belay_operation operation, void *results, const void *first,               \
+                   const void *second, size_t count),                                              \
+                  (operation, results, first, second, count))                                      \
+    {                                                                                              \
+        typedef __typeof__((unsigned_type)0 + 0U) wrapping;                                        \
+        const type *a = first, *b = second;                                                        \
+        type *out = results;                                                                       \
+        const unsigned_type last_bit = 8 * sizeof(type) - 1;                                       \
+        const unsigned_type shift = b ? (unsigned_type)b[0] : 0;                                   \
+        switch (operation) {                                                                       \
+        case BELAY_ADD: EACH((wrapping)a[i] + (wrapping)b[i]) break;                               \
+        case BELAY_SUB: EACH((wrapping)a[i] - (wrapping)b[i]) break;                               \
+        case BELAY_MUL: EACH((wrapping)a[i] * (wrapping)b[i]) break;                               \
+        case BELAY_MAX: EACH(MAX(a[i], b[i])) break;                                               \
+        case BELAY_MIN: EACH(MIN(a[i], b[i])) break;                                               \
+        case BELAY_AND: EACH(a[i] & b[i]) break;                                                   \
+        case BELAY_OR: EACH(a[i] | b[i]) break;                                                    \
+        case BELAY_NOT: EACH(~a[i]) break;                                                         \
+        case BELAY_RELU: EACH(a[i] > 0 ? a[i] : 0) break;                                          \
+        case BELAY_ABS: EACH(a[i] > 0 || !(low) ? (wrapping)a[i] : -(wrapping)a[i]) break;         \
+        case BELAY_SHIFT_LEFT: EACH(shift > last_bit ? 0 : (wrapping)a[i] << shift) break;         \
+        case BELAY_SHIFT_RIGHT:                                                                    \
+            EACH(shift > last_bit ? a[i] >> last_bit >> 1 : a[i] >> shift) break;                  \
+        default: break;                                                                            \
+        }                                                                                          \
+    }
+INTEGER_TYPES(DEFINE_INTEGER_LOOPS)
+
+typedef void integer_loops(enum belay_operation, void *, const void *, const void *, size_t);
+static integer_loops *const loops_by_type[] = {
+#define X(name, type, unsigned_type, low, high) [name] = loops_##type,
+    INTEGER_TYPES(X)
+#undef X
+};
+
+static inline float relu(float x)
+{
+    return x <= 0 ? 0 : x;
+}
+
+/* The product of two floats is exact as a double, so every compiler and CPU gives the same bits. */
+static inline float multiply_add(float a, float b, float c)
+{
+    return (float)((double)a * b + c);
+}
+
+/* The tanh approximation, which is x times the sigmoid of this. */
+static inline float gelu_argument(float x)
+{
+    return 1.595769122F * (x + 0.044715F * x * x * x);
+}
+
+/* `old` is what the destination held. At most CHUNK elements. */
+SIMD_FUNCTION(real_loops,
+              (enum belay_operation operation, float *out, const float *a, const float *b,
+               const float *old, size_t count),
+              (operation, out, a, b, old, count))
+{
+    float decay[CHUNK];
+    if (operation == BELAY_SIGMOID || operation == BELAY_SILU || operation == BELAY_GELU) {
+        SIMD_LOOP
+        for (size_t i = 0; i < count; i++)
+            decay[i] = -(operation == BELAY_GELU ? gelu_argument(a[i]) : a[i]);
+        vmath_apply(VMATH_EXP, decay, decay, count);
+    }
+    switch (operation) {
+    case BELAY_ADD: EACH(a[i] + b[i]) break;
+    case BELAY_SUB: EACH(a[i] - b[i]) break;
+    case BELAY_MUL: EACH(a[i] * b[i]) break;
+    case BELAY_DIV: EACH(a[i] / b[i]) break;
+    case BELAY_MAX: EACH(a[i] > b[i] || isnan(a[i]) ? a[i] : b[i]) break;
+    case BELAY_MIN: EACH(a[i] < b[i] || isnan(a[i]) ? a[i] : b[i]) break;
+    case BELAY_ADD_RELU: EACH(relu(a[i] + b[i])) break;
+    case BELAY_SUB_RELU: EACH(relu(a[i] - b[i])) break;
+    case BELAY_LEAKY_RELU: EACH(a[i] * (a[i] < 0 ? b[i] : 1)) break;
+    case BELAY_MUL_ADD_DST: EACH(multiply_add(a[i], b[i], old[i])) break;
+    case BELAY_FUSED_MUL_ADD: EACH(multiply_add(a[i], old[i], b[i])) break;
+    case BELAY_ABS: EACH(fabsf(a[i])) break;
+    case BELAY_RELU: EACH(relu(a[i])) break;
+    case BELAY_SQRT: EACH(sqrtf(a[i])) break;
+    case BELAY_RSQRT: EACH(1 / sqrtf(a[i])) break;
+    case BELAY_RECIPROCAL: EACH(1 / a[i]) break;
+    case BELAY_SIGMOID: EACH(1 / (1 + decay[i])) break;
+    case BELAY_SILU:
+    case BELAY_GELU: EACH(a[i] / (1 + decay[i])) break;
+    case BELAY_EXP: vmath_apply(VMATH_EXP, out, a, count); break;
+    case BELAY_LN: vmath_apply(VMATH_LOG, out, a, count); break;
+    case BELAY_TANH: vmath_apply(VMATH_TANH, out, a, count); break;
+    case BELAY_ERF: vmath_apply(VMATH_ERF, out, a, count); break;
+    case BELAY_SIN: vmath_apply(VMATH_SIN, out, a, count); break;
+    case BELAY_COS: vmath_apply(VMATH_COS, out, a, count); break;
+    case BELAY_POWER: vmath_pow(out, a, b, count); break;
+    case BELAY_POWER_OF_SCALAR: vmath_pow(out, b, a, count); break;
+    default: break;
+    }
+}
+
+/* A scalar operand, repeated: as floats for a real type, and otherwise as it is. */
+union repeated_scalar {
+    float reals[CHUNK];
+    uint64_t integers[CHUNK];
+};
+
+static void compute_chunk(const struct core *core, const struct belay_vector *vector,
+                          enum belay_operation operation, struct run run, size_t count,
+                          const union repeated_scalar *scalar)
+{
+    enum belay_type type = vector->dst.type;
+    if (!is_real(type)) {
+        loops_by_type[type](operation, run.dst, run.a, vector->b_is_scalar ? scalar : run.b, count);
+        return;
+    }
+    float first[CHUNK], second[CHUNK], results[CHUNK];
+    bool accumulates = operation == BELAY_MUL_ADD_DST || operation == BELAY_FUSED_MUL_ADD;
+    float *out = type == BELAY_FLOAT ? run.dst : results;
+    real_loops(operation, out, as_floats(vector->a.type, run.a, count, first),
+               run.b ? as_floats(vector->b.type, run.b, count, second) : scalar->reals,
+               accumulates ? as_floats(type, run.dst, count, results) : NULL, count);
+    store_floats(type, run.dst, out, count);
+    settle_results(core, type, run.dst, count);
+}
+
+static void *advance(const void *elements, const struct belay_operand *operand, size_t count)
+{
+    return elements ? (char *)elements + count * operand->bits / 8 : NULL;
+}
+
+void belay_elementwise(const struct belay_vector *vector, enum belay_operation operation)
+{
+    struct core *core = core_enter(&vector->call);
+    struct walk walk;
+    walk_begin(&walk, core, vector, WALK_ALL);
+    size_t size = vector->dst.bits / 8;
+    bool computes = operation != BELAY_FILL && operation != BELAY_MOVE;
+    if (computes && is_real(vector->a.type) != is_real(vector->dst.type))
+        core_fault(core, "cannot give %s results from %s sources", type_name(vector->dst.type),
+                   type_name(vector->a.type));
+
+    union repeated_scalar scalar;
+    if (vector->b_is_scalar && computes) {
+        enum belay_type type = vector->b.type;
+        uint64_t bits = is_real(type)
+                            ? real_to_bits(BELAY_FLOAT, real_from_bits(type, vector->scalar))
+                            : vector->scalar;
+        fill_elements(&scalar, bits, is_real(type) ? sizeof(float) : size, MIN(walk.end, CHUNK));
+    }
+    while (walk_next(&walk)) {
+        struct run run = walk_access(&walk);
+        if (operation == BELAY_FILL)
+            fill_elements(run.dst, vector->scalar, size, walk.count);
+        else if (operation == BELAY_MOVE)
+            memmove(run.dst, run.a, walk.count * size);
+        for (size_t done = 0; computes && done < walk.count; done += CHUNK) {
+            struct run chunk = {advance(run.dst, &vector->dst, done),
+                                advance(run.a, &vector->a, done), advance(run.b, &vector->b, done)};
+            compute_chunk(core, vector, operation, chunk, MIN(walk.count - done, CHUNK), &scalar);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+#include "check/report/failed_calls.h"
+
+#include <string.h>
+
+#include "check/memory/live_counts.h"
+#include "check/table.h"
+#include "core/sync/event.h"
+#include "core/sync/notify.h"
+
+/* A failure can be the echo of one that the same thread had this many calls ago. */
+enum {
+    ECHO_RANGE = 16
+};
+
+static _Thread_local struct trail {
+    const struct mistake *cause;
+    const struct stream *suspect;
+    aclError code;
+    unsigned calls_left;
+} trail;
+
+static const struct stack *first_init;
+static const struct mistake *task_failure;
+
+/* Whether the thread's newest sentence is this call's, and has these words in it. */
+static bool has_own_sentence(const char *call, const char *words)
+{
+    const char *sentence = error_latest();
+    size_t length = strlen(call);
+    return strncmp(sentence, call, length) == 0 && sentence[length] == ':' &&
+           strstr(sentence, words);
+}
+
+/* Answers that a correct program asks for and acts on. */
+static bool is_routine(const char *call, aclError code)
+{
+    switch (code) {
+    case ACL_ERROR_RT_STREAM_SYNC_TIMEOUT:
+    case ACL_ERROR_RT_EVENT_SYNC_TIMEOUT:
+    case ACL_ERROR_RT_REPORT_TIMEOUT:
+    case ACL_ERROR_RT_WAIT_TIMEOUT:
+    case ACL_ERROR_RT_QUEUE_EMPTY:
+    case ACL_ERROR_RT_QUEUE_FULL:
+    case ACL_ERROR_RT_SYSPARAMOPT_NOT_SET:
+    case ACL_ERROR_RT_INSUFFICIENT_INPUT_ARRAY:
+    case ACL_ERROR_RT_MODEL_ABORT_NORMAL: return true;
+    case ACL_ERROR_RT_THREAD_SUBSCRIBE: return strstr(call, "Process");
+    case ACL_ERROR_RT_CONTEXT_NULL:
+        return strcmp(call, "aclrtGetDevice") == 0 || strcmp(call, "aclrtGetCurrentContext") == 0;
+    case ACL_ERROR_RT_FEATURE_NOT_SUPPORT:
+        return (strstr(call, "Get") && !strstr(call, "Event")) || strstr(call, "Capabilit") ||
+               strcmp(call, "aclrtMemAllocManaged") == 0;
+    default:
+        /* One returns an earlier call's code, and the other was asked for. */
+        return strstr(call, "LastError") || has_own_sentence(call, "made to fail by --fail");
+    }
+}
+
+static bool is_capture_code(aclError code)
+{
+    return (code >= ACL_ERROR_RT_CAPTURE_DEPENDENCY && code <= ACL_ERROR_STREAM_TASK_GROUP_INTR) ||
+           code == ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED;
+}
+
+static bool is_echo(aclError code)
+{
+    if (!trail.calls_left)
+        return false;
+    /* The failed call left a handle or a pointer unset. */
+    if (code == ACL_ERROR_RT_INVALID_HANDLE || strstr(error_latest(), " is NULL"))
+        return trail.code != code;
+    if (is_capture_code(trail.code))
+        return is_capture_code(code);
+    /* Bad arguments have a cause each, but a bad state makes every call fail alike. */
+    return code == trail.code && code != ACL_ERROR_INVALID_PARAM &&
+           code != ACL_ERROR_RT_PARAM_INVALID;
+}
+
+static void cite_binding(struct thread *thread, void *argument)
+{
+    struct finding *finding = argument;
+    const struct context *context = thread->context;
+    if (context && thread->check_note && !thread->is_worker)
+        finding_site(finding, thread->check_note, "thread %u made device %d current", thread->id,
+                     thread->check_device);
+}
+
+static void explain_missing_context(struct finding *finding)
+{
+    size_t own_sites = finding->site_count;
+    thread_for_each(cite_binding, finding);
+    if (finding->site_count > own_sites)
+        finding_say(finding, "; other threads have a context, but each needs its own binding");
+    finding_fix(finding, "call aclrtSetDevice or aclrtSetCurrentContext on this thread");
+}
+
+static void cite_stream(struct finding *finding, const struct stream *stream)
+{
+    const struct actor *actor = actor_of(stream);
+    finding_site(finding, actor->tally->stack, "%s%s was created by %s", stream_name(stream).text,
+                 stream->device->id ? "" : " of device 0", actor->tally->call);
+}
+
+static void explain_foreign_stream(struct finding *finding, const struct call *call)
+{
+    for (size_t i = call->first_pin; i < this_thread->pin_count; i++) {
+        const struct stream *stream = (const struct stream *)this_thread->pins[i];
+        if (this_thread->pins[i]->type == &stream_type && stream->context != context_peek())
+            cite_stream(finding, stream);
+    }
+    cite_binding(this_thread, finding);
+    finding_fix(finding, "make the stream's context current first, with aclrtSetDevice or "
+                         "aclrtSetCurrentContext");
+}
+
+static void explain_unjoined_stream(struct finding *finding, const struct stream *stream)
+{
+    cite_stream(finding, stream);
+    if (actor_of(stream)->capture_joined)
+        finding_site(finding, actor_of(stream)->capture_joined,
+                     "this wait drew it into the capture");
+    finding_fix(finding, "record an event on that stream last, and have the capturing stream wait "
+                         "for it before aclmdlRICaptureEnd");
+}
+
+static void explain(struct finding *finding, const struct call *call, aclError code)
+{
+    switch (code) {
+    case ACL_ERROR_RT_CONTEXT_NULL: explain_missing_context(finding); break;
+    case ACL_ERROR_RT_STREAM_CONTEXT: explain_foreign_stream(finding, call); break;
+    case ACL_ERROR_RT_NO_STREAM_RESOURCE: census_cite(finding, stream_type.name); break;
+    case ACL_ERROR_RT_NO_EVENT_RESOURCE: census_cite(finding, event_type.name); break;
+    case ACL_ERROR_RT_NO_NOTIFY_RESOURCE: census_cite(finding, notify_type.name); break;
+    default: break;
+    }
+    if (trail.suspect)
+        explain_unjoined_stream(finding, trail.suspect);
+    if (code == ACL_ERROR_REPEAT_INITIALIZE && first_init) {
+        finding_site(finding, first_init, "first called")->call = "aclInit";
+        finding_fix(finding, "call aclInit once in a process, or accept this code as success");
+    }
+}
+
+static const struct mistake *find_cause(aclError code)
+{
+    const struct mistake *cause = finding_take_latest();
+    if (!cause && code / 1000 == 507) {
+        cause = task_failure;
+        task_failure = NULL;
+    }
+    return cause ? cause : is_echo(code) ? trail.cause : NULL;
+}
+
+static void report_failure(const struct call *call, aclError code)
+{
+    const char *name = call->info->name;
+    const struct mistake *cause = find_cause(code);
+    const struct stack *stack = stack_of_call();
+    struct finding *finding =
+        finding_open(FINDING_API_ERROR, digest_add(digest_add_pointer(0, stack), (uint64_t)code));
+    const struct mistake *own = finding_take_latest();
+    if (finding) {
+        finding->cause = cause;
+        finding_say(finding, "%s returned %d", name, code);
+        if (has_own_sentence(name, ""))
+            finding_say(finding, "%s", error_latest() + strlen(name));
+        finding_site(finding, stack, "called on thread %u", this_thread->id)->call = name;
+        explain(finding, call, code);
+    }
+    trail = (struct trail){.cause = cause ? cause : own, .code = code, .calls_left = ECHO_RANGE};
+    if (code == ACL_ERROR_RT_MEMORY_ALLOCATION)
+        census_report_exhaustion();
+}
+
+static bool has_rebound(const struct call *call)
+{
+    return load_relaxed(&this_thread->bound_site) == call->site;
+}
+
+static bool is_init(const struct call *call)
+{
+    return strcmp(call->info->name, "aclInit") == 0;
+}
+
+bool calls_is_of_interest(const struct call *call, aclError result)
+{
+    if (result && !is_routine(call->info->name, result))
+        return true;
+    trail.calls_left -= trail.calls_left > 0;
+    trail.suspect = NULL;
+    finding_take_latest();
+    return !result && (has_rebound(call) || is_init(call));
+}
+
+void calls_end(const struct call *call, aclError result)
+{
+    if (result) {
+        report_failure(call, result);
+    } else if (is_init(call)) {
+        first_init = stack_of_call();
+    } else {
+        const struct context *context = context_peek();
+        this_thread->check_note = stack_of_call();
+        this_thread->check_device = context ? context->device->id : -1;
+    }
+}
+
+void calls_suspect(const struct stream *stream)
+{
+    trail.suspect = stream;
+}
+
+void calls_note_task_failure(const struct mistake *cause)
+{
+    task_failure = cause;
+}

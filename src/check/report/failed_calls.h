@@ -1,0 +1,15 @@
+/* Failed calls, each with what the program needs to know beyond its code. Under the lock. */
+#pragma once
+
+#include "check/order/actor.h"
+#include "check/report/finding.h"
+
+/* Whether calls_end has anything to do for this call. Needs no lock. */
+bool calls_is_of_interest(const struct call *call, aclError result);
+void calls_end(const struct call *call, aclError result);
+
+/* The call in progress is about to fail on account of this stream. */
+void calls_suspect(const struct stream *stream);
+
+/* A task has failed; `cause` is the finding that says why, or NULL. */
+void calls_note_task_failure(const struct mistake *cause);

@@ -1,0 +1,30 @@
+/* Findings as text and as JSON. Each result is whole lines, the caller's to free; NULL on failure.
+ */
+#pragma once
+
+#include "check/report/finding.h"
+#include "check/report/symbols.h"
+
+enum {
+    REPORT_VERSION = 1, /* rises only when a field changes its meaning; new fields may appear */
+    TRACE_MAX_FRAMES = 32,
+};
+
+/* A finding with its stacks looked up. */
+struct account {
+    const struct finding *finding;
+    bool is_error;
+    unsigned cause_number; /* of the finding that this one echoes, or 0 */
+    struct trace {
+        size_t count;
+        const struct frame *frames[TRACE_MAX_FRAMES];
+    } traces[FINDING_MAX_SITES];
+};
+
+struct totals {
+    uint64_t errors, warnings, repeats, echoes, suppressed;
+};
+
+char *render_text(const struct account *account, bool coloured);
+char *render_json(const struct account *account);
+char *render_totals(const struct totals *totals, const char *note, bool coloured);

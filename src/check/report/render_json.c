@@ -1,0 +1,70 @@
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "check/own_heap.h"
+#include "check/report/render.h"
+
+/* Paths need not be UTF-8, which JSON must be. Bytes that are not become '?'. */
+static json_t *text_of(const char *text)
+{
+    json_t *string = text && *text ? json_string(text) : json_null();
+    if (string || !text)
+        return string;
+
+    size_t size = strlen(text) + 1;
+    char *mended = memcpy(own_heap_resize(NULL, size), text, size);
+    for (char *c = mended; *c;) {
+        unsigned char lead = (unsigned char)*c;
+        size_t length = strnlen(c, 1U + (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0));
+        json_t *character = json_stringn(c, length);
+        if (character)
+            c += length;
+        else
+            *c++ = '?';
+        json_decref(character);
+    }
+    string = json_string(mended);
+    free(mended);
+    return string;
+}
+
+static json_t *frame_of(const struct frame *frame)
+{
+    return json_pack("{s:o, s:o, s:o, s:o, s:I}", "function", text_of(frame->function), "file",
+                     text_of(frame->file), "line",
+                     frame->file[0] ? json_integer(frame->line) : json_null(), "module",
+                     text_of(frame->module), "offset", (json_int_t)frame->offset);
+}
+
+static json_t *stack_of(const struct site *site, const struct trace *trace)
+{
+    json_t *frames = json_array();
+    for (size_t i = 0; i < trace->count; i++)
+        json_array_append_new(frames, frame_of(trace->frames[i]));
+    return json_pack("{s:o, s:o, s:o}", "role", text_of(site->role), "call", text_of(site->call),
+                     "frames", frames);
+}
+
+char *render_json(const struct account *account)
+{
+    const struct finding *finding = account->finding;
+    json_t *stacks = json_array();
+    for (size_t i = 0; i < finding->site_count; i++)
+        json_array_append_new(stacks, stack_of(&finding->sites[i], &account->traces[i]));
+
+    json_t *record = json_pack("{s:i, s:s, s:s, s:o, s:o, s:o, s:i, s:o}", "version",
+                               REPORT_VERSION, "kind", kind_name(finding->mistake->kind),
+                               "severity", account->is_error ? "error" : "warning", "message",
+                               text_of(finding->message), "fix", text_of(finding->fix), "program",
+                               text_of(program_invocation_name), "pid", getpid(), "stacks", stacks);
+    size_t size = record ? json_dumpb(record, NULL, 0, JSON_COMPACT) : 0;
+    char *line = size ? own_heap_zeroed(size + 2) : NULL;
+    if (line)
+        line[json_dumpb(record, line, size, JSON_COMPACT)] = '\n';
+    json_decref(record);
+    return line;
+}

@@ -1,0 +1,251 @@
+#include "check/report/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "check/own_heap.h"
+#include "check/report/render.h"
+#include "check/report/suppress.h"
+#include "core/process/runtime.h"
+
+/* Constant once started. The paths are absolute, since the program may change directory. */
+static struct suppressions suppressions;
+static char *report_path, *findings_path;
+static bool coloured, forked;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct counts {
+    unsigned errors, warnings, echoes, suppressed;
+    bool report_is_incomplete;
+} counts;
+
+/* One write, so that the lines of several processes do not mix. */
+static bool write_text(int descriptor, const char *text)
+{
+    for (size_t left = strlen(text); left;) {
+        ssize_t written = write(descriptor, text, left);
+        if (written < 0 && errno != EINTR)
+            return false;
+        text += MAX(written, 0);
+        left -= (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+/* The file is not kept open, since programs close descriptors that they do not know. */
+static bool append(const char *path, const char *text)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return false;
+    bool ok = write_text(descriptor, text);
+    return close(descriptor) == 0 && ok;
+}
+
+static bool prepare_file(const char *given, char **path, char *why, size_t why_size)
+{
+    if (!given)
+        return true;
+    char *directory = given[0] == '/' ? NULL : getcwd(NULL, 0);
+    size_t size = (directory ? strlen(directory) : 0) + strlen(given) + 2;
+    *path = own_heap_resize(*path, size);
+    snprintf(*path, size, "%s%s%s", directory ? directory : "", directory ? "/" : "", given);
+    free(directory);
+    if (append(*path, ""))
+        return true;
+    snprintf(why, why_size, "cannot write findings to \"%s\": %s", given, strerror(errno));
+    return false;
+}
+
+static void record(const char *path, const char *line)
+{
+    if (!path || append(path, line) || counts.report_is_incomplete)
+        return;
+    counts.report_is_incomplete = true;
+    dprintf(STDERR_FILENO, "belay: cannot write findings to \"%s\": %s\n", path, strerror(errno));
+}
+
+/* For `belay check`, which counts the lines. */
+static void record_error(const char *name)
+{
+    char entry[64];
+    snprintf(entry, sizeof(entry), "%d %s\n", getpid(), name);
+    record(findings_path, entry);
+}
+
+static bool wants_colour(void)
+{
+    const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0) &&
+           !(refusal && *refusal);
+}
+
+bool report_start(char *why, size_t why_size)
+{
+    const struct options *options = &runtime.options;
+    coloured = wants_colour();
+    /* A process of another user cannot reach `belay check`, nor can one that outlives it. */
+    if (!prepare_file(options->findings, &findings_path, NULL, 0)) {
+        free(findings_path);
+        findings_path = NULL;
+    }
+    if ((!options->suppress ||
+         suppressions_load(options->suppress, &suppressions, why, why_size)) &&
+        prepare_file(options->report, &report_path, why, why_size))
+        return true;
+    record_error("unchecked");
+    return false;
+}
+
+static bool is_runtime_start_up(const struct frame *frame)
+{
+    return strncmp(frame->module, "libc.so", strlen("libc.so")) == 0 ||
+           strcmp(frame->module, "libbelay.so") == 0 || strcmp(frame->function, "_start") == 0;
+}
+
+static bool is_in_own_header(const struct frame *frame)
+{
+    return strstr(frame->file, "include/belay/") || strstr(frame->file, "include/ascendc/") ||
+           strstr(frame->file, "/tikcfw/");
+}
+
+static void add_frames(struct trace *trace, const void *return_address)
+{
+    const struct frame *frames;
+    size_t count = symbols_resolve(return_address, &frames);
+    for (size_t i = 0; i < count && trace->count < TRACE_MAX_FRAMES; i++)
+        if (!is_in_own_header(&frames[i]))
+            trace->frames[trace->count++] = &frames[i];
+}
+
+static void resolve(const struct site *site, struct trace *trace)
+{
+    if (site->pc)
+        add_frames(trace, site->pc);
+    for (size_t i = 0; site->stack && i < site->stack->depth; i++)
+        add_frames(trace, site->stack->frames[i]);
+    while (trace->count > 1 && is_runtime_start_up(trace->frames[trace->count - 1]))
+        trace->count--;
+}
+
+static bool is_suppressed(const struct account *account)
+{
+    const struct finding *finding = account->finding;
+    enum finding_kind kind = finding->mistake->kind;
+    for (size_t i = 0; i < finding->site_count; i++) {
+        struct frame call = {0};
+        if (finding->sites[i].call)
+            snprintf(call.function, sizeof(call.function), "%s", finding->sites[i].call);
+        if (suppressions_match(&suppressions, kind, &call))
+            return true;
+        for (size_t j = 0; j < account->traces[i].count; j++)
+            if (suppressions_match(&suppressions, kind, account->traces[i].frames[j]))
+                return true;
+    }
+    return false;
+}
+
+static void write_account(const struct account *account)
+{
+    char *text = render_text(account, coloured);
+    write_text(STDERR_FILENO, text ? text : account->finding->message);
+    free(text);
+    if (account->cause_number)
+        return;
+
+    char *line = report_path ? render_json(account) : NULL;
+    if (line)
+        record(report_path, line);
+    free(line);
+    if (account->is_error)
+        record_error(kind_name(account->finding->mistake->kind));
+}
+
+static void publish_locked(const struct finding *finding)
+{
+    struct mistake *mistake = finding->mistake;
+    struct account *account = &(struct account){.finding = finding};
+    account->is_error = runtime.options.strict || kind_is_error(mistake->kind);
+    account->cause_number = finding->cause ? finding->cause->number : 0;
+    for (size_t i = 0; i < finding->site_count; i++)
+        resolve(&finding->sites[i], &account->traces[i]);
+
+    if (is_suppressed(account) || (finding->cause && finding->cause->suppressed)) {
+        mistake->suppressed = true;
+        counts.suppressed++;
+    } else {
+        ++*(account->cause_number ? &counts.echoes
+            : account->is_error   ? &counts.errors
+                                  : &counts.warnings);
+        mistake->number =
+            account->cause_number ? account->cause_number : counts.errors + counts.warnings;
+        write_account(account);
+    }
+}
+
+static void *publish(void *finding)
+{
+    symbols_prepare_thread();
+    pthread_mutex_lock(&mutex);
+    publish_locked(finding);
+    pthread_mutex_unlock(&mutex);
+    return NULL;
+}
+
+/* libdw needs more stack than a kernel's block or a signal handler has. */
+static bool publish_on_own_thread(const struct finding *finding)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    pthread_attr_setstacksize(&attributes, 8 << 20);
+    bool started = pthread_create(&thread, &attributes, publish, (void *)finding) == 0;
+    pthread_attr_destroy(&attributes);
+    if (started)
+        pthread_join(thread, NULL);
+    return started;
+}
+
+void report_publish(const struct finding *finding)
+{
+    int saved_errno = errno;
+    own_heap_make_room();
+    symbols_load();
+    if (forked || !publish_on_own_thread(finding))
+        publish((void *)finding);
+    errno = saved_errno;
+}
+
+bool report_close(const char *note)
+{
+    finding_await_publication();
+    pthread_mutex_lock(&mutex);
+    struct totals totals = {counts.errors, counts.warnings, finding_repeat_count(), counts.echoes,
+                            counts.suppressed};
+    pthread_mutex_unlock(&mutex);
+
+    /* Most forked children never come near the runtime. */
+    char *text = forked && !totals.errors && !totals.warnings
+                     ? NULL
+                     : render_totals(&totals, note, coloured);
+    if (text)
+        write_text(STDERR_FILENO, text);
+    free(text);
+    return totals.errors > 0;
+}
+
+void report_restart(void)
+{
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    counts = (struct counts){0};
+    forked = true;
+}

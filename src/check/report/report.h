@@ -1,0 +1,20 @@
+/* Where findings go: standard error, --report, the command's count, and the exit status. */
+#pragma once
+
+#include "check/report/finding.h"
+
+enum {
+    REPORT_EXIT_STATUS = 66
+};
+
+/* Reads the suppressions and makes sure that the report can be written. */
+bool report_start(char *why, size_t why_size);
+
+/* Without the checker's lock. Returns when the finding is written. */
+void report_publish(const struct finding *finding);
+
+/* Prints the closing count, after `note` unless that is NULL. Returns whether there were errors. */
+bool report_close(const char *note);
+
+/* In a forked child: only its own findings count. */
+void report_restart(void);

@@ -1,6 +1,0 @@
-/* `belay info`: the version, the virtual devices, and what this host lets Belay detect. */
-#pragma once
-
-#include "cli/cli.h"
-
-void info_print(const struct setup *setup);

@@ -1,0 +1,254 @@
+#include "core/kernel/block.h"
+
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fiber.h"
+#include "core/kernel/grid.h"
+#include "core/kernel/kernel.h"
+#include "core/memory/fault.h"
+#include "core/memory/region.h"
+#include "core/process/hooks.h"
+
+/* A core has 32 KiB, but unoptimised and sanitized host code needs far more. */
+#define STACK_SIZE ((size_t)1 << 20)
+
+_Thread_local struct block *current_block;
+__thread int64_t belay_block_idx;
+__thread int64_t belay_block_num;
+__thread int32_t belay_core_type;
+
+/* Each thread keeps the blocks that it has finished with, so that a launch maps no memory. */
+struct spares {
+    struct list blocks;
+    void *signal_stack;
+};
+
+static _Thread_local struct spares *spares;
+static pthread_key_t spares_key;
+
+static void free_block(struct block *block)
+{
+    if (block->extension)
+        block->extension->destroy(block->extension);
+    fiber_destroy(block->fiber);
+    free(block);
+}
+
+static void free_spares(void *argument)
+{
+    struct spares *own = argument;
+    list_for_each (struct block, block, &own->blocks, link)
+        free_block(block);
+    fault_release_thread(own->signal_stack);
+    free(own);
+    spares = NULL;
+}
+
+static void create_spares_key(void)
+{
+    pthread_key_create(&spares_key, free_spares);
+}
+
+static bool prepare_thread(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_spares_key);
+    if (!(spares = malloc(sizeof *spares)))
+        return false;
+    list_init(&spares->blocks);
+    spares->signal_stack = fault_prepare_thread();
+    pthread_setspecific(spares_key, spares);
+    return true;
+}
+
+static struct block *take_spare(void)
+{
+    if (unlikely(!spares) && !prepare_thread())
+        return NULL;
+    struct block *block = list_first(struct block, &spares->blocks, link);
+    if (likely(block)) {
+        list_remove(&block->link);
+    } else if ((block = calloc(1, sizeof *block)) && !(block->fiber = fiber_create(STACK_SIZE))) {
+        free(block);
+        return NULL;
+    }
+    return block;
+}
+
+struct block *block_acquire(struct grid *grid, uint32_t instance)
+{
+    struct block *block = take_spare();
+    if (!block)
+        return NULL;
+    uint32_t instances = block_instances(grid->kernel), cubes = grid->kernel->cube_share;
+    uint32_t rank = instance % instances;
+    block->grid = grid;
+    block->index = grid->first_block + instance / instances;
+    block->core = rank < cubes ? BELAY_CUBE_CORE : BELAY_VECTOR_CORE;
+    block->sub_index = rank < cubes ? rank : rank - cubes;
+    block->state = BLOCK_NEW;
+    block->wait.counter = NULL;
+    block->fault.signal = 0;
+    return block;
+}
+
+void block_release(struct block *block)
+{
+    struct block_extension *extension = block->extension;
+    if (extension && extension->in_use) {
+        extension->end(extension, block->state == BLOCK_COMPLETED);
+        extension->in_use = false;
+    }
+    if (block->state == BLOCK_STARTED)
+        free_block(block); /* its stack is in the middle of a kernel */
+    else
+        list_prepend(&spares->blocks, &block->link);
+}
+
+const char *block_place(const struct block *block, const struct belay_call *call,
+                        char text[BLOCK_PLACE_MAX])
+{
+    const struct belay_kernel *kernel = block->grid->kernel;
+    char core[32] = "";
+    if (block_instances(kernel) > 1)
+        snprintf(core, sizeof core, " (%s core %u)",
+                 block->core == BELAY_CUBE_CORE ? "cube" : "vector", block->sub_index);
+    int length = snprintf(text, BLOCK_PLACE_MAX, "kernel %.200s, block %u%s", kernel->name,
+                          block->index, core);
+    if (call && call->name) {
+        /* The end of a long path says more than its beginning. */
+        size_t file_length = strlen(call->file);
+        snprintf(text + length, (size_t)(BLOCK_PLACE_MAX - length), ": %.40s at %s:%u", call->name,
+                 call->file + (file_length > 180 ? file_length - 180 : 0), call->line);
+    }
+    return text;
+}
+
+/* Faults. */
+
+/* Returns the kind of finding that it is. */
+static enum finding_kind describe_bad_address(const struct block *block, char *text, size_t size)
+{
+    const struct grid *grid = block->grid;
+    const void *address = kernel_unseal(block->fault.address);
+    /* The CPU gives no address for one that is malformed, as a sanitizer makes a sealed one. */
+    if (block->fault.code == SI_KERNEL && grid->sealed_argument)
+        address = grid->sealed_argument;
+    struct region_text why;
+    enum region_fault fault = REGION_OK;
+    if (fiber_guard_contains(block->fiber, (uintptr_t)address)) {
+        snprintf(text, size, "overflowed its stack");
+    } else if (block->fault.code == SI_KERNEL && !address) {
+        snprintf(text, size, "used a wild pointer");
+    } else if ((uintptr_t)address < 4096) {
+        snprintf(text, size, "used a null pointer (address %#zx)", (size_t)address);
+    } else if (grid->device && (address != block->fault.address || region_find(address)) &&
+               (fault = region_check(grid->device->id, address, 1,
+                                     REGION_BY_TASK | REGION_BY_KERNEL | REGION_WRITE, &why))) {
+        snprintf(text, size, "used memory that it may not: %s", why.text);
+    } else {
+        snprintf(text, size, "used the invalid address %p", address);
+    }
+    return fault == REGION_FAULT_FREED            ? FINDING_USE_AFTER_FREE
+           : fault == REGION_FAULT_NO_PEER_ACCESS ? FINDING_PEER_ACCESS
+                                                  : FINDING_KERNEL;
+}
+
+static COLD void report_signal(struct block *block)
+{
+    char cause[sizeof(struct region_text) + 64], place[BLOCK_PLACE_MAX];
+    enum finding_kind kind = FINDING_KERNEL;
+    if (block->fault.signal == SIGSEGV || block->fault.signal == SIGBUS)
+        kind = describe_bad_address(block, cause, sizeof cause);
+    else
+        snprintf(cause, sizeof cause, "%s",
+                 block->fault.signal == SIGFPE ? "divided an integer by zero"
+                                               : "reached a trap or an illegal instruction");
+    block_place(block, NULL, place);
+    const char *as_return_address = (const char *)block->fault.pc + 1;
+    report_finding_at(kind, as_return_address, "%s %s", place, cause);
+    Dl_info module = {.dli_fname = "?"};
+    dladdr(block->fault.pc, &module);
+    grid_fail(block->grid, grid_exception_code(block->grid), "%s %s (in the code at %s+%#zx)",
+              place, cause, basename(module.dli_fname),
+              (size_t)((uintptr_t)block->fault.pc - (uintptr_t)module.dli_fbase));
+}
+
+void block_end_by_signal(struct block *block, const siginfo_t *info, void *context)
+{
+    block->fault.signal = info->si_signo;
+    block->fault.code = info->si_code;
+    block->fault.address = info->si_addr;
+    block->fault.pc = (const void *)signal_context_pc(context);
+    fiber_abandon_after_signal(block->fiber, context);
+}
+
+NO_TSAN void block_end_if_interrupted(struct block *block, void *context)
+{
+    /* Read plainly, since even an atomic load would enter TSan. grid_interrupt wrote them. */
+    uintptr_t begin = *(volatile uintptr_t *)&block->grid->code_begin;
+    uintptr_t end = *(volatile uintptr_t *)&block->grid->code_end;
+    uintptr_t pc = signal_context_pc(context);
+    if (pc >= begin && pc < end)
+        fiber_abandon_after_signal(block->fiber, context);
+}
+
+void block_quit(struct block *block)
+{
+    fiber_abandon(block->fiber);
+}
+
+void block_fail(struct block *block, aclError code, const struct belay_call *call,
+                const char *format, ...)
+{
+    char cause[ERROR_SENTENCE_MAX], place[BLOCK_PLACE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    grid_fail(block->grid, code, "%s %s", block_place(block, call, place), cause);
+    block_quit(block);
+}
+
+void block_fail_no_memory(struct block *block)
+{
+    block_fail(block, ACL_ERROR_RT_MEMORY_ALLOCATION, NULL, "found the host out of memory");
+}
+
+/* Running. */
+
+static void block_main(void *argument)
+{
+    struct block *block = argument;
+    block->grid->kernel->entry(block->grid->args);
+    block->state = BLOCK_COMPLETED;
+}
+
+bool block_run(struct block *block)
+{
+    belay_block_idx = block->index;
+    belay_block_num = block->grid->blocks;
+    belay_core_type = (int32_t)block->core;
+    current_block = block;
+    bool is_new = block->state == BLOCK_NEW;
+    block->state = BLOCK_STARTED;
+    bool ended = is_new ? fiber_start(block->fiber, block_main, block) : fiber_resume(block->fiber);
+    current_block = NULL;
+    belay_core_type = BELAY_NO_CORE;
+
+    if (unlikely(ended && block->state != BLOCK_COMPLETED)) {
+        block->state = BLOCK_FAILED;
+        if (block->fault.signal)
+            report_signal(block);
+    }
+    return ended;
+}
+
+void block_suspend(struct block *block)
+{
+    fiber_yield(block->fiber);
+}

@@ -1,0 +1,333 @@
+#include "core/kernel/grid.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/code.h"
+#include "core/memory/fault.h"
+#include "core/process/hooks.h"
+#include "core/process/runtime.h"
+#include "core/stream/parallel.h"
+
+enum {
+    COUNTER_BUCKETS = 251,
+};
+
+/* After one block has failed, how long the others get between attempts to interrupt them. */
+#define INTERRUPT_PERIOD (20 * MILLISECOND)
+
+struct counter {
+    uint64_t key;
+    _Atomic uint64_t value;
+    struct counter *next;
+};
+
+struct grid_lane {
+    struct grid *grid;
+    pthread_t thread;
+    struct list link;
+    struct list waiting; /* its suspended blocks */
+};
+
+static bool uses_cube_cores(const struct grid *grid)
+{
+    return grid->kernel->cube_share || chip_is(CHIP_310P);
+}
+
+aclError grid_exception_code(const struct grid *grid)
+{
+    return uses_cube_cores(grid) ? ACL_ERROR_RT_AICORE_EXCEPTION
+                                 : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION;
+}
+
+aclError grid_timeout_code(const struct grid *grid)
+{
+    return uses_cube_cores(grid) ? ACL_ERROR_RT_AICORE_TIMEOUT : ACL_ERROR_RT_VECTOR_CORE_TIMEOUT;
+}
+
+unsigned grid_npu_arch(const struct grid *grid)
+{
+    return grid->kernel->npu_arch ? grid->kernel->npu_arch : runtime.chip->family->npu_arch;
+}
+
+void grid_init(struct grid *grid, const struct belay_kernel *kernel, uint32_t blocks,
+               uint32_t first_block, struct device *device)
+{
+    memset(grid, 0, offsetof(struct grid, failure_text));
+    grid->kernel = kernel;
+    grid->device = device;
+    grid->blocks = blocks;
+    grid->first_block = first_block;
+    grid->instances = blocks * block_instances(kernel);
+    grid->resident_blocks =
+        uses_cube_cores(grid) ? runtime.chip->ai_cores : runtime.chip->vector_cores;
+    if (kernel->cube_share > 1 || (!kernel->cube_share && kernel->vector_share > 1))
+        grid->resident_blocks /= 2;
+    grid->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    grid->runner = pthread_self();
+    list_init(&grid->lanes);
+}
+
+static void announce_change_locked(struct grid *grid)
+{
+    grid->idle_lanes = 0;
+    store_relaxed(&grid->changes, load_relaxed(&grid->changes) + 1);
+    if (grid->sleeping_lanes)
+        futex_wake_all(&grid->changes);
+}
+
+static void await_change_locked(struct grid *grid, uint64_t deadline)
+{
+    uint32_t seen = grid->changes;
+    grid->sleeping_lanes++;
+    pthread_mutex_unlock(&grid->mutex);
+    while (grid->changes == seen && (deadline == FOREVER || clock_now() < deadline))
+        futex_wait(&grid->changes, seen, deadline);
+    pthread_mutex_lock(&grid->mutex);
+    grid->sleeping_lanes--;
+}
+
+/* Failing. */
+
+void grid_fail(struct grid *grid, aclError code, const char *format, ...)
+{
+    pthread_mutex_lock(&grid->mutex);
+    if (!grid->failure) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(grid->failure_text, sizeof grid->failure_text, format, arguments);
+        va_end(arguments);
+        grid->failure = code;
+        announce_change_locked(grid);
+    }
+    pthread_mutex_unlock(&grid->mutex);
+}
+
+void grid_interrupt(struct grid *grid)
+{
+    if (!grid->code_end) {
+        struct code_segment code = code_segment_of((uintptr_t)grid->kernel->entry);
+        grid->code_begin = code.begin;
+        grid->code_end = code.end;
+    }
+    if (grid->instances == 1)
+        fault_interrupt(grid->runner);
+    pthread_mutex_lock(&grid->mutex);
+    list_for_each (struct grid_lane, lane, &grid->lanes, link)
+        fault_interrupt(lane->thread);
+    pthread_mutex_unlock(&grid->mutex);
+}
+
+/* Counters. */
+
+static struct counter *find_counter_locked(struct grid *grid, uint64_t key)
+{
+    if (!grid->counters && !(grid->counters = calloc(COUNTER_BUCKETS, sizeof(struct counter *))))
+        return NULL;
+    struct counter **link = &grid->counters[key % COUNTER_BUCKETS];
+    while (*link && (*link)->key != key)
+        link = &(*link)->next;
+    if (!*link && (*link = calloc(1, sizeof **link)))
+        (*link)->key = key;
+    return *link;
+}
+
+static struct counter *find_counter(struct block *block, uint64_t key)
+{
+    pthread_mutex_lock(&block->grid->mutex);
+    struct counter *counter = find_counter_locked(block->grid, key);
+    pthread_mutex_unlock(&block->grid->mutex);
+    if (!counter)
+        block_fail_no_memory(block);
+    return counter;
+}
+
+static void free_counters(struct counter **buckets)
+{
+    for (size_t i = 0; i < COUNTER_BUCKETS; i++)
+        for (struct counter *counter = buckets[i], *next; counter; counter = next) {
+            next = counter->next;
+            free(counter);
+        }
+    free(buckets);
+}
+
+static void announce_change(struct grid *grid)
+{
+    pthread_mutex_lock(&grid->mutex);
+    announce_change_locked(grid);
+    pthread_mutex_unlock(&grid->mutex);
+}
+
+uint64_t grid_count(struct block *block, uint64_t key)
+{
+    uint64_t value = ++find_counter(block, key)->value;
+    announce_change(block->grid);
+    return value;
+}
+
+static bool is_ready(const struct block *block)
+{
+    return !block->wait.counter || *block->wait.counter >= block->wait.target;
+}
+
+void grid_await(struct block *block, const struct belay_call *call, uint64_t key, uint64_t target)
+{
+    block->wait = (struct block_wait){&find_counter(block, key)->value, target, call};
+    if (!is_ready(block))
+        block_suspend(block);
+    block->wait.counter = NULL;
+}
+
+void grid_give_way(struct block *block)
+{
+    struct grid *grid = block->grid;
+    if (load_relaxed(&grid->next_instance) < grid->instances || load_relaxed(&grid->suspended))
+        block_suspend(block);
+}
+
+/* Lanes. */
+
+/* As on hardware, a block that finds every core taken waits until one comes free. */
+static bool may_start_block(const struct grid_lane *lane)
+{
+    const struct grid *grid = lane->grid;
+    return load_relaxed(&grid->next_instance) < grid->instances &&
+           (list_is_empty(&lane->waiting) ||
+            grid->suspended < grid->resident_blocks * block_instances(grid->kernel));
+}
+
+static void start_block(struct grid_lane *lane)
+{
+    struct grid *grid = lane->grid;
+    uint32_t instance = grid->next_instance++;
+    if (instance >= grid->instances)
+        return;
+    struct block *block = block_acquire(grid, instance);
+    if (!block) {
+        grid_fail(grid, ACL_ERROR_RT_MEMORY_ALLOCATION,
+                  "the host has no memory for the stack of kernel %s", grid->kernel->name);
+    } else if (block_run(block)) {
+        block_release(block);
+    } else {
+        grid->suspended++;
+        list_append(&lane->waiting, &block->link);
+    }
+}
+
+static bool resume_ready_blocks(struct grid_lane *lane)
+{
+    bool any = false;
+    list_for_each (struct block, block, &lane->waiting, link) {
+        if (lane->grid->failure || !is_ready(block))
+            continue;
+        any = true;
+        if (block_run(block)) {
+            list_remove(&block->link);
+            block_release(block);
+            lane->grid->suspended--;
+            announce_change(lane->grid);
+        }
+    }
+    return any;
+}
+
+static bool has_work(const struct grid_lane *lane)
+{
+    list_for_each (struct block, block, &lane->waiting, link)
+        if (is_ready(block))
+            return true;
+    return lane->grid->failure || may_start_block(lane);
+}
+
+/* When every lane is here at once, nothing can ever change. */
+static void idle(struct grid_lane *lane)
+{
+    struct grid *grid = lane->grid;
+    bool is_stuck = false;
+    pthread_mutex_lock(&grid->mutex);
+    if (!has_work(lane)) {
+        is_stuck = ++grid->idle_lanes == grid->lane_count;
+        if (!is_stuck)
+            await_change_locked(grid, FOREVER);
+    }
+    pthread_mutex_unlock(&grid->mutex);
+    if (!is_stuck)
+        return;
+    const struct block *block = list_first(struct block, &lane->waiting, link);
+    char place[BLOCK_PLACE_MAX];
+    grid_fail(grid, grid_timeout_code(grid), "%s waits for ever: %s",
+              block_place(block, block->wait.call, place),
+              grid->next_instance < grid->instances
+                  ? "every core holds a waiting block, so the remaining blocks cannot start"
+                  : "every other block has ended or waits too");
+    report_finding_at(FINDING_KERNEL, block->wait.call->pc, "%s", grid->failure_text);
+}
+
+/* A block may be spinning on something that the failed one was to do, so one lane stays behind. */
+static void leave(struct grid_lane *lane)
+{
+    struct grid *grid = lane->grid;
+    pthread_mutex_lock(&grid->mutex);
+    list_remove(&lane->link);
+    grid->lane_count--;
+    announce_change_locked(grid);
+    while (grid->failure && grid->lane_count) {
+        await_change_locked(grid, deadline_after(INTERRUPT_PERIOD));
+        pthread_mutex_unlock(&grid->mutex);
+        grid_interrupt(grid);
+        pthread_mutex_lock(&grid->mutex);
+    }
+    pthread_mutex_unlock(&grid->mutex);
+}
+
+static void work(struct grid_lane *lane)
+{
+    list_init(&lane->waiting);
+    while (!lane->grid->failure) {
+        if (may_start_block(lane))
+            start_block(lane);
+        else if (list_is_empty(&lane->waiting))
+            break;
+        else if (!resume_ready_blocks(lane))
+            idle(lane);
+    }
+    list_for_each (struct block, block, &lane->waiting, link) {
+        list_remove(&block->link);
+        block_release(block);
+    }
+}
+
+static void run_lane(void *context, size_t index)
+{
+    (void)index;
+    struct grid *grid = context;
+    if (load_relaxed(&grid->next_instance) >= grid->instances)
+        return;
+    struct grid_lane lane = {.grid = grid, .thread = pthread_self()};
+    pthread_mutex_lock(&grid->mutex);
+    list_append(&grid->lanes, &lane.link);
+    grid->lane_count++;
+    pthread_mutex_unlock(&grid->mutex);
+    work(&lane);
+    leave(&lane);
+}
+
+aclError grid_run(struct grid *grid)
+{
+    if (grid->instances == 1) {
+        grid->lane_count = 1;
+        work(&(struct grid_lane){.grid = grid});
+    } else {
+        parallel_run(MIN(parallel_width(), MIN(grid->instances, grid->resident_blocks)), run_lane,
+                     grid);
+    }
+    if (grid->extension)
+        grid->extension->finish(grid->extension, grid);
+    if (grid->counters)
+        free_counters(grid->counters);
+    return grid->failure;
+}

@@ -1,0 +1,108 @@
+#include "core/memory/sharing/import.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/memory/arena.h"
+#include "core/process/error.h"
+#include "core/process/hooks.h"
+#include "core/stream/device.h"
+
+/* An import covers granules borrowed from an arena, and its span owns the lease. Afterwards the
+ * arena's own pages go back, so a stale pointer stays recognisable and never hits a hole. */
+
+static void end_lease(const struct share_lease *lease)
+{
+    if (lease->file >= 0)
+        close(lease->file);
+    share_lease_return(lease);
+}
+
+static void uncover_locked(struct span *span)
+{
+    const struct chunk *chunk = span->chunk;
+    if (pages_map(span->base, span->size, chunk->file, (size_t)(span->base - chunk->base),
+                  chunk->second_view ? PAGES_HOST : PAGES_DEVICE))
+        arena_return_locked(span);
+}
+
+static void recycle(struct region *region)
+{
+    struct share_lease *lease = region->span->owner;
+    uncover_locked(region->span);
+    end_lease(lease);
+    free(lease);
+}
+
+static struct span_family family = {.recycle_locked = recycle};
+
+/* NULL with errno set. */
+static struct region *map_locked(struct share_lease *lease, const struct region_spec *spec)
+{
+    enum page_use use = spec->kind == REGION_DEVICE ? PAGES_DEVICE : PAGES_HOST;
+    size_t lead = lease->offset % pages_host_size();
+    size_t size = align_up(lead + spec->size, pages_host_size());
+    struct span *span = arena_take_locked(use, &family, size);
+    if (!span)
+        return NULL;
+    if (!pages_map(span->base, size, lease->file, lease->offset - lead, use)) {
+        int error = errno;
+        uncover_locked(span);
+        errno = error;
+        return NULL;
+    }
+    span->owner = lease;
+    region_begin_locked(&span->records[0], spec, span->base + lead, 0);
+    return &span->records[0];
+}
+
+aclError import_map(const struct share_lease *lease, struct region_spec spec, bool keeps_file,
+                    struct region **out)
+{
+    spec.flags |= REGION_IMPORTED;
+    spec.requested = lease->terms.size;
+    spec.size = align_up(spec.requested, 32);
+    struct share_lease *kept = malloc(sizeof *kept);
+    if (kept) {
+        *kept = *lease;
+        memory_lock_and_reclaim();
+        *out = map_locked(kept, &spec);
+        if (*out && !keeps_file) {
+            close(kept->file);
+            kept->file = -1;
+        }
+        memory_unlock();
+    }
+    if (kept && *out) {
+        observe(region_created, *out);
+        return ACL_SUCCESS;
+    }
+    int error = errno;
+    free(kept);
+    end_lease(lease);
+    return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot map the imported memory: %s",
+                pages_explain(error));
+}
+
+int import_owner(const struct share_lease *lease, int importer, bool enables_peer)
+{
+    for (int owner = 0; owner < device_count; owner++) {
+        if (devices[owner].logic_id != lease->terms.physical_device)
+            continue;
+        if (enables_peer && owner != importer)
+            devices[importer].peers |= UINT64_C(1) << owner;
+        return owner;
+    }
+    return importer;
+}
+
+struct backing region_backing(const struct region *region)
+{
+    if (region->flags & REGION_IMPORTED) {
+        const struct share_lease *lease = region->span->owner;
+        return (struct backing){lease->file, lease->offset};
+    }
+    const struct chunk *chunk = region->span->chunk;
+    return (struct backing){chunk->file, (size_t)(region->base - chunk->base)};
+}

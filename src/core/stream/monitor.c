@@ -1,0 +1,157 @@
+#include "core/stream/monitor.h"
+
+#include "core/stream/holdback.h"
+#include "core/stream/workers.h"
+
+/* The longest that quick work lies unnoticed. Shorter ticks would cost a busy process over 1%. */
+#define TICK (500 * MICROSECOND)
+
+static struct {
+    /* Read at every submit; it changes only when the process falls idle or wakes. */
+    _Alignas(CACHE_LINE) atomic_bool ticking;
+    _Atomic uint32_t signals;
+
+    _Alignas(CACHE_LINE) pthread_mutex_t mutex;
+    bool started;
+    struct list posts;
+    struct list alarms;
+} monitor = {
+    .mutex = PTHREAD_MUTEX_INITIALIZER,
+    .posts = LIST_INIT(monitor.posts),
+    .alarms = LIST_INIT(monitor.alarms),
+};
+
+static _Thread_local struct guard_post *own_post;
+
+void monitor_add_post(struct guard_post *post)
+{
+    own_post = post;
+    pthread_mutex_lock(&monitor.mutex);
+    list_append(&monitor.posts, &post->link);
+    pthread_mutex_unlock(&monitor.mutex);
+}
+
+void monitor_remove_post(struct guard_post *post)
+{
+    pthread_mutex_lock(&monitor.mutex);
+    list_remove(&post->link);
+    pthread_mutex_unlock(&monitor.mutex);
+}
+
+static void station(struct watchdog *watchdog)
+{
+    spin_lock(&own_post->lock);
+    own_post->watchdog = watchdog;
+    spin_unlock(&own_post->lock);
+}
+
+void watchdog_arm(struct watchdog *watchdog, struct stream *stream)
+{
+    watchdog->stream = stream;
+    watchdog->deadline = 0;
+    station(watchdog);
+}
+
+void watchdog_disarm(struct watchdog *watchdog)
+{
+    (void)watchdog;
+    station(NULL);
+}
+
+static void check_watchdog(struct watchdog *watchdog, uint64_t now)
+{
+    if (!watchdog->deadline)
+        watchdog->deadline = now + MIN(watchdog->timeout, FOREVER - now);
+    aclError why = stream_interruption(watchdog->stream);
+    if (!why && now >= watchdog->deadline)
+        why = ACL_ERROR_RT_TASK_TIMEOUT;
+    if (why)
+        watchdog->bite(watchdog, why);
+}
+
+void monitor_set_alarm(struct stream *stream, uint64_t when)
+{
+    pthread_mutex_lock(&monitor.mutex);
+    stream->parking.alarm = when;
+    if (!stream->parking.has_alarm)
+        list_append(&monitor.alarms, &stream->parking.alarm_link);
+    stream->parking.has_alarm = true;
+    pthread_mutex_unlock(&monitor.mutex);
+    monitor_rouse();
+}
+
+void monitor_clear_alarm(struct stream *stream)
+{
+    pthread_mutex_lock(&monitor.mutex);
+    list_remove(&stream->parking.alarm_link);
+    stream->parking.has_alarm = false;
+    pthread_mutex_unlock(&monitor.mutex);
+}
+
+/* Returns when the next alarm is due. */
+static uint64_t make_rounds(uint64_t now)
+{
+    uint64_t next = FOREVER;
+    pthread_mutex_lock(&monitor.mutex);
+    list_for_each (struct guard_post, post, &monitor.posts, link) {
+        spin_lock(&post->lock);
+        if (post->watchdog)
+            check_watchdog(post->watchdog, now);
+        spin_unlock(&post->lock);
+    }
+    list_for_each (struct stream, stream, &monitor.alarms, parking.alarm_link) {
+        if (stream->parking.alarm <= now)
+            stream_resume(stream);
+        next = MIN(next, MAX(stream->parking.alarm, now + TICK));
+    }
+    pthread_mutex_unlock(&monitor.mutex);
+    return next;
+}
+
+void monitor_rouse(void)
+{
+    if (likely(monitor.ticking) || atomic_exchange(&monitor.ticking, true))
+        return;
+    monitor.signals++;
+    futex_wake_all(&monitor.signals);
+}
+
+/* Whoever adds work and then finds `ticking` set knows that the rounds after its clearing see it.
+ */
+static void rest(void)
+{
+    uint32_t signals = monitor.signals;
+    monitor.ticking = false;
+    uint64_t now = clock_now();
+    uint64_t until = MIN(make_rounds(now), schedule_tick(now));
+    if (!scheduler_is_active())
+        futex_wait(&monitor.signals, signals, until);
+    monitor.ticking = true;
+}
+
+static void monitor_main(void *unused)
+{
+    (void)unused;
+    for (bool was_active = false;;) {
+        bool active = scheduler_is_active();
+        /* One quiet tick may be a gap between two calls; two are a lull. */
+        if (!active && !was_active)
+            rest();
+        was_active = active;
+        futex_wait(&monitor.signals, monitor.signals, deadline_after(TICK));
+
+        uint64_t now = clock_now();
+        make_rounds(now);
+        schedule_tick(now);
+        scheduler_tick(now);
+    }
+}
+
+int monitor_start(void)
+{
+    pthread_mutex_lock(&monitor.mutex);
+    int error = monitor.started ? 0 : spawn_thread("belay-monitor", monitor_main, NULL);
+    monitor.started = !error;
+    pthread_mutex_unlock(&monitor.mutex);
+    return error;
+}

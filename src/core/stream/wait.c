@@ -1,0 +1,133 @@
+#include "core/stream/wait.h"
+
+#include "core/process/error.h"
+#include "core/stream/hang.h"
+#include "core/stream/holdback.h"
+#include "core/stream/workers.h"
+
+/* How often a sleeping wait wakes to ask whether it can still end. */
+#define HANG_CHECK_INTERVAL (50 * MILLISECOND)
+
+/* Host threads are few, so they all sleep on one word and each looks again when it changes. */
+static struct {
+    _Alignas(CACHE_LINE) atomic_uint count;
+    _Atomic uint32_t changes;
+    pthread_mutex_t mutex;
+    struct list waits;
+} sleepers = {.mutex = PTHREAD_MUTEX_INITIALIZER, .waits = LIST_INIT(sleepers.waits)};
+
+void wait_wake_all(void)
+{
+    if (!sleepers.count)
+        return;
+    sleepers.changes++;
+    futex_wake_all(&sleepers.changes);
+}
+
+void wait_for_each(void (*visit)(struct wait *wait, void *argument), void *argument)
+{
+    pthread_mutex_lock(&sleepers.mutex);
+    list_for_each (struct wait, wait, &sleepers.waits, link)
+        visit(wait, argument);
+    pthread_mutex_unlock(&sleepers.mutex);
+}
+
+/* Returns whether the wait ended before it was time to sleep. */
+static bool help_and_spin(struct wait *wait, uint64_t deadline)
+{
+    struct spin spin = {0};
+    while (!wait->is_over(wait, false)) {
+        if (scheduler_help(wait->stream))
+            spin = (struct spin){0};
+        else if (!scheduler_spin(&spin))
+            return false;
+        if (deadline != FOREVER && clock_now() >= deadline)
+            return false;
+    }
+    return true;
+}
+
+static enum wait_result sleep_until_over(struct wait *wait, uint64_t deadline, bool is_grace)
+{
+    for (;;) {
+        uint32_t changes = sleepers.changes;
+        if (wait->is_over(wait, true))
+            return WAIT_OVER;
+        uint64_t now = clock_now();
+        if (now >= deadline)
+            return WAIT_EXPIRED;
+        if (scheduler_help(wait->stream))
+            continue;
+        if (scheduler_has_ready())
+            scheduler_notify(true);
+
+        bool polls = wait->external;
+        if (!is_grace) {
+            polls |= schedule_while_waiting(wait);
+            if (deadline == FOREVER && hang_check(wait, now))
+                return WAIT_HUNG;
+        }
+        uint64_t pause = polls ? poll_interval(now - wait->since) : HANG_CHECK_INTERVAL;
+        futex_wait(&sleepers.changes, changes, MIN(deadline, now + pause));
+    }
+}
+
+static enum wait_result await(struct wait *wait, bool is_grace)
+{
+    uint64_t deadline = deadline_after(wait->timeout);
+    if (help_and_spin(wait, deadline))
+        return WAIT_OVER;
+
+    wait->call = call_name();
+    wait->thread_id = this_thread->id;
+    wait->since = clock_now();
+    pthread_mutex_lock(&sleepers.mutex);
+    list_append(&sleepers.waits, &wait->link);
+    sleepers.count++;
+    pthread_mutex_unlock(&sleepers.mutex);
+
+    enum wait_result result = sleep_until_over(wait, deadline, is_grace);
+
+    pthread_mutex_lock(&sleepers.mutex);
+    list_remove(&wait->link);
+    sleepers.count--;
+    pthread_mutex_unlock(&sleepers.mutex);
+    return result;
+}
+
+enum wait_result wait_for(struct wait *wait)
+{
+    if (schedule_holds_work())
+        schedule_before_wait(wait);
+    return await(wait, false);
+}
+
+struct grace {
+    struct wait wait;
+    bool (*is_over)(void *argument);
+    void *argument;
+};
+
+static bool grace_is_over(struct wait *wait, bool will_sleep)
+{
+    (void)will_sleep;
+    struct grace *grace = container_of(wait, struct grace, wait);
+    return grace->is_over(grace->argument);
+}
+
+bool wait_grace(bool (*is_over)(void *argument), void *argument, uint64_t timeout)
+{
+    struct grace grace = {
+        {.is_over = grace_is_over, .timeout = timeout, .external = true}, is_over, argument};
+    return is_over(argument) || (timeout && await(&grace.wait, true) == WAIT_OVER);
+}
+
+aclError wait_parse_timeout(int32_t milliseconds, aclError code, uint64_t *out)
+{
+    *out = milliseconds == -1 ? FOREVER : (uint64_t)milliseconds * MILLISECOND;
+    if (milliseconds > 0 || milliseconds == -1)
+        return ACL_SUCCESS;
+    aclError err = fail(code, "a timeout of %d is not allowed; give milliseconds above 0, or -1",
+                        milliseconds);
+    return milliseconds ? unrecorded(err) : err;
+}

@@ -1,0 +1,38 @@
+/*
+ * Host callbacks. The task posts a delivery to a mailbox, and may park until it has been run. A
+ * mailbox is emptied by a thread of the program's that subscribed, or by a context's own thread.
+ */
+#pragma once
+
+#include "core/stream/stream.h"
+
+enum subscription {
+    SUBSCRIBE_REPORTS,        /* aclrtSubscribeReport */
+    SUBSCRIBE_HOST_FUNCTIONS, /* aclrtSubscribeHostFunc; such a stream may have both kinds */
+};
+
+/* `thread` is a pthread_self() value. */
+aclError callbacks_subscribe(struct stream *stream, uint64_t thread, enum subscription kind);
+aclError callbacks_unsubscribe(struct stream *stream, uint64_t thread);
+
+aclError callback_launch(struct stream *stream, aclrtCallback function, void *argument,
+                         bool blocks);
+aclError host_function_launch(struct stream *stream, aclrtHostFunc function, void *argument);
+
+/* Blocks until something is due for the calling thread, and runs all that is. */
+aclError callbacks_process(uint64_t timeout);
+
+/*
+ * For the end of a host's wait, after which programs tell their threads to stop. Gives one that has
+ * callbacks due a bounded time to enter callbacks_process, unless it has outlasted that before.
+ */
+void callbacks_let_threads_arrive(void);
+
+void callbacks_forget_stream(struct stream *stream);
+void callbacks_forget_context(struct context *context);
+
+/* Whether some callback is running, or due for a thread that is there to run it. */
+bool callbacks_are_being_served(void);
+
+/* Contexts' threads that have a host function to run. They then count as the program's. */
+unsigned busy_host_function_threads(void);

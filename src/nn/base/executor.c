@@ -1,0 +1,182 @@
+#include "nn/base/executor.h"
+
+#include <stdlib.h>
+
+#include "core/process/error.h"
+#include "nn/base/descriptor.h"
+
+struct executor {
+    struct object object;
+    struct operation *operation;
+    atomic_bool repeatable;
+};
+
+static void finish_executor(struct object *object)
+{
+    free(container_of(object, struct executor, object)->operation);
+}
+
+static const struct object_type executor_type = {.name = "executor", .finish = finish_executor};
+
+aclOpExecutor *executor_create(struct operation *operation)
+{
+    struct executor *executor = object_create(&executor_type, sizeof(*executor));
+    if (!executor)
+        return NULL;
+    executor->operation = operation;
+    return executor->object.handle;
+}
+
+static aclnnStatus executor_lookup(aclOpExecutor *handle, aclnnStatus if_null,
+                                   struct executor **out)
+{
+    if (!handle)
+        return fail(if_null, "executor is NULL");
+    if ((*out = object_find(&executor_type, handle)))
+        return ACLNN_SUCCESS;
+    object_refuse(&executor_type, handle, ACLNN_ERR_INNER);
+    return fail(ACLNN_ERR_INNER, "the executor is not a live one; a launch uses its executor up, "
+                                 "unless aclSetAclOpExecutorRepeatable came first");
+}
+
+/* Hardware reads the descriptors as it launches, where a destroyed one is freed memory. */
+static aclnnStatus check_descriptors(const struct operation *operation)
+{
+    for (int i = 0; i < operation->operand_count; i++) {
+        const struct operand *operand = &operation->operands[i];
+        if (operand->descriptor && !object_find(&tensor_type, operand->descriptor))
+            return fail(ACLNN_ERR_INNER_NULLPTR,
+                        "the tensor %s has been destroyed; it must live until the launch returns",
+                        operand->view.name);
+    }
+    return ACLNN_SUCCESS;
+}
+
+aclnnStatus executor_launch(const char *name, const void *workspace, uint64_t workspace_size,
+                            aclOpExecutor *handle, aclrtStream stream_handle)
+{
+    struct executor *executor;
+    aclnnStatus status = executor_lookup(handle, ACLNN_ERR_PARAM_NULLPTR, &executor);
+    if (status)
+        return status;
+    if (!executor->repeatable && object_retire(&executor->object))
+        return ACLNN_ERR_INNER;
+    if (workspace_size && !workspace)
+        return fail(ACLNN_ERR_PARAM_NULLPTR, "workspace is NULL, but workspaceSize is not 0");
+    if ((status = check_descriptors(executor->operation)))
+        return status;
+    /* The runtime's own sentence names the cause. */
+    struct stream *stream;
+    if (stream_lookup(stream_handle, &stream) ||
+        operation_submit(executor->operation, name, stream))
+        return ACLNN_ERR_RUNTIME_ERROR;
+    return ACLNN_SUCCESS;
+}
+
+aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor)
+{
+    struct executor *object;
+    const aclnnStatus status = executor_lookup(executor, ACLNN_ERR_INNER_NULLPTR, &object);
+    if (!status)
+        object->repeatable = true;
+    return status;
+}
+
+aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor *executor)
+{
+    struct executor *object;
+    const aclnnStatus status = executor_lookup(executor, ACLNN_ERR_INNER_NULLPTR, &object);
+    return status ? status : object_retire(&object->object) ? ACLNN_ERR_INNER : ACLNN_SUCCESS;
+}
+
+/* Moving operands. */
+
+struct place {
+    unsigned roles; /* inputs count before outputs */
+    size_t index;
+    bool by_parameter; /* a list counts once, and `member` selects within it */
+    size_t member;
+};
+
+static struct operand *find_operand(struct operation *operation, struct place place)
+{
+    struct operand *const end = operation->operands + operation->operand_count;
+    size_t index = 0;
+    for (unsigned role = IN; role <= OUT; role <<= 1) {
+        for (struct operand *operand = operation->operands; operand < end; operand++) {
+            const bool continues_list =
+                operand > operation->operands && operand[-1].parameter == operand->parameter;
+            if (!(operand->role & place.roles & role) || !operand->descriptor ||
+                (place.by_parameter && continues_list) || index++ != place.index)
+                continue;
+            const bool has_member = place.member < (size_t)(end - operand) &&
+                                    operand[place.member].parameter == operand->parameter;
+            return has_member ? &operand[place.member] : NULL;
+        }
+    }
+    return NULL;
+}
+
+static aclnnStatus move_operand(aclOpExecutor *handle, struct place place, const void *descriptor,
+                                void *address)
+{
+    struct executor *executor;
+    struct tensor *tensor;
+    if (!descriptor)
+        return fail(ACLNN_ERR_INNER_NULLPTR, "the tensor is NULL");
+    aclnnStatus status = executor_lookup(handle, ACLNN_ERR_INNER_NULLPTR, &executor);
+    if (status || (status = descriptor_lookup(&tensor_type, descriptor, &tensor)))
+        return status;
+    struct operation *operation = executor->operation;
+    const struct operand *found = find_operand(operation, place);
+    if (!found)
+        return fail(ACLNN_ERR_PARAM_INVALID, "the operator has no such operand at index %zu",
+                    place.index);
+    /* One descriptor may stand in several places, as that of an in-place operand does. */
+    const void *former = found->descriptor;
+    for (int i = 0; i < operation->operand_count; i++) {
+        struct operand *operand = &operation->operands[i];
+        if (operand->descriptor == former) {
+            operand->descriptor = descriptor;
+            operand->view.base = address;
+        }
+    }
+    tensor_set_address(tensor, address);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus move_member(aclOpExecutor *handle, struct place place, aclTensorList *list,
+                               void *address)
+{
+    if (!handle || !list)
+        return fail(ACLNN_ERR_INNER_NULLPTR, "%s is NULL", handle ? "list" : "executor");
+    struct array *members;
+    const aclnnStatus status = descriptor_lookup(&tensor_list_type, list, &members);
+    if (status)
+        return status;
+    if (place.member >= members->count)
+        return fail(ACLNN_ERR_PARAM_INVALID, "relativeIndex is %zu, but the list has %zu members",
+                    place.member, members->count);
+    return move_operand(handle, place, members->items[place.member].handle, address);
+}
+
+#define DEFINE_MOVERS(prefix, Kind, roles)                                                         \
+    aclnnStatus prefix##Set##Kind##TensorAddr(aclOpExecutor *executor, size_t index,               \
+                                              aclTensor *tensor, void *addr)                       \
+    {                                                                                              \
+        return move_operand(executor, (struct place){roles, index, false, 0}, tensor, addr);       \
+    }                                                                                              \
+    aclnnStatus prefix##SetDynamic##Kind##TensorAddr(aclOpExecutor *executor, size_t irIndex,      \
+                                                     size_t relativeIndex, aclTensorList *list,    \
+                                                     void *addr)                                   \
+    {                                                                                              \
+        return move_member(executor, (struct place){roles, irIndex, true, relativeIndex}, list,    \
+                           addr);                                                                  \
+    }
+
+DEFINE_MOVERS(acl, , IN | OUT)
+DEFINE_MOVERS(acl, Input, IN)
+DEFINE_MOVERS(acl, Output, OUT)
+DEFINE_MOVERS(Acl, , IN | OUT)
+DEFINE_MOVERS(Acl, Input, IN)
+DEFINE_MOVERS(Acl, Output, OUT)

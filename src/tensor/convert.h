@@ -1,0 +1,40 @@
+/* Conversion of values from one element type to another. */
+#pragma once
+
+#include "tensor/dtype.h"
+
+/*
+ * Converts between aligned arrays that do not overlap. The types are equal or both CONVERTIBLE.
+ * Floats round to nearest even; floats become integers by truncating and saturating, and NaN
+ * becomes 0; integers wrap; a complex number becomes real by losing its imaginary part.
+ */
+void convert(void *out, aclDataType to, const void *in, aclDataType from, int64_t count);
+
+/* What `convert` calls for two different types, or NULL if it goes by way of a third. */
+typedef void converter(void *out, const void *in, int64_t count);
+converter *convert_directly(aclDataType to, aclDataType from);
+
+/* Room for one value of any type. */
+union number {
+    float f32;
+    double f64;
+    int32_t i32;
+    int64_t i64;
+    double _Complex c128;
+    const uint16_t *table; /* see map_table.h */
+};
+
+struct scalar {
+    aclDataType dtype; /* ACL_DT_UNDEFINED for an optional scalar that was not given */
+    union number value;
+};
+
+#define SCALAR_ZERO ((struct scalar){.dtype = ACL_INT64})
+
+/* A type that is not CONVERTIBLE, on either side, gives all zero bits. */
+struct scalar scalar_as(struct scalar scalar, aclDataType dtype);
+
+static inline double scalar_double(struct scalar scalar)
+{
+    return scalar_as(scalar, ACL_DOUBLE).value.f64;
+}

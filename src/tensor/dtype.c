@@ -1,0 +1,108 @@
+#include "tensor/dtype.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    size_t size;
+} dtypes[64] = {
+    [ACL_FLOAT] = {"float32", 4},
+    [ACL_FLOAT16] = {"float16", 2},
+    [ACL_BF16] = {"bfloat16", 2},
+    [ACL_DOUBLE] = {"float64", 8},
+    [ACL_INT4] = {"int4", 0},
+    [ACL_INT8] = {"int8", 1},
+    [ACL_INT16] = {"int16", 2},
+    [ACL_INT32] = {"int32", 4},
+    [ACL_INT64] = {"int64", 8},
+    [ACL_UINT8] = {"uint8", 1},
+    [ACL_UINT16] = {"uint16", 2},
+    [ACL_UINT32] = {"uint32", 4},
+    [ACL_UINT64] = {"uint64", 8},
+    [ACL_BOOL] = {"bool", 1},
+    [ACL_COMPLEX32] = {"complex32", 4},
+    [ACL_COMPLEX64] = {"complex64", 8},
+    [ACL_COMPLEX128] = {"complex128", 16},
+    [ACL_HIFLOAT8] = {"hifloat8", 1},
+    [ACL_FLOAT8_E5M2] = {"float8_e5m2", 1},
+    [ACL_FLOAT8_E4M3FN] = {"float8_e4m3fn", 1},
+    [ACL_FLOAT8_E8M0] = {"float8_e8m0", 1},
+};
+
+size_t dtype_size(aclDataType dtype)
+{
+    return (unsigned)dtype < 64 ? dtypes[dtype].size : 0;
+}
+
+const char *dtype_name(aclDataType dtype)
+{
+    if (dtype == ACL_DT_UNDEFINED)
+        return "ACL_DT_UNDEFINED";
+    return (unsigned)dtype < 64 && dtypes[dtype].name ? dtypes[dtype].name : "unknown";
+}
+
+struct dtype_text dtype_set_text(dtype_set set)
+{
+    struct dtype_text out = {""};
+    size_t length = 0;
+    for (int dtype = 0; dtype < 64 && length < sizeof(out.text); dtype++) {
+        if (dtype_in(dtype, set))
+            length += (size_t)snprintf(out.text + length, sizeof(out.text) - length, "%s%s",
+                                       length ? ", " : "", dtype_name(dtype));
+    }
+    return out;
+}
+
+enum dtype_class {
+    CLASS_BOOL,
+    CLASS_INTEGER,
+    CLASS_FLOAT,
+    CLASS_COMPLEX
+};
+
+static enum dtype_class class_of(aclDataType dtype)
+{
+    if (dtype_in(dtype, COMPLEXES))
+        return CLASS_COMPLEX;
+    if (dtype_in(dtype, ALL_FLOATS))
+        return CLASS_FLOAT;
+    return dtype == ACL_BOOL ? CLASS_BOOL : CLASS_INTEGER;
+}
+
+aclDataType dtype_promote(aclDataType a, aclDataType b)
+{
+    if (a == b)
+        return a;
+    if (!dtype_in(a, NUMBERS) || !dtype_in(b, NUMBERS))
+        return ACL_DT_UNDEFINED;
+    if ((DTYPE(a) | DTYPE(b)) == (DTYPE(ACL_COMPLEX64) | DTYPE(ACL_DOUBLE)))
+        return ACL_COMPLEX128;
+    if (class_of(a) != class_of(b))
+        return class_of(a) > class_of(b) ? a : b;
+    if (dtype_size(a) != dtype_size(b))
+        return dtype_size(a) > dtype_size(b) ? a : b;
+    /* int8 with uint8, or float16 with bfloat16: neither holds the other. */
+    return class_of(a) == CLASS_INTEGER ? ACL_INT16 : ACL_FLOAT;
+}
+
+aclDataType dtype_promote_scalar(aclDataType tensor, aclDataType scalar)
+{
+    static const aclDataType defaults[] = {
+        [CLASS_INTEGER] = ACL_INT64, [CLASS_FLOAT] = ACL_FLOAT, [CLASS_COMPLEX] = ACL_COMPLEX64};
+    return class_of(scalar) > class_of(tensor) ? dtype_promote(tensor, defaults[class_of(scalar)])
+                                               : tensor;
+}
+
+aclDataType dtype_working(aclDataType dtype)
+{
+    return dtype_in(dtype, FLOATS) ? ACL_FLOAT : dtype_widest(dtype);
+}
+
+aclDataType dtype_widest(aclDataType dtype)
+{
+    switch (class_of(dtype)) {
+    case CLASS_COMPLEX: return ACL_COMPLEX128;
+    case CLASS_FLOAT: return ACL_DOUBLE;
+    default: return ACL_INT64;
+    }
+}

@@ -1,0 +1,260 @@
+#include "tensor/elements.h"
+
+#include <string.h>
+
+#include "base/simd.h"
+
+enum {
+    /* Elements on their way between two types wait in a block on the stack. */
+    BLOCK = 512,
+    /* Shorter runs are gathered first and converted together. */
+    LONG_RUN = 32,
+};
+
+void cursor_start(struct cursor *cursor, const struct view *view, int64_t first, int64_t count)
+{
+    cursor->view = view;
+    cursor->left = count;
+    cursor->offset = view->offset;
+    cursor->length = 0;
+    for (int axis = view->rank - 1; axis >= 0 && count; axis--) {
+        const bool wraps = first >= view->dims[axis]; /* division is slow, and seldom needed */
+        cursor->position[axis] = wraps ? first % view->dims[axis] : first;
+        first = wraps ? first / view->dims[axis] : 0;
+        cursor->offset += cursor->position[axis] * view->strides[axis];
+    }
+}
+
+bool cursor_next(struct cursor *cursor)
+{
+    if (!cursor->left)
+        return false;
+    const struct view *view = cursor->view;
+    const int last = view->rank - 1;
+    for (int axis = last; cursor->length && axis > 0; axis--) {
+        cursor->offset += view->strides[axis - 1] - cursor->position[axis] * view->strides[axis];
+        cursor->position[axis] = 0;
+        if (++cursor->position[axis - 1] < view->dims[axis - 1])
+            break;
+    }
+    cursor->length = min64(cursor->left, view->dims[last] - cursor->position[last]);
+    cursor->left -= cursor->length;
+    return true;
+}
+
+static bool is_aligned(const struct view *view)
+{
+    const size_t size = dtype_size(view->dtype);
+    return size && !((uintptr_t)view->base & (min64((int64_t)size, sizeof(double)) - 1));
+}
+
+static int64_t last_stride(const struct view *view)
+{
+    return view->strides[view->rank - 1];
+}
+
+static bool has_long_runs(const struct view *view)
+{
+    return last_stride(view) == 1 && view->dims[view->rank - 1] >= LONG_RUN && is_aligned(view);
+}
+
+static char *run_address(const struct cursor *cursor)
+{
+    return cursor->view->base + cursor->offset * (int64_t)dtype_size(cursor->view->dtype);
+}
+
+void *elements_in_place(const struct view *view, int64_t first, int64_t count, aclDataType as,
+                        void *fallback)
+{
+    if (view->dtype != as || last_stride(view) != 1 || !is_aligned(view))
+        return fallback;
+    struct cursor cursor;
+    cursor_start(&cursor, view, first, count);
+    return cursor_next(&cursor) && !cursor.left ? run_address(&cursor) : fallback;
+}
+
+/* Inlined once for each size, which turns memcpy into a move. */
+static inline __attribute__((always_inline)) void copy_sized(char *to, int64_t to_stride,
+                                                             const char *from, int64_t from_stride,
+                                                             int64_t count, int64_t size)
+{
+    if (to_stride == 1 && from_stride == 0) {
+        char value[sizeof(union number)];
+        memcpy(value, from, size);
+        SIMD_LOOP
+        for (int64_t i = 0; i < count; i++)
+            memcpy(to + i * size, value, size);
+        return;
+    }
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
+}
+
+static void copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                         int64_t count, size_t size)
+{
+    if (to_stride == 1 && from_stride == 1) {
+        memcpy(to, from, count * size);
+        return;
+    }
+    switch (size) {
+    case 1: copy_sized(to, to_stride, from, from_stride, count, 1); break;
+    case 2: copy_sized(to, to_stride, from, from_stride, count, 2); break;
+    case 4: copy_sized(to, to_stride, from, from_stride, count, 4); break;
+    case 8: copy_sized(to, to_stride, from, from_stride, count, 8); break;
+    default: copy_sized(to, to_stride, from, from_stride, count, 16); break;
+    }
+}
+
+static inline int8_t signed_nibble(unsigned bits)
+{
+    return (int8_t)((int)((bits & 15) ^ 8) - 8);
+}
+
+SIMD_FUNCTION(unpack_int4,
+              (int8_t *out, const uint8_t *base, int64_t offset, int64_t stride, int64_t count),
+              (out, base, offset, stride, count))
+{
+    const int64_t pairs = stride == 1 && !(offset & 1) ? count / 2 : 0;
+    const uint8_t *bytes = base + (offset >> 1);
+    SIMD_LOOP
+    for (int64_t i = 0; i < pairs; i++) {
+        out[2 * i] = signed_nibble(bytes[i]);
+        out[2 * i + 1] = signed_nibble(bytes[i] >> 4);
+    }
+    for (int64_t i = 2 * pairs; i < count; i++) {
+        const int64_t at = offset + i * stride;
+        out[i] = signed_nibble(base[at >> 1] >> (at & 1 ? 4 : 0));
+    }
+}
+
+/* The type in which gather delivers a view's elements. */
+static aclDataType gathered_type(const struct view *view)
+{
+    return view->dtype == ACL_INT4 ? ACL_INT8 : view->dtype;
+}
+
+static void gather(const struct view *view, int64_t first, int64_t count, void *buffer)
+{
+    const size_t size = dtype_size(gathered_type(view));
+    struct cursor run;
+    cursor_start(&run, view, first, count);
+    for (char *to = buffer; cursor_next(&run); to += run.length * size) {
+        if (view->dtype == ACL_INT4)
+            unpack_int4((int8_t *)to, (uint8_t *)view->base, run.offset, last_stride(view),
+                        run.length);
+        else
+            copy_strided(to, 1, run_address(&run), last_stride(view), run.length, size);
+    }
+}
+
+static void scatter(const struct view *view, int64_t first, int64_t count, const void *values)
+{
+    const size_t size = dtype_size(view->dtype);
+    struct cursor run;
+    cursor_start(&run, view, first, count);
+    for (const char *from = values; cursor_next(&run); from += run.length * size) {
+        if (run_address(&run) != from)
+            copy_strided(run_address(&run), last_stride(view), from, 1, run.length, size);
+    }
+}
+
+void elements_load(const struct view *view, int64_t first, int64_t count, aclDataType as,
+                   void *buffer)
+{
+    const size_t size = dtype_size(as);
+    if (as == gathered_type(view)) {
+        gather(view, first, count, buffer);
+    } else if (has_long_runs(view)) {
+        struct cursor run;
+        cursor_start(&run, view, first, count);
+        for (char *to = buffer; cursor_next(&run); to += run.length * size)
+            convert(to, as, run_address(&run), view->dtype, run.length);
+    } else {
+        union number block[BLOCK];
+        for (int64_t at = 0; at < count; at += BLOCK) {
+            const int64_t length = min64(BLOCK, count - at);
+            gather(view, first + at, length, block);
+            convert((char *)buffer + at * size, as, block, gathered_type(view), length);
+        }
+    }
+}
+
+const void *elements_read(const struct view *view, int64_t first, int64_t count, aclDataType as,
+                          void *buffer)
+{
+    const void *values = elements_in_place(view, first, count, as, NULL);
+    if (values)
+        return values;
+    elements_load(view, first, count, as, buffer);
+    return buffer;
+}
+
+void elements_write(const struct view *view, int64_t first, int64_t count, aclDataType as,
+                    const void *values)
+{
+    const size_t size = dtype_size(as);
+    if (as == view->dtype) {
+        scatter(view, first, count, values);
+    } else if (has_long_runs(view)) {
+        struct cursor run;
+        cursor_start(&run, view, first, count);
+        for (const char *from = values; cursor_next(&run); from += run.length * size)
+            convert(run_address(&run), view->dtype, from, as, run.length);
+    } else {
+        union number block[BLOCK];
+        for (int64_t at = 0; at < count; at += BLOCK) {
+            const int64_t length = min64(BLOCK, count - at);
+            convert(block, view->dtype, (const char *)values + at * size, as, length);
+            scatter(view, first + at, length, block);
+        }
+    }
+}
+
+const void *elements_read_via(const struct view *view, int64_t first, int64_t count,
+                              aclDataType via, aclDataType as, void *buffer)
+{
+    if (via == view->dtype || via == as)
+        return elements_read(view, first, count, as, buffer);
+    union number block[BLOCK];
+    for (int64_t at = 0; at < count; at += BLOCK) {
+        const int64_t length = min64(BLOCK, count - at);
+        elements_load(view, first + at, length, via, block);
+        convert((char *)buffer + at * dtype_size(as), as, block, via, length);
+    }
+    return buffer;
+}
+
+void elements_write_via(const struct view *view, int64_t first, int64_t count, aclDataType via,
+                        aclDataType as, const void *values)
+{
+    if (via == view->dtype || via == as) {
+        elements_write(view, first, count, as, values);
+        return;
+    }
+    union number block[BLOCK];
+    for (int64_t at = 0; at < count; at += BLOCK) {
+        const int64_t length = min64(BLOCK, count - at);
+        convert(block, via, (const char *)values + at * dtype_size(as), as, length);
+        elements_write(view, first + at, length, via, block);
+    }
+}
+
+void elements_transfer(const struct view *to, int64_t to_first, const struct view *from,
+                       int64_t from_first, int64_t count)
+{
+    if (has_long_runs(to)) {
+        struct cursor run;
+        cursor_start(&run, to, to_first, count);
+        for (; cursor_next(&run); from_first += run.length)
+            elements_load(from, from_first, run.length, to->dtype, run_address(&run));
+        return;
+    }
+    union number block[BLOCK];
+    for (int64_t at = 0; at < count; at += BLOCK) {
+        const int64_t length = min64(BLOCK, count - at);
+        scatter(to, to_first + at, length,
+                elements_read(from, from_first + at, length, to->dtype, block));
+    }
+}

@@ -1,0 +1,181 @@
+#include "tensor/job.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/process/hooks.h"
+#include "core/stream/parallel.h"
+#include "tensor/elements.h"
+
+enum {
+    /* The cost of a share of work: some microseconds, which is what it takes to get help. */
+    SHARE = 32768,
+    /* Most scratch memory fits on the stack. */
+    SMALL_SCRATCH = 16384,
+};
+
+void job_fail(struct job *job, const char *format, ...)
+{
+    if (atomic_exchange(&job->failed, true))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(job->failure, sizeof(job->failure), format, arguments);
+    va_end(arguments);
+}
+
+static void fail_for_memory(struct job *job)
+{
+    job_fail(job, "the host has no memory for the operator's intermediate results");
+}
+
+struct spread {
+    struct job *job;
+    job_work *work;
+    const void *context;
+    int64_t count, share, threads;
+    size_t scratch_size;
+    _Atomic int64_t next;
+};
+
+/* Shares start long, which suits the prefetcher, and shrink, so that the workers end together. */
+static int64_t share_at(const struct spread *spread, int64_t begin)
+{
+    const int64_t left = spread->count - begin;
+    return min64(left, clamp64(left / (4 * spread->threads), spread->share, 32 * spread->share));
+}
+
+static void take_shares(void *argument, size_t index)
+{
+    (void)index;
+    struct spread *spread = argument;
+    _Alignas(CACHE_LINE) char small[SMALL_SCRATCH];
+    int64_t begin = spread->next;
+    if (begin == spread->count)
+        return;
+    char *large = NULL;
+    if (spread->scratch_size > sizeof(small) &&
+        !(large = malloc(spread->scratch_size + CACHE_LINE)))
+        return;
+    void *scratch = large ? large + -(uintptr_t)large % CACHE_LINE : small;
+    while ((begin = spread->next) < spread->count && !spread->job->failed) {
+        const int64_t end = begin + share_at(spread, begin);
+        if (atomic_compare_exchange_strong(&spread->next, &begin, end))
+            spread->work(spread->context, begin, end, scratch);
+    }
+    free(large);
+}
+
+void job_spread(struct job *job, int64_t count, int64_t cost, size_t scratch_size, job_work *work,
+                const void *context)
+{
+    struct spread spread = {.job = job,
+                            .work = work,
+                            .context = context,
+                            .count = count,
+                            .share = max64(1, SHARE / max64(1, cost)),
+                            .scratch_size = scratch_size};
+    spread.threads = clamp64(count / spread.share, 1, parallel_width());
+    parallel_run(spread.threads, take_shares, &spread);
+    if (spread.next < count)
+        fail_for_memory(job);
+}
+
+struct job_block {
+    struct job_block *next;
+    max_align_t bytes[];
+};
+
+void *job_allocate(struct job *job, int64_t count, size_t size)
+{
+    struct job_block *block = NULL;
+    if (!__builtin_mul_overflow(count, size, &size) && size < PTRDIFF_MAX / 2)
+        block = malloc(sizeof(*block) + size);
+    if (!block) {
+        fail_for_memory(job);
+        return NULL;
+    }
+    block->next = job->blocks;
+    job->blocks = block;
+    return block->bytes;
+}
+
+void job_release(struct job *job)
+{
+    for (struct job_block *block; (block = job->blocks); free(block))
+        job->blocks = block->next;
+}
+
+/* The bytes that hold a view of int4. */
+static struct view bytes_of_int4(struct view view)
+{
+    const int last = view.rank - 1;
+    bool rows_start_alike = true;
+    for (int axis = 0; axis < view.rank; axis++)
+        rows_start_alike &=
+            view.strides[axis] % 2 == 0 || (axis == last && view.strides[axis] == 1);
+    if (!rows_start_alike) {
+        const struct extent extent = view_extent(&view);
+        return (struct view){.visible = view.visible,
+                             .offset = extent.start,
+                             .dtype = ACL_INT8,
+                             .rank = 1,
+                             .dims = {extent.size},
+                             .strides = {1}};
+    }
+    if (view.strides[last] == 1) {
+        view.dims[last] = divide_up(view.dims[last] + (view.offset & 1), 2);
+        view.strides[last] = 2;
+    }
+    for (int axis = 0; axis < view.rank; axis++)
+        view.strides[axis] /= 2;
+    view.offset >>= 1;
+    view.dtype = ACL_INT8;
+    return view;
+}
+
+/* The same bytes, each once, in rising order, in as few runs as possible. */
+static struct view in_address_order(struct view view)
+{
+    for (int axis = 0; axis < view.rank; axis++) {
+        if (view.strides[axis] == 0)
+            view.dims[axis] = 1;
+        else if (view.strides[axis] < 0)
+            view = view_slice(view, axis, view.dims[axis] - 1, view.dims[axis], -1);
+    }
+    views_sort_axes(&view, 1);
+    view = view_compact(view);
+    return view.dtype == ACL_INT4 ? view_compact(bytes_of_int4(view)) : view;
+}
+
+void job_touch(struct job *job, const struct view *view, enum touch touch)
+{
+    if (!job->observed || !view_present(view) || !view_count(view))
+        return;
+    const struct view bytes = in_address_order(*view);
+    const int64_t size = (int64_t)dtype_size(bytes.dtype);
+    const bool has_runs = bytes.strides[bytes.rank - 1] == 1;
+    struct access_dimension dimensions[VIEW_MAX_RANK];
+    for (int axis = 0; axis < bytes.rank; axis++)
+        dimensions[axis] = (struct access_dimension){bytes.dims[axis], bytes.strides[axis] * size};
+    const struct access access = {.address =
+                                      (void *)((uintptr_t)bytes.visible + bytes.offset * size),
+                                  .size = has_runs ? bytes.dims[bytes.rank - 1] * size : size,
+                                  .flags = touch == TOUCH_WRITE ? ACCESS_WRITE : ACCESS_READ,
+                                  .rank = bytes.rank - has_runs,
+                                  .dimensions = dimensions};
+    observe(accessed, &access);
+}
+
+void job_touch_range(struct job *job, const struct view *view, int64_t first, int64_t count,
+                     enum touch touch)
+{
+    struct view part = view_inner(*view, 1, 0);
+    struct cursor run;
+    for (cursor_start(&run, view, first, count); cursor_next(&run);) {
+        part.offset = run.offset;
+        part.dims[0] = run.length;
+        job_touch(job, &part, touch);
+    }
+}

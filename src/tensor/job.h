@@ -1,0 +1,49 @@
+/* A job: one run of an operator on a worker, and the services that its code uses. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/compiler.h"
+#include "tensor/view.h"
+
+struct job {
+    /* In the order in which they were planned, optional ones included. All are safe to touch. */
+    const struct view *operands;
+    int operand_count;
+    const void *attributes;
+
+    bool observed;      /* someone listens to job_touch */
+    atomic_bool failed; /* or was interrupted; either way the remaining work is skipped */
+    char failure[512];
+    struct job_block *blocks;
+};
+
+typedef void job_function(struct job *job);
+
+/*
+ * Calls `work` on parts of [0, count), on as many workers as the work deserves, and returns when
+ * all is done. `cost` is roughly the number of elements that one item touches. Each call gets
+ * `scratch_size` bytes of its own. Nothing is called once the job has failed.
+ */
+typedef void job_work(const void *context, int64_t begin, int64_t end, void *scratch);
+void job_spread(struct job *job, int64_t count, int64_t cost, size_t scratch_size, job_work *work,
+                const void *context);
+
+/* The rest is for the job's own thread. */
+
+/* Fails the job, as a kernel faults. The first reason stays. */
+PRINTF_LIKE(2, 3) void job_fail(struct job *job, const char *format, ...);
+
+/* Memory that lasts until the job ends. Returns NULL, and fails the job, if there is none. */
+void *job_allocate(struct job *job, int64_t count, size_t size);
+void job_release(struct job *job);
+
+/* Tells the observers that the job reads or writes a view's elements, or a range of them. */
+enum touch {
+    TOUCH_READ,
+    TOUCH_WRITE
+};
+
+void job_touch(struct job *job, const struct view *view, enum touch touch);
+void job_touch_range(struct job *job, const struct view *view, int64_t first, int64_t count,
+                     enum touch touch);

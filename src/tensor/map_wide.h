@@ -1,0 +1,157 @@
+/*
+ * The AVX2 forms of a float kernel. Each loads a group of elements of its own type, computes in
+ * registers and stores, since separate passes to convert them would take longer than memory does.
+ */
+#pragma once
+
+#include "base/vmath_wide.h"
+#include "tensor/map_large.h"
+
+#ifdef __x86_64__
+
+/* Without FMA, which would round arithmetic differently from the portable code. */
+#define WIDE_PLAIN __attribute__((target("avx2,f16c")))
+#define WIDE_PLAIN_INLINE WIDE_PLAIN static inline __attribute__((always_inline))
+
+typedef int32_t wide_mask __attribute__((vector_size(32)));
+
+WIDE_PLAIN_INLINE void wide_load_f32(__m256 *group, const float *from)
+{
+    EACH_VECTOR (k)
+        group[k] = _mm256_loadu_ps(from + k * WIDE_LANES);
+}
+
+WIDE_PLAIN_INLINE void wide_put(void *to, __m256i bits, bool streams)
+{
+    if (streams)
+        _mm256_stream_si256(to, bits);
+    else
+        _mm256_storeu_si256(to, bits);
+}
+
+WIDE_PLAIN_INLINE void wide_store_f32(float *to, const __m256 *group, bool streams)
+{
+    EACH_VECTOR (k)
+        wide_put(to + k * WIDE_LANES, (__m256i)group[k], streams);
+}
+
+WIDE_PLAIN_INLINE void wide_load_f16(__m256 *group, const uint16_t *from)
+{
+    EACH_VECTOR (k)
+        group[k] = _mm256_cvtph_ps(_mm_loadu_si128((const __m128i_u *)from + k));
+}
+
+WIDE_PLAIN_INLINE void wide_store_f16(uint16_t *to, const __m256 *group, bool streams)
+{
+    EACH_VECTOR (k) {
+        const __m128i halves = _mm256_cvtps_ph(group[k], _MM_FROUND_TO_NEAREST_INT);
+        if (streams)
+            _mm_stream_si128((__m128i *)to + k, halves);
+        else
+            _mm_storeu_si128((__m128i_u *)to + k, halves);
+    }
+}
+
+/* Even elements go to one vector and odd ones to the next, which takes no shuffle. */
+WIDE_PLAIN_INLINE void wide_load_bf16(__m256 *group, const uint16_t *from)
+{
+    EACH_VECTOR (k) {
+        const wide_bits pairs = (wide_bits)_mm256_loadu_si256((const __m256i_u *)from + k / 2);
+        group[k] = (__m256)(k % 2 ? pairs & 0xffff0000 : pairs << 16);
+    }
+}
+
+/* A NaN must have nothing in its low half, as is so if it stems from a bfloat16 or from NAN. */
+WIDE_PLAIN_INLINE void wide_store_bf16(uint16_t *to, const __m256 *group, bool streams)
+{
+    wide_bits rounded[WIDE_VECTORS];
+    EACH_VECTOR (k) {
+        const wide_bits bits = (wide_bits)group[k];
+        rounded[k] = bits + 0x7fff + (bits >> 16 & 1);
+        if (k % 2)
+            wide_put(to + (k - 1) * WIDE_LANES,
+                     _mm256_blend_epi16((__m256i)(rounded[k - 1] >> 16), (__m256i)rounded[k], 0xaa),
+                     streams);
+    }
+}
+
+/* Runs `kernel` on the elements after the last whole group, as a group. `size` is an element's. */
+void wide_finish(map_kernel *kernel, size_t size, void *out, const void *xs, const void *ys,
+                 const union number *constants, int64_t count);
+
+/*
+ * `steps(...)` makes the group `results` from the groups `first` and `second`. It is expanded only
+ * here, because gcc 11 misplaces a _Pragma that is part of a macro's argument.
+ */
+#define WIDE_KERNEL(target, name, format, type, steps, ...)                                        \
+    target static void name MAP_PARAMETERS                                                         \
+    {                                                                                              \
+        MAP_CONSTANTS_AS(float, f32);                                                              \
+        for (int64_t at = 0; at + WIDE_GROUP <= count; at += WIDE_GROUP) {                         \
+            __m256 first[WIDE_VECTORS], second[WIDE_VECTORS], results[WIDE_VECTORS];               \
+            sweep_fetch_ahead((const type *)xs + at, WIDE_GROUP * sizeof(type));                   \
+            sweep_fetch_ahead((const type *)ys + at, WIDE_GROUP * sizeof(type));                   \
+            wide_load_##format(first, (const type *)xs + at);                                      \
+            wide_load_##format(second, (const type *)ys + at);                                     \
+            steps(__VA_ARGS__);                                                                    \
+            if (streams)                                                                           \
+                wide_store_##format((type *)out + at, results, true);                              \
+            else                                                                                   \
+                wide_store_##format((type *)out + at, results, false);                             \
+        }                                                                                          \
+        if (unlikely(count % WIDE_GROUP))                                                          \
+            wide_finish(name, sizeof(type), out, xs, ys, constants, count);                        \
+    }
+
+/* A step, in x, y and the group `ts`. */
+#define WIDE_STEP(ts, expression)                                                                  \
+    EACH_VECTOR (k) {                                                                              \
+        __attribute__((unused)) const __m256 x = first[k], y = second[k], t = (ts)[k];             \
+        results[k] = LIKE_X(expression);                                                           \
+    }
+
+#define WIDE_VMATH_STEPS(argument, expression, ...)                                                \
+    WIDE_STEP(first, argument)                                                                     \
+    const enum vmath_function functions[] = {__VA_ARGS__};                                         \
+    _Static_assert(countof(functions) <= 2, "a third function needs a line here");                 \
+    wide_apply(functions[0], results);                                                             \
+    if (countof(functions) > 1)                                                                    \
+        wide_apply(functions[countof(functions) - 1], results);                                    \
+    WIDE_STEP(results, expression)
+
+#define WIDE_F32_KERNEL(target, name, ...)                                                         \
+    WIDE_KERNEL(target, name##_wide_f32, f32, float, __VA_ARGS__)
+#define WIDE_HALF_KERNELS(target, name, ...)                                                       \
+    WIDE_KERNEL(target, name##_wide_f16, f16, uint16_t, __VA_ARGS__)                               \
+    WIDE_KERNEL(target, name##_wide_bf16, bf16, uint16_t, __VA_ARGS__)
+#define WIDE_FORM(name, format) .wide.format = name##_wide_##format
+
+/* The vector forms of WHEN, ABS and SQRT. */
+
+WIDE_PLAIN_INLINE __m256 when_wide(wide_mask condition, __m256 yes, __m256 no)
+{
+    return _mm256_blendv_ps(no, yes, (__m256)condition);
+}
+
+WIDE_PLAIN_INLINE __m256 abs_wide(__m256 x)
+{
+    return (__m256)((wide_bits)x & ~WIDE_SIGN);
+}
+
+WIDE_PLAIN_INLINE __m256 sqrt_wide(__m256 x)
+{
+    return _mm256_sqrt_ps(x);
+}
+
+#define WIDE_CASE(function)                                                                        \
+    __m256:                                                                                        \
+    function##_wide,
+
+#else
+
+#define WIDE_F32_KERNEL(target, name, ...)
+#define WIDE_HALF_KERNELS(target, name, ...)
+#define WIDE_FORM(name, format) .wide.format = NULL
+#define WIDE_CASE(function)
+
+#endif

@@ -1,0 +1,289 @@
+#include "tools/cc/host.h"
+
+#include "tools/cc/object.h"
+#include "tools/cc/system.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The driver lies in <toolkit>/ccec_compiler/bin. */
+static const char *find_toolkit(void)
+{
+    char path[PATH_MAX];
+    if (!realpath("/proc/self/exe", path))
+        die("cannot find the driver's own file: %s", strerror(errno));
+    for (int level = 0; level < 3 && strrchr(path, '/'); level++)
+        *strrchr(path, '/') = '\0';
+    return format("%s", path);
+}
+
+static bool is_on_path(const char *program)
+{
+    for (const char *path = getenv("PATH"); path && *path; path += *path == ':') {
+        int size = (int)strcspn(path, ":");
+        if (access(format("%.*s/%s", size, path, program), X_OK) == 0)
+            return true;
+        path += size;
+    }
+    return false;
+}
+
+static bool is_driver(const char *program)
+{
+    return equal(path_name(program), "bisheng") || equal(path_name(program), "ccec");
+}
+
+static const char *default_compiler(void)
+{
+    const char *chosen = getenv("BELAY_CXX");
+    if (chosen && is_driver(chosen))
+        die("BELAY_CXX is '%s', this driver itself; it must name g++ or clang++", chosen);
+    if (chosen && *chosen)
+        return chosen;
+
+    static const char *const candidates[] = {"c++", "g++", "clang++"};
+    for (size_t i = 0; i < countof(candidates); i++) {
+        if (is_on_path(candidates[i]))
+            return candidates[i];
+    }
+    die("no C++ compiler is on the PATH; install g++ or clang++, or name one in BELAY_CXX");
+}
+
+struct host host_find(const struct command *command)
+{
+    struct host host = {.command = command, .toolkit = find_toolkit()};
+    const struct words *named = &command->host;
+    if (named->count && !is_driver(named->items[named->count - 1]))
+        words_extend(&host.compiler, named);
+    else
+        words_add(&host.compiler, default_compiler());
+
+    struct words probe = {0};
+    struct text version;
+    words_extend(&probe, &host.compiler);
+    words_add(&probe, "--version");
+    run(&probe, NULL, &version);
+    host.is_clang = strstr(text_string(&version), "clang") != NULL;
+    return host;
+}
+
+/* Projects write their options for clang. These only shape its messages and debug information. */
+static bool is_lost_on_gcc(const char *option)
+{
+    static const char *const prefixes[] = {
+        "-fcolor-diagnostics", "-fno-color-diagnostics",   "-ferror-limit=",
+        "-Qunused-arguments",  "-fstandalone-debug",       "-fno-limit-debug-info",
+        "-Weverything",        "-Wshorten-64-to-32",       "-Wdocumentation",
+        "-stdlib=libstdc++",   "-fmacro-backtrace-limit=",
+    };
+    for (size_t i = 0; i < countof(prefixes); i++) {
+        if (starts_with(option, prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
+struct words host_command(const struct host *host)
+{
+    struct words words = {0};
+    words_extend(&words, &host->compiler);
+    if (host->is_clang)
+        words_add(&words, "-Qunused-arguments");
+    const struct words *common = &host->command->common;
+    for (size_t i = 0; i < common->count; i++) {
+        if (host->is_clang || !is_lost_on_gcc(common->items[i]))
+            words_add(&words, common->items[i]);
+    }
+    return words;
+}
+
+/* Ascend C is C++17 whatever the project asks of its host code. */
+static const char *kernel_standard(const char *asked)
+{
+    const char *year = asked ? strstr(asked, "++") + 2 : "";
+    bool suffices = year[0] == '2' || equal(year, "17") || equal(year, "1z");
+    return format("-std=%s", suffices ? asked : "c++17");
+}
+
+static bool has_own_sanitizer(const struct command *command)
+{
+    for (size_t i = 0; i < command->common.count; i++) {
+        const char *option = command->common.items[i];
+        if (starts_with(option, "-fsanitize=") &&
+            (strstr(option, "address") || strstr(option, "thread") || strstr(option, "memory")))
+            return true;
+    }
+    return false;
+}
+
+static bool instruments(const struct command *command)
+{
+    return command->check_kernels && !has_own_sanitizer(command);
+}
+
+static void add_headers(const struct host *host, struct words *words)
+{
+    words_extend(words, &host->command->preprocess);
+    words_add(words, format("-I%s/include", host->toolkit),
+              format("-I%s/tikcpp/tikcfw", host->toolkit));
+}
+
+struct rewritten host_translate(const struct host *host, const struct input *source,
+                                const struct words *depend)
+{
+    const struct command *command = host->command;
+    struct words words = host_command(host);
+    words_add(&words, kernel_standard(command->standard), "-D__BELAY_DRIVER__", "-include",
+              format("%s/include/belay/launch.h", host->toolkit));
+    if (command->arch)
+        words_add(&words, format("-D__NPU_ARCH__=%u", command->arch));
+    if (instruments(command))
+        words_add(&words, "-DBELAY_INSTRUMENTED", "-U_FORTIFY_SOURCE", "-include",
+                  format("%s/include/belay/raw_accesses.h", host->toolkit));
+    add_headers(host, &words);
+    words_extend(&words, depend);
+    words_add(&words, "-E", "-x", "c++", source->path);
+
+    struct text preprocessed;
+    run(&words, NULL, &preprocessed);
+    if (command->goal == GOAL_PREPROCESSED)
+        return (struct rewritten){.code = preprocessed};
+
+    struct rewritten result =
+        rewrite(text_string(&preprocessed), preprocessed.size, command->in_library);
+    if (result.error) {
+        fprintf(stderr, "%s\n", result.error);
+        exit(EXIT_FAILURE);
+    }
+    return result;
+}
+
+/* The preprocessor runs by itself, so it must be told the names that -MD would imply. */
+static struct words depend_options(const struct command *command, const struct input *source)
+{
+    struct words words = {0};
+    words_extend(&words, &command->depend);
+    if (!find_option(&words, "-MD") && !find_option(&words, "-MMD"))
+        return words;
+    const char *target =
+        command->output ? command->output : path_with_extension(path_name(source->path), ".o");
+    if (!find_option(&words, "-MF"))
+        words_add(&words, "-MF", path_with_extension(target, ".d"));
+    if (!find_option(&words, "-MT") && !find_option(&words, "-MQ"))
+        words_add(&words, "-MQ", target);
+    return words;
+}
+
+/* Of the four pairings of compiler and sanitizer, only these two report every access. No
+ * sanitizer's runtime is linked: belay/raw_accesses.h answers the calls. */
+static void add_instrumentation(const struct host *host, struct words *words)
+{
+    words_add(words, "-fno-builtin");
+    if (host->is_clang)
+        words_add(words, "-fsanitize=kernel-address", "-mllvm",
+                  "-asan-instrumentation-with-call-threshold=0", "-mllvm", "-asan-opt-same-temp=0",
+                  "-mllvm", "-asan-stack=0", "-mllvm", "-asan-globals=0");
+    else
+        words_add(words, "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0",
+                  "-Wno-tsan");
+}
+
+static struct words kernel_command(const struct host *host, const struct input *source)
+{
+    const struct command *command = host->command;
+    struct words words = host_command(host);
+    /* Kernels pun types freely, and the NPU fuses no multiply and add unless told to. */
+    words_add(&words, kernel_standard(command->standard), "-fno-strict-aliasing",
+              "-ffp-contract=off", "-Wno-unknown-pragmas", "-Wno-attributes");
+    /* object_bind_own_functions needs machine code with direct calls. */
+    words_add(&words, "-fno-lto", "-fplt");
+    if (!find_option(&command->common, "-O") && !find_option(&command->common, "-g") &&
+        !wants_coverage(command))
+        words_add(&words, "-O2");
+    /* clang excuses these in macros, which it cannot see in preprocessed text. */
+    if (host->is_clang)
+        words_add(&words, "-Wno-unknown-warning-option", "-Wno-parentheses-equality",
+                  "-Wno-self-assign", "-Wno-unused-value", "-Wno-tautological-compare",
+                  "-Wno-constant-logical-operand", "-Wno-gnu-line-marker", "-Wno-pass-failed");
+    if (command->device_only)
+        words_add(&words, "-fPIC");
+    /* Unique symbols would be shared between binaries, and keep each one loaded for good. */
+    if (command->device_only && !host->is_clang)
+        words_add(&words, "-fno-gnu-unique");
+    if (instruments(command))
+        add_instrumentation(host, &words);
+    else if (command->check_kernels)
+        fprintf(stderr,
+                "bisheng: note: BELAY_CHECK_KERNELS is off for %s, since it is built with a "
+                "sanitizer\n",
+                source->path);
+    words_add(&words, "-x", "c++-cpp-output", "-");
+    return words;
+}
+
+static struct words plain_command(const struct host *host, const struct input *source,
+                                  const struct words *depend)
+{
+    const struct command *command = host->command;
+    struct words words = host_command(host);
+    if (starts_with(source->language, "c++"))
+        words_add(&words, format("-std=%s", command->standard ? command->standard : "gnu++17"));
+    else if (command->c_standard)
+        words_add(&words, format("-std=%s", command->c_standard));
+    add_headers(host, &words);
+    words_extend(&words, depend);
+    words_add(&words, "-x", source->language, source->path);
+    return words;
+}
+
+void host_compile(const struct host *host, const struct input *source, enum goal goal,
+                  const char *output)
+{
+    static const char *const goal_options[] = {[GOAL_OBJECT] = "-c",
+                                               [GOAL_ASSEMBLY] = "-S",
+                                               [GOAL_SYNTAX] = "-fsyntax-only",
+                                               [GOAL_PREPROCESSED] = "-E"};
+    struct words depend = depend_options(host->command, source);
+    struct words words;
+    struct text code = {0};
+    if (is_ascend_c(source)) {
+        code = host_translate(host, source, &depend).code;
+        if (goal == GOAL_PREPROCESSED && output && !equal(output, "-"))
+            file_write(output, &code);
+        else if (goal == GOAL_PREPROCESSED)
+            fwrite(text_string(&code), 1, code.size, stdout);
+        if (goal == GOAL_PREPROCESSED)
+            return;
+        words = kernel_command(host, source);
+    } else {
+        words = plain_command(host, source, &depend);
+    }
+
+    words_add(&words, goal_options[goal]);
+    if (output)
+        words_add(&words, "-o", output);
+    run(&words, is_ascend_c(source) ? &code : NULL, NULL);
+    if (goal == GOAL_OBJECT && is_ascend_c(source))
+        object_bind_own_functions(output);
+}
+
+void host_link(const struct host *host, const struct words *items, const char *output)
+{
+    static const char *const libraries[] = {"ascendcl", "opapi", "nnopbase", "tiling_api",
+                                            "platform", "c_sec", "belay"};
+    const char *directory = format("%s/lib64", host->toolkit);
+    struct words words = host_command(host);
+    words_add(&words, "-o", output);
+    words_extend(&words, items);
+    words_add(&words, format("-L%s", directory), "-Xlinker", "-rpath", "-Xlinker", directory,
+              "-Wl,--enable-new-dtags,--push-state,--as-needed");
+    for (size_t i = 0; i < countof(libraries); i++) {
+        if (access(format("%s/lib%s.so", directory, libraries[i]), F_OK) == 0)
+            words_add(&words, format("-l%s", libraries[i]));
+    }
+    words_add(&words, "-pthread", "-ldl", "-Wl,--pop-state");
+    run(&words, NULL, NULL);
+}

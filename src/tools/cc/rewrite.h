@@ -1,0 +1,54 @@
+/* Turns preprocessed Ascend C into C++ that uses belay/launch.h. */
+#pragma once
+
+#include "tools/cc/outline.h"
+
+struct launch_header {
+    const char *kernel, *scope;
+    const char *declaration; /* of aclrtlaunch_<kernel> */
+    bool is_template;
+};
+
+struct launch_headers {
+    struct launch_header *items;
+    size_t count;
+};
+
+struct rewritten {
+    const char *error; /* "file:line:column: error: ...", or NULL */
+    struct text code;
+    struct launch_headers headers;
+};
+
+/* `text` must end in a NUL after `size` bytes. With `launchers`, each kernel also gets its
+ * aclrtlaunch_ function. Mistakes that the compiler explains better are left for it to find. */
+struct rewritten rewrite(const char *text, size_t size, bool launchers);
+
+/* The passes. */
+
+/* `kernel<<<...>>>` becomes a call of belay::launch. */
+void rewrite_launches(struct source *source);
+
+/* Gives a kernel's definition the prologue through which launches reach it. */
+void rewrite_kernel(struct source *source, const struct declaration *kernel);
+
+/* Defines aclrtlaunch_<kernel> after the definition, and adds its declaration to `headers`. */
+void rewrite_launcher(struct source *source, const struct outline *outline,
+                      const struct declaration *kernel, struct launch_headers *headers);
+
+/* Registers `__gm__` variables, and makes device code use the running device's instance. */
+void rewrite_variables(struct source *source, const struct outline *outline);
+
+/* Renames device functions that differ from a host function only in their qualifiers. */
+void rewrite_overloads(struct source *source, const struct outline *outline);
+
+/* Names the kernel even where one of its parameters has the same name. */
+const char *kernel_reference(const struct source *source, const struct declaration *kernel);
+
+/* "a, b, rest...", with each name put between `before` and `after`. */
+const char *parameter_names(struct parameters parameters, const char *before, const char *after);
+
+static inline bool runs_on_device(const struct declaration *declaration)
+{
+    return declaration->name && declaration->qualifiers & (QUALIFIER_KERNEL | QUALIFIER_DEVICE);
+}
