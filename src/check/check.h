@@ -1,13 +1,11 @@
 /*
  * The checker: an observer of the core that proves mistakes from one run, whatever its timing.
  *
- *     observer                     the hooks, which take the lock and call the rest
- *     actor, history               what happens before what
- *     shadow, allocation, carving  who last touched each byte, and the verdict on each access
- *     replay                       launches and updates of one model
- *     watch, redirect              the host's own loads and stores
- *     census, calls                leaks, and failed calls with their context
- *     finding, render, ...         reports
+ *     observer.c  the hooks, which take the lock and call the rest
+ *     order/      what happens before what
+ *     memory/     who last touched each byte, and what is still allocated
+ *     host/       the host's own loads and stores
+ *     report/     findings: their words, stacks, suppression and output
  */
 #pragma once
 

@@ -59,19 +59,19 @@ static void drawn_in(const struct stream *stream)
         actor_of(stream)->capture_joined = stack_of_call();
 }
 
-static struct tally *tally_of(const struct object *object)
+static struct live_count *live_count_of(const struct object *object)
 {
-    return object->type == &stream_type ? ((struct actor *)object->note)->tally : object->note;
+    return object->type == &stream_type ? ((struct actor *)object->note)->live_count : object->note;
 }
 
 static void object_created(struct object *object)
 {
     while_checking () {
-        struct tally *tally = census_add(object->type->name, 0);
-        object->note = tally;
+        struct live_count *live_count = live_count_add(object->type->name, 0);
+        object->note = live_count;
         if (object->type == &stream_type) {
             struct actor *actor = object->note = actor_create((struct stream *)object);
-            actor->tally = tally;
+            actor->live_count = live_count;
         }
     }
 }
@@ -79,7 +79,7 @@ static void object_created(struct object *object)
 static void object_retired(struct object *object)
 {
     while_checking ()
-        census_remove(tally_of(object), 0);
+        live_count_remove(live_count_of(object), 0);
 }
 
 static void object_finished(struct object *object)
@@ -198,7 +198,7 @@ static void accessed(const struct access *access)
 static void found(enum finding_kind kind, const void *pc, const char *message)
 {
     while_checking () {
-        struct finding *finding = verdict_relay(kind, pc, message);
+        struct finding *finding = explain_relay(kind, pc, message);
         if (finding && is_forked)
             finding_site(finding, starter, "the runtime was started by %s", starting_call);
         blame_running_task();
@@ -257,7 +257,7 @@ static void signal_changed(void **note, uint64_t value, bool accumulates)
         struct history *history = history_of(note);
         /* What came after that wait has been judged already, as if it were sure of its record. */
         if (value && !accumulates && history_could_have_released(history, actor_current()))
-            verdict_relay(
+            explain_relay(
                 FINDING_MISUSE, NULL,
                 "this record and one on another stream could each release the same wait, "
                 "so the wait is sure of neither; give each an event or notify of its own");
@@ -375,12 +375,12 @@ static void conclude(int status, void *unused)
     (void)status, (void)unused;
     if (!is_forked && !check_lock_is_mine() && thread_self()) {
         /* Work that nobody waited for may still have a mistake to show. */
-        schedule_release_all();
+        holdback_release_all();
         if (!this_thread->running)
             wait_grace(is_nothing_runnable, NULL, GRACE_PERIOD);
         while_checking () {
             allocation_for_each_live(allocation_report_blind_read);
-            census_report_leaks();
+            live_counts_report_leaks();
         }
     }
     if (report_close(closing_note())) {

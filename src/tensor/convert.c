@@ -103,54 +103,54 @@ FORWARD(bf16_from_f32, vmath_bf16_from_float, 1)
 FORWARD(c64_to_c128, f32_to_f64, 2)
 FORWARD(c64_from_c128, f32_from_f64, 2)
 
-struct crossing {
+struct bridge {
     converter *to_bridge, *from_bridge;
 };
 
-#define CROSSING(name, bridge) .bridge = {name##_to_##bridge, name##_from_##bridge}
+#define BRIDGE(name, bridge) .bridge = {name##_to_##bridge, name##_from_##bridge}
 
 /* clang-format off */
-static const struct crossings {
-    struct crossing i64, f64, f32, c128;
-} crossings[ACL_BF16 + 1] = {
-#define X(dtype, type, least, most) [dtype]CROSSING(type, i64), [dtype]CROSSING(type, f64),
+static const struct bridges {
+    struct bridge i64, f64, f32, c128;
+} bridges[ACL_BF16 + 1] = {
+#define X(dtype, type, least, most) [dtype]BRIDGE(type, i64), [dtype]BRIDGE(type, f64),
     INTEGER_TYPES(X)
 #undef X
-#define X(dtype, type, least, most) [dtype]CROSSING(type, f32),
+#define X(dtype, type, least, most) [dtype]BRIDGE(type, f32),
     SHORT_INTEGER_TYPES(X)
 #undef X
-    [ACL_BOOL] = {CROSSING(bool, i64), CROSSING(bool, f64), CROSSING(bool, f32),
+    [ACL_BOOL] = {BRIDGE(bool, i64), BRIDGE(bool, f64), BRIDGE(bool, f32),
                   .c128 = {NULL, bool_from_c128}},
-    [ACL_FLOAT] = {CROSSING(f32, f64)},
-    [ACL_FLOAT16] = {CROSSING(f16, f32)},
-    [ACL_BF16] = {CROSSING(bf16, f32)},
-    [ACL_DOUBLE] = {CROSSING(f64, c128)},
-    [ACL_COMPLEX64] = {CROSSING(c64, c128)},
+    [ACL_FLOAT] = {BRIDGE(f32, f64)},
+    [ACL_FLOAT16] = {BRIDGE(f16, f32)},
+    [ACL_BF16] = {BRIDGE(bf16, f32)},
+    [ACL_DOUBLE] = {BRIDGE(f64, c128)},
+    [ACL_COMPLEX64] = {BRIDGE(c64, c128)},
 };
 /* clang-format on */
 
-static struct crossing crossing_of(aclDataType dtype, aclDataType bridge)
+static struct bridge bridge_of(aclDataType dtype, aclDataType bridge)
 {
     switch (bridge) {
-    case ACL_INT64: return crossings[dtype].i64;
-    case ACL_DOUBLE: return crossings[dtype].f64;
-    case ACL_FLOAT: return crossings[dtype].f32;
-    case ACL_COMPLEX128: return crossings[dtype].c128;
-    default: return (struct crossing){0};
+    case ACL_INT64: return bridges[dtype].i64;
+    case ACL_DOUBLE: return bridges[dtype].f64;
+    case ACL_FLOAT: return bridges[dtype].f32;
+    case ACL_COMPLEX128: return bridges[dtype].c128;
+    default: return (struct bridge){0};
     }
 }
 
 converter *convert_directly(aclDataType to, aclDataType from)
 {
-    if (to == from || (size_t)MAX(to, from) >= countof(crossings))
+    if (to == from || (size_t)MAX(to, from) >= countof(bridges))
         return NULL;
     /* Comparisons end in these. */
     if (to == ACL_BOOL && dtype_in(from, HALVES | DTYPE(ACL_INT32)))
         return from == ACL_INT32 ? bool_from_i32 : bool_from_half;
     converter *direct = convert_wide(to, from);
     if (!direct)
-        direct = crossing_of(from, to).to_bridge;
-    return direct ? direct : crossing_of(to, from).from_bridge;
+        direct = bridge_of(from, to).to_bridge;
+    return direct ? direct : bridge_of(to, from).from_bridge;
 }
 
 static aclDataType bridge_between(aclDataType a, aclDataType b)

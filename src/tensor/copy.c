@@ -29,7 +29,8 @@ static void copy_pieces(const void *context, int64_t begin, int64_t end, void *s
 static void copy_in_order(struct job *job, struct view to, struct view from)
 {
     const struct copy copy = {view_compact(to), view_compact(from), view_count(&to)};
-    if (!sweep_run(job, &(struct sweep){.out = &copy.to, .in = {&copy.from}, .working = to.dtype}))
+    if (!map_large(job,
+                   &(struct large_map){.out = &copy.to, .in = {&copy.from}, .working = to.dtype}))
         job_spread(job, divide_up(copy.count, PIECE), PIECE, 0, copy_pieces, &copy);
 }
 

@@ -116,7 +116,7 @@ static struct view bytes_of_int4(struct view view)
         rows_start_alike &=
             view.strides[axis] % 2 == 0 || (axis == last && view.strides[axis] == 1);
     if (!rows_start_alike) {
-        const struct extent extent = view_extent(&view);
+        const struct byte_range extent = view_extent(&view);
         return (struct view){.visible = view.visible,
                              .offset = extent.start,
                              .dtype = ACL_INT8,

@@ -73,11 +73,11 @@ static void compute(struct job *job, const struct map *map, struct view out, str
     views_sort_axes(pass.views, VIEWS);
     for (int i = 0; i < VIEWS; i++)
         pass.views[i] = view_compact(pass.views[i]);
-    const struct sweep sweep = {
+    const struct large_map large = {
         &pass.views[OUTPUT], {&pass.views[X], view_present(&y) ? &pass.views[Y] : NULL},
         map->working,        map->kernel,
         map->constants,      map->kernel_is_wide};
-    if (converts_directly(&pass) && sweep_run(job, &sweep))
+    if (converts_directly(&pass) && map_large(job, &large))
         return;
     job_spread(job, divide_up(pass.count, MAP_BLOCK), 2 * (int64_t)MAP_BLOCK,
                dtype_size(map->working) * VIEWS * MAP_BLOCK, map_blocks, &pass);

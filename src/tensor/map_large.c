@@ -29,16 +29,16 @@ struct array {
     converter *directly; /* how, if in one leg */
 };
 
-struct sweep_pass {
-    const struct sweep *sweep;
-    struct array out, in[SWEEP_INPUTS];
+struct large_map_pass {
+    const struct large_map *large;
+    struct array out, in[LARGE_MAP_INPUTS];
     int inputs;
     bool needs_steps;
     int64_t count, step;
 };
 
 struct buffers {
-    _Alignas(CACHE_LINE) char in[SWEEP_INPUTS][BUFFER_SIZE];
+    _Alignas(CACHE_LINE) char in[LARGE_MAP_INPUTS][BUFFER_SIZE];
     char results[BUFFER_SIZE], converted[BUFFER_SIZE];
 };
 
@@ -84,7 +84,7 @@ static inline const void *fetch(const struct array *array, const char *values, i
 {
     if (array->repeats)
         return buffer;
-    sweep_fetch_ahead(values, count * array->size);
+    fetch_ahead(values, count * array->size);
     if (!array->converts)
         return values;
     if (array->directly)
@@ -106,43 +106,43 @@ static int64_t before_a_line(const struct array *array, const char *start)
     return (int64_t)(-(uintptr_t)start % CACHE_LINE / array->size);
 }
 
-static void take_run_at_once(const struct sweep_pass *pass, char *out, char *const *in,
+static void take_run_at_once(const struct large_map_pass *pass, char *out, char *const *in,
                              int64_t length)
 {
-    const struct sweep *sweep = pass->sweep;
+    const struct large_map *large = pass->large;
     const char *x = in[0], *y = in[pass->inputs - 1];
     const int64_t head = min64(before_a_line(&pass->out, out), length),
                   skip = head * (int64_t)pass->out.size;
-    sweep->kernel(out, x, y, sweep->constants, head, false);
-    sweep->kernel(out + skip, x + skip, y + skip, sweep->constants, length - head,
+    large->kernel(out, x, y, large->constants, head, false);
+    large->kernel(out + skip, x + skip, y + skip, large->constants, length - head,
                   !is_in_place(out, in));
 }
 
-static void take_run_in_steps(const struct sweep_pass *pass, char *out, char *const *in,
+static void take_run_in_steps(const struct large_map_pass *pass, char *out, char *const *in,
                               int64_t length, struct buffers *buffers)
 {
-    const struct sweep *sweep = pass->sweep;
+    const struct large_map *large = pass->large;
     const bool in_place = is_in_place(out, in);
     const int64_t head = before_a_line(&pass->out, out);
     for (int64_t at = 0, count; at < length; at += count) {
         count = min64(!at && head ? head : pass->step, length - at);
-        const void *x = fetch(&pass->in[0], in[0] + at * pass->in[0].size, count, sweep->working,
+        const void *x = fetch(&pass->in[0], in[0] + at * pass->in[0].size, count, large->working,
                               buffers->in[0]);
         const void *y = pass->inputs == 1 ? x
                                           : fetch(&pass->in[1], in[1] + at * pass->in[1].size,
-                                                  count, sweep->working, buffers->in[1]);
+                                                  count, large->working, buffers->in[1]);
         char *to = out + at * pass->out.size;
         void *last = in_place ? to : buffers->converted;
-        if (!sweep->kernel) {
+        if (!large->kernel) {
             last = (void *)x;
         } else if (!pass->out.converts) {
-            sweep->kernel(last, x, y, sweep->constants, count, false);
+            large->kernel(last, x, y, large->constants, count, false);
         } else {
-            sweep->kernel(buffers->results, x, y, sweep->constants, count, false);
+            large->kernel(buffers->results, x, y, large->constants, count, false);
             if (pass->out.directly)
                 pass->out.directly(last, buffers->results, count);
             else
-                convert(last, sweep->out->dtype, buffers->results, sweep->working, count);
+                convert(last, large->out->dtype, buffers->results, large->working, count);
         }
         if (last != to)
             store(to, last, count * pass->out.size);
@@ -161,15 +161,15 @@ static char *find_run(const struct array *array, int64_t first, int64_t *length)
 
 static void take_steps(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    const struct sweep_pass *pass = context;
+    const struct large_map_pass *pass = context;
     struct buffers *buffers = scratch;
     for (int i = 0; i < pass->inputs; i++) {
         if (pass->in[i].repeats)
-            elements_load(pass->in[i].view, 0, pass->step, pass->sweep->working, buffers->in[i]);
+            elements_load(pass->in[i].view, 0, pass->step, pass->large->working, buffers->in[i]);
     }
     const int64_t last = min64(end * pass->step, pass->count);
     for (int64_t first = begin * pass->step, length; (length = last - first); first += length) {
-        char *out = find_run(&pass->out, first, &length), *in[SWEEP_INPUTS] = {0};
+        char *out = find_run(&pass->out, first, &length), *in[LARGE_MAP_INPUTS] = {0};
         for (int i = 0; i < pass->inputs; i++)
             in[i] = find_run(&pass->in[i], first, &length);
         if (pass->needs_steps)
@@ -189,17 +189,17 @@ static bool find_array(const struct view *view, aclDataType to, aclDataType from
     return repeats || elements_in_place(view, 0, MIN_RUN, view->dtype, NULL);
 }
 
-bool sweep_run(struct job *job, const struct sweep *sweep)
+bool map_large(struct job *job, const struct large_map *large)
 {
-    struct sweep_pass pass = {
-        .sweep = sweep, .inputs = sweep->in[1] ? 2 : 1, .count = view_count(sweep->out)};
-    if (pass.count < MIN_SIZE / (1 + SWEEP_INPUTS) / (int64_t)sizeof(union number) ||
-        !find_array(sweep->out, sweep->out->dtype, sweep->working, &pass.out))
+    struct large_map_pass pass = {
+        .large = large, .inputs = large->in[1] ? 2 : 1, .count = view_count(large->out)};
+    if (pass.count < MIN_SIZE / (1 + LARGE_MAP_INPUTS) / (int64_t)sizeof(union number) ||
+        !find_array(large->out, large->out->dtype, large->working, &pass.out))
         return false;
-    pass.needs_steps = !sweep->kernel_is_wide || pass.out.converts;
-    size_t widest = MAX(dtype_size(sweep->working), pass.out.size), widest_input = pass.out.size;
+    pass.needs_steps = !large->kernel_is_wide || pass.out.converts;
+    size_t widest = MAX(dtype_size(large->working), pass.out.size), widest_input = pass.out.size;
     for (int i = 0; i < pass.inputs; i++) {
-        if (!find_array(sweep->in[i], sweep->working, sweep->in[i]->dtype, &pass.in[i]))
+        if (!find_array(large->in[i], large->working, large->in[i]->dtype, &pass.in[i]))
             return false;
         pass.needs_steps |= pass.in[i].repeats || pass.in[i].converts;
         widest_input = MAX(widest_input, pass.in[i].size);

@@ -14,12 +14,12 @@ typedef void map_kernel(void *out, const void *xs, const void *ys, const union n
                         int64_t count, bool streams);
 
 enum {
-    SWEEP_INPUTS = 2,
-    SWEEP_AHEAD = 2048, /* bytes */
+    LARGE_MAP_INPUTS = 2,
+    FETCH_AHEAD = 2048, /* bytes */
 };
 
-struct sweep {
-    const struct view *out, *in[SWEEP_INPUTS]; /* compacted; the second input may be NULL */
+struct large_map {
+    const struct view *out, *in[LARGE_MAP_INPUTS]; /* compacted; the second input may be NULL */
     aclDataType working;
     map_kernel *kernel; /* NULL to copy the first input */
     const union number *constants;
@@ -27,10 +27,10 @@ struct sweep {
 };
 
 /* Returns false, having done nothing, unless the views are of that kind. */
-bool sweep_run(struct job *job, const struct sweep *sweep);
+bool map_large(struct job *job, const struct large_map *large);
 
-static inline void sweep_fetch_ahead(const void *values, size_t size)
+static inline void fetch_ahead(const void *values, size_t size)
 {
     for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)values + SWEEP_AHEAD + at));
+        __builtin_prefetch((const void *)((uintptr_t)values + FETCH_AHEAD + at));
 }

@@ -16,7 +16,7 @@
 static inline void look_up_line(__m128i_u *out, const uint16_t *x, const uint16_t *table,
                                 bool streams)
 {
-    sweep_fetch_ahead(x, CACHE_LINE);
+    fetch_ahead(x, CACHE_LINE);
 #pragma GCC unroll 4
     for (size_t part = 0; part < CACHE_LINE / sizeof(*out); part++) {
         uint64_t low, high;

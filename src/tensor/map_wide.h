@@ -89,8 +89,8 @@ void wide_finish(map_kernel *kernel, size_t size, void *out, const void *xs, con
         MAP_CONSTANTS_AS(float, f32);                                                              \
         for (int64_t at = 0; at + WIDE_GROUP <= count; at += WIDE_GROUP) {                         \
             __m256 first[WIDE_VECTORS], second[WIDE_VECTORS], results[WIDE_VECTORS];               \
-            sweep_fetch_ahead((const type *)xs + at, WIDE_GROUP * sizeof(type));                   \
-            sweep_fetch_ahead((const type *)ys + at, WIDE_GROUP * sizeof(type));                   \
+            fetch_ahead((const type *)xs + at, WIDE_GROUP * sizeof(type));                         \
+            fetch_ahead((const type *)ys + at, WIDE_GROUP * sizeof(type));                         \
             wide_load_##format(first, (const type *)xs + at);                                      \
             wide_load_##format(second, (const type *)ys + at);                                     \
             steps(__VA_ARGS__);                                                                    \

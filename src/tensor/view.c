@@ -18,19 +18,19 @@ bool view_same_shape(const struct view *a, const struct view *b)
     return a->rank == b->rank && !memcmp(a->dims, b->dims, a->rank * sizeof(*a->dims));
 }
 
-struct extent view_extent(const struct view *view)
+struct byte_range view_extent(const struct view *view)
 {
     if (!view_present(view) || !view_count(view))
-        return (struct extent){0};
+        return (struct byte_range){0};
     int64_t lowest = view->offset, highest = view->offset;
     for (int axis = 0; axis < view->rank; axis++) {
         const int64_t reach = (view->dims[axis] - 1) * view->strides[axis];
         *(reach < 0 ? &lowest : &highest) += reach;
     }
     if (view->dtype == ACL_INT4)
-        return (struct extent){lowest >> 1, (highest >> 1) - (lowest >> 1) + 1};
+        return (struct byte_range){lowest >> 1, (highest >> 1) - (lowest >> 1) + 1};
     const int64_t size = (int64_t)dtype_size(view->dtype);
-    return (struct extent){lowest * size, (highest - lowest + 1) * size};
+    return (struct byte_range){lowest * size, (highest - lowest + 1) * size};
 }
 
 struct shape_text view_shape_text(const struct view *view)

@@ -72,11 +72,11 @@ static inline int64_t view_count(const struct view *view)
 bool view_same_shape(const struct view *a, const struct view *b);
 
 /* The bytes from the lowest element to the end of the highest, relative to the base. */
-struct extent {
+struct byte_range {
     int64_t start, size;
 };
 
-struct extent view_extent(const struct view *view);
+struct byte_range view_extent(const struct view *view);
 
 struct shape_text {
     char text[TENSOR_MAX_RANK * 24];

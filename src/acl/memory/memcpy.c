@@ -43,13 +43,13 @@ static const char *const kind_names[] = {"HOST_TO_HOST",   "HOST_TO_DEVICE",
 
 /* A copy as the program asked for it. */
 struct request {
-    struct rows rows;
+    struct copy_rows rows;
     aclrtMemcpyKind kind;
     enum memory_place to, from;
     struct region *to_region, *from_region;
 };
 
-static struct request request_for(struct rows rows, aclrtMemcpyKind kind)
+static struct request request_for(struct copy_rows rows, aclrtMemcpyKind kind)
 {
     struct region *to = region_find(rows.to), *from = region_find(rows.from);
     return (struct request){rows, kind, region_place(to), region_place(from), to, from};
@@ -96,7 +96,7 @@ static COLD void report_mistakes(const struct request *request)
 {
     struct region_text from;
     struct region_text to;
-    const struct rows *rows = &request->rows;
+    const struct copy_rows *rows = &request->rows;
     const struct region *source = request->from_region, *destination = request->to_region;
     aclrtMemcpyKind kind = request->kind == ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE
                                ? ACL_MEMCPY_HOST_TO_DEVICE
@@ -157,7 +157,7 @@ aclError check_blocking_call(void)
 
 static aclError copy_at_once(const struct request *request)
 {
-    const struct rows *rows = &request->rows;
+    const struct copy_rows *rows = &request->rows;
     if (is_between_hosts(request) && ranges_overlap(rows->to, rows->width, rows->from, rows->width))
         return fail(ACL_ERROR_RT_PARAM_INVALID, "the %zu bytes at %p overlap their destination %p",
                     rows->width, (const void *)rows->from, (void *)rows->to);
@@ -176,7 +176,7 @@ aclError memcpy_blocking(void *dst, size_t destMax, const void *src, size_t coun
         err = check_count(count, destMax);
     if (err || dst == src || (err = check_blocking_call()))
         return err;
-    struct request request = request_for((struct rows){dst, src, count, 1, 0, 0}, kind);
+    struct request request = request_for((struct copy_rows){dst, src, count, 1, 0, 0}, kind);
     return copy_at_once(&request);
 }
 
@@ -197,7 +197,7 @@ static aclError wait_and_copy(const struct request *request, struct stream *stre
 
 static inline aclError copy_in_order(const struct request *request, struct stream *stream)
 {
-    const struct rows *rows = &request->rows;
+    const struct copy_rows *rows = &request->rows;
     enum outcome outcome = outcome_of(request);
     if (unlikely(outcome >= INVALID))
         return refuse_kind(request, outcome == INVALID ? ACL_ERROR_RT_PARAM_INVALID
@@ -239,7 +239,7 @@ aclError memcpy_async(void *dst, size_t destMax, const void *src, size_t count,
                     "ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE cannot be stored in a model");
     if ((err = stream_lookup_late(&stream)))
         return err;
-    struct request request = request_for((struct rows){dst, src, count, 1, 0, 0}, kind);
+    struct request request = request_for((struct copy_rows){dst, src, count, 1, 0, 0}, kind);
     return staged ? copy_through_buffer(&request, stream) : copy_in_order(&request, stream);
 }
 
@@ -266,7 +266,7 @@ static aclError check_rows(const struct request *request, bool blocking)
         WIDEST = 5000000,
         TALLEST = 5 << 20
     };
-    const struct rows *rows = &request->rows;
+    const struct copy_rows *rows = &request->rows;
     aclrtMemcpyKind kind = request->kind;
     aclError err = check_pointers_and_kind(rows->to, rows->from, kind);
     if (err)
@@ -298,7 +298,7 @@ aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch,
     if (width == 0 || height == 0)
         return ACL_SUCCESS;
     struct request request =
-        request_for((struct rows){dst, src, width, height, dpitch, spitch}, kind);
+        request_for((struct copy_rows){dst, src, width, height, dpitch, spitch}, kind);
     aclError err = check_rows(&request, true);
     if (!err)
         err = check_blocking_call();
@@ -311,7 +311,7 @@ aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t sp
     if (width == 0 || height == 0)
         return ACL_SUCCESS;
     struct request request =
-        request_for((struct rows){dst, src, width, height, dpitch, spitch}, kind);
+        request_for((struct copy_rows){dst, src, width, height, dpitch, spitch}, kind);
     struct stream *target;
     aclError err = check_rows(&request, false);
     if (err || (err = stream_lookup_early(stream, &target)) || (err = stream_lookup_late(&target)))

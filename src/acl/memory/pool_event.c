@@ -8,14 +8,14 @@
 static aclError apply(int event, const void *block, size_t size, aclrtStream handle)
 {
     if (event == BELAY_POOL_ALLOCATED)
-        carving_declare(block, size);
+        pool_block_declare(block, size);
     if (event == BELAY_POOL_FREED)
-        carving_release(block);
+        pool_block_release(block);
     if (event != BELAY_POOL_FREED_ON_STREAM)
         return ACL_SUCCESS;
     struct stream *stream;
     aclError err = stream_lookup(handle, &stream);
-    return err ? err : carving_release_on(block, stream);
+    return err ? err : pool_block_release_on(block, stream);
 }
 
 /* An event that it does not know is from a newer header, and is passed over. */

@@ -150,7 +150,7 @@ static aclError record(aclrtEvent event_handle, aclrtStream stream_handle, uint3
     if (event->shared)
         return ipc_event_record(event, stream);
     if (flag)
-        return crossing_record(event, stream);
+        return external_event_record(event, stream);
     return is_link(event, stream) ? link_record(event, stream) : event_record(event, stream);
 }
 
@@ -181,7 +181,7 @@ static aclError stream_wait_event(aclrtStream stream_handle, aclrtEvent event_ha
     if (event->shared)
         return ipc_event_wait(event, stream);
     if (flag)
-        return crossing_wait(event, stream);
+        return external_event_wait(event, stream);
     if (is_link(event, stream) || unlikely(event->capture))
         return link_wait(event, stream, chip_is(CHIP_310P) ? FOREVER : timeout);
     if (unlikely(chip_is(CHIP_310P))) {

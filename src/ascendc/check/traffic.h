@@ -26,5 +26,5 @@ void traffic_publish(struct core *core);
 void traffic_passed_barrier(struct core *core);
 void traffic_passed_wait(struct core *core);
 
-/* It may be polling a flag in GM, so the other blocks of its lane get a turn. */
+/* It may be polling a flag in GM, so the other blocks of its worker get a turn. */
 void traffic_give_way(struct core *core);

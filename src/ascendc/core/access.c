@@ -11,7 +11,7 @@
 
 enum {
     SCRATCH_OFFSET = (192 - 8) << 10,
-    /* A block that keeps reading may be polling for another, which needs its turn on the lane. */
+    /* A block that keeps reading may be polling for another, which needs its turn on the worker. */
     READS_PER_TURN = 1024,
 };
 

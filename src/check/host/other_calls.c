@@ -111,4 +111,4 @@ static long wrap_syscall(long number, long a, long b, long c, long d, long e, lo
 static const struct import_patch patches[] = {BLOCK_CALLS(ENTRY) LOCK_CALLS(ENTRY)
                                                   ENTRY(syscall, )};
 
-const struct import_patches excursion_patches = {patches, countof(patches)};
+const struct import_patches other_call_patches = {patches, countof(patches)};

@@ -6,4 +6,4 @@
 
 #include "check/host/imports.h"
 
-extern const struct import_patches excursion_patches;
+extern const struct import_patches other_call_patches;

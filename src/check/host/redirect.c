@@ -215,6 +215,6 @@ void redirect_refresh(void)
     if (!load_relaxed(&is_requested) || !atomic_exchange(&is_requested, false))
         return;
     const struct import_patches sets[] = {
-        {patches, countof(patches)}, excursion_patches, signal_guard_patches};
+        {patches, countof(patches)}, other_call_patches, signal_guard_patches};
     imports_patch(sets, countof(sets));
 }

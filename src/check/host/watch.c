@@ -476,7 +476,7 @@ static void on_key_fault(const void *address, const ucontext_t *context)
         struct touch touch = {
             origin_of_host(ORIGIN_HOST_CODE, NULL, stack_of_fault(step_pc(context))),
             .kind = step_fault_is_store(context) ? TOUCH_WRITE : TOUCH_READ};
-        verdict_device_pointer(allocation, (size_t)((const char *)address - allocation->base),
+        explain_device_pointer(allocation, (size_t)((const char *)address - allocation->base),
                                &touch);
         origin_release(touch.origin);
     }

@@ -42,7 +42,7 @@ void allocation_create(struct region *region)
         .requested = region->requested,
         .call = call_name() ? call_name() : "the runtime",
         .stack = stack_of_call(),
-        .tally = can_leak(region) ? census_add(NULL, region->requested) : NULL,
+        .live_count = can_leak(region) ? live_count_add(NULL, region->requested) : NULL,
         .shadow.size = region->size,
     };
     list_init(&allocation->watches);
@@ -84,7 +84,7 @@ static void on_conflict(struct visit *visit, const struct touch *earlier, struct
     struct allocation_visit *self = container_of(visit, struct allocation_visit, visit);
     struct stamp rival = earlier->origin->stamp;
     if (rival.slot != self->last_rival.slot || rival.time != self->last_rival.time)
-        verdict_conflict(self->allocation, extent, earlier, &visit->touch);
+        explain_conflict(self->allocation, extent, earlier, &visit->touch);
     self->last_rival = rival;
 }
 
@@ -111,7 +111,7 @@ void allocation_report_blind_read(struct allocation *allocation)
 {
     struct origin *reader = allocation->blind_read.origin;
     if (reader && !reader->has_raced)
-        verdict_uninitialized(allocation, allocation->unwritten, &allocation->blind_read);
+        explain_uninitialized(allocation, allocation->unwritten, &allocation->blind_read);
     origin_release(reader);
     allocation->blind_read.origin = NULL;
 }
@@ -234,7 +234,7 @@ static bool is_refused(const struct allocation *allocation, const struct shape *
     default: return false;
     }
     /* An access may start in the slack behind its block. */
-    verdict_refusal(kind, allocation ? allocation : allocation_of(region_find(shape->start)), touch,
+    explain_refusal(kind, allocation ? allocation : allocation_of(region_find(shape->start)), touch,
                     why.text);
     return true;
 }
@@ -256,8 +256,8 @@ static void touch(struct touch touch, const struct access *access)
         !allocation)
         return;
     size_t offset = (size_t)((const char *)start - allocation->base);
-    if (allocation->carvings)
-        carvings_check(allocation, (struct extent){offset, offset + span_of(&shape)}, &touch);
+    if (allocation->pool_blocks)
+        pool_blocks_check(allocation, (struct extent){offset, offset + span_of(&shape)}, &touch);
 
     struct allocation_visit self = {.visit = {touch, touch.origin, on_conflict, {0, 0}}};
     if (!touch_shape(&self, &shape) && touch.kind != TOUCH_READ && allocation_is_live(allocation))
@@ -301,13 +301,13 @@ void allocation_release(struct allocation *allocation)
         allocation_check_release(allocation, (struct extent){0, allocation->shadow.size}, origin,
                                  origin);
     allocation_report_blind_read(allocation);
-    if (allocation->tally && !is_closing_device(origin))
-        census_remove(allocation->tally, allocation->requested);
+    if (allocation->live_count && !is_closing_device(origin))
+        live_count_remove(allocation->live_count, allocation->requested);
 
     allocation->release = (struct touch){origin, .kind = TOUCH_RELEASE};
     shadow_clear(&allocation->shadow);
     table_clear(&allocation->histories, history_destroy);
-    carvings_clear(allocation);
+    pool_blocks_clear(allocation);
     list_remove(&allocation->link);
 }
 

@@ -13,12 +13,12 @@ struct allocation {
     size_t requested;
     const char *call; /* that made it */
     const struct stack *stack;
-    struct tally *tally;  /* NULL if it cannot leak */
-    struct touch release; /* has no origin while the block lives */
+    struct live_count *live_count; /* NULL if it cannot leak */
+    struct touch release;          /* has no origin while the block lives */
 
     struct shadow shadow;
     struct table histories; /* by offset: words that aclrtValueWrite has written */
-    void *carvings;         /* check/memory/pool_blocks.c's */
+    void *pool_blocks;      /* check/memory/pool_blocks.c's */
 
     /* Reported when the block's life ends, unless a race has explained it by then. */
     struct touch blind_read;

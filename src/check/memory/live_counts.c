@@ -9,28 +9,29 @@ enum {
 };
 
 static struct table by_place;
-static struct tally *first, **end = &first;
+static struct live_count *first, **end = &first;
 
-struct tally *census_add(const char *noun, size_t bytes)
+struct live_count *live_count_add(const char *noun, size_t bytes)
 {
     const struct stack *stack = stack_of_call();
     uint64_t key = digest_add_pointer(digest_add_pointer(0, noun), stack);
-    struct tally *tally = table_get(&by_place, key);
-    if (!tally) {
-        tally = *end = own_heap_new(struct tally);
-        *tally = (struct tally){noun, call_name() ? call_name() : "the runtime", .stack = stack};
-        end = &tally->next;
-        table_add(&by_place, key, tally);
+    struct live_count *live_count = table_get(&by_place, key);
+    if (!live_count) {
+        live_count = *end = own_heap_new(struct live_count);
+        *live_count =
+            (struct live_count){noun, call_name() ? call_name() : "the runtime", .stack = stack};
+        end = &live_count->next;
+        table_add(&by_place, key, live_count);
     }
-    tally->count++;
-    tally->bytes += bytes;
-    return tally;
+    live_count->count++;
+    live_count->bytes += bytes;
+    return live_count;
 }
 
-void census_remove(struct tally *tally, size_t bytes)
+void live_count_remove(struct live_count *live_count, size_t bytes)
 {
-    tally->count--;
-    tally->bytes -= bytes;
+    live_count->count--;
+    live_count->bytes -= bytes;
 }
 
 static const char *plural(size_t count)
@@ -38,58 +39,60 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-static void cite(struct finding *finding, const struct tally *tally)
+static void cite(struct finding *finding, const struct live_count *live_count)
 {
     struct site *site =
-        tally->noun
-            ? finding_site(finding, tally->stack, "%zu live %s%s, made by %s", tally->count,
-                           tally->noun, plural(tally->count), tally->call)
-            : finding_site(finding, tally->stack, "%zu bytes in %zu block%s, allocated by %s",
-                           tally->bytes, tally->count, plural(tally->count), tally->call);
-    site->call = tally->call;
+        live_count->noun
+            ? finding_site(finding, live_count->stack, "%zu live %s%s, made by %s",
+                           live_count->count, live_count->noun, plural(live_count->count),
+                           live_count->call)
+            : finding_site(finding, live_count->stack, "%zu bytes in %zu block%s, allocated by %s",
+                           live_count->bytes, live_count->count, plural(live_count->count),
+                           live_count->call);
+    site->call = live_count->call;
 }
 
-static size_t weight(const struct tally *tally)
+static size_t weight(const struct live_count *live_count)
 {
-    return !tally ? 0 : tally->noun ? tally->count : tally->bytes;
+    return !live_count ? 0 : live_count->noun ? live_count->count : live_count->bytes;
 }
 
-void census_cite(struct finding *finding, const char *noun)
+void live_counts_cite(struct finding *finding, const char *noun)
 {
-    const struct tally *heaviest[MOST_CITED + 1] = {0};
-    for (const struct tally *tally = first; tally; tally = tally->next) {
-        if (tally->noun != noun)
+    const struct live_count *heaviest[MOST_CITED + 1] = {0};
+    for (const struct live_count *live_count = first; live_count; live_count = live_count->next) {
+        if (live_count->noun != noun)
             continue;
         size_t at = MOST_CITED;
-        for (; at > 0 && weight(heaviest[at - 1]) < weight(tally); at--)
+        for (; at > 0 && weight(heaviest[at - 1]) < weight(live_count); at--)
             heaviest[at] = heaviest[at - 1];
-        heaviest[at] = tally;
+        heaviest[at] = live_count;
     }
     for (size_t i = 0; i < MOST_CITED && heaviest[i]; i++)
         cite(finding, heaviest[i]);
 }
 
-void census_report_leaks(void)
+void live_counts_report_leaks(void)
 {
-    for (const struct tally *tally = first; tally; tally = tally->next) {
-        if (tally->noun || !tally->count)
+    for (const struct live_count *live_count = first; live_count; live_count = live_count->next) {
+        if (live_count->noun || !live_count->count)
             continue;
-        struct finding *finding = finding_open(FINDING_LEAK, digest_add_pointer(0, tally));
+        struct finding *finding = finding_open(FINDING_LEAK, digest_add_pointer(0, live_count));
         if (!finding)
             continue;
-        finding_say(finding, "%zu bytes in %zu block%s from %s were never freed", tally->bytes,
-                    tally->count, plural(tally->count), tally->call);
-        cite(finding, tally);
+        finding_say(finding, "%zu bytes in %zu block%s from %s were never freed", live_count->bytes,
+                    live_count->count, plural(live_count->count), live_count->call);
+        cite(finding, live_count);
         finding_fix(finding, "free each block once the work that uses it has finished");
     }
 }
 
-void census_report_exhaustion(void)
+void live_counts_report_exhaustion(void)
 {
     size_t count = 0, bytes = 0;
-    for (const struct tally *tally = first; tally; tally = tally->next) {
-        count += tally->noun ? 0 : tally->count;
-        bytes += tally->bytes;
+    for (const struct live_count *live_count = first; live_count; live_count = live_count->next) {
+        count += live_count->noun ? 0 : live_count->count;
+        bytes += live_count->bytes;
     }
     uint64_t key = digest_add_pointer(0, stack_of_call());
     struct finding *finding = count ? finding_open(FINDING_LEAK, key) : NULL;
@@ -97,6 +100,6 @@ void census_report_exhaustion(void)
         return;
     finding_say(finding, "%s ran out of memory while the program held %zu bytes in %zu block%s",
                 call_name(), bytes, count, plural(count));
-    census_cite(finding, NULL);
+    live_counts_cite(finding, NULL);
     finding_fix(finding, "free the blocks that are no longer needed, or reuse them");
 }

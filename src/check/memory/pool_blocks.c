@@ -12,7 +12,7 @@
 #include "check/report/explain.h"
 #include "check/report/finding.h"
 
-struct carving {
+struct pool_block {
     struct extent extent; /* first, since it is the search key */
     struct origin *declaration;
     struct origin *release; /* NULL while it is in use */
@@ -27,44 +27,45 @@ struct release_task {
     struct origin *release;
 };
 
-static struct carving *find(const struct allocation *allocation, struct extent extent)
+static struct pool_block *find(const struct allocation *allocation, struct extent extent)
 {
-    struct carving **found = tfind(&extent, &allocation->carvings, extent_compare);
+    struct pool_block **found = tfind(&extent, &allocation->pool_blocks, extent_compare);
     return found ? *found : NULL;
 }
 
-static void carving_destroy(void *record)
+static void pool_block_destroy(void *record)
 {
-    struct carving *carving = record;
-    origin_release(carving->declaration);
-    origin_release(carving->release);
-    free(carving);
+    struct pool_block *pool_block = record;
+    origin_release(pool_block->declaration);
+    origin_release(pool_block->release);
+    free(pool_block);
 }
 
-static void remove_carving(struct allocation *allocation, struct carving *carving)
+static void remove_pool_block(struct allocation *allocation, struct pool_block *pool_block)
 {
-    tdelete(carving, &allocation->carvings, extent_compare);
-    carving_destroy(carving);
+    tdelete(pool_block, &allocation->pool_blocks, extent_compare);
+    pool_block_destroy(pool_block);
 }
 
-void carvings_clear(struct allocation *allocation)
+void pool_blocks_clear(struct allocation *allocation)
 {
-    tdestroy(allocation->carvings, carving_destroy);
-    allocation->carvings = NULL;
+    tdestroy(allocation->pool_blocks, pool_block_destroy);
+    allocation->pool_blocks = NULL;
 }
 
-void carvings_check(const struct allocation *allocation, struct extent extent,
-                    const struct touch *touch)
+void pool_blocks_check(const struct allocation *allocation, struct extent extent,
+                       const struct touch *touch)
 {
-    const struct carving *carving =
+    const struct pool_block *pool_block =
         find(allocation, (struct extent){extent.begin, extent.begin + 1});
-    if (!carving || !origin_follows(touch->origin, carving->declaration))
+    if (!pool_block || !origin_follows(touch->origin, pool_block->declaration))
         return;
-    if (carving->release && origin_follows(touch->origin, carving->release))
-        verdict_conflict(allocation, extent,
-                         &(struct touch){carving->release, .kind = TOUCH_RELEASE}, touch);
-    else if (extent.end > carving->extent.end)
-        verdict_pool_overrun(allocation, extent, carving->extent, touch, carving->declaration);
+    if (pool_block->release && origin_follows(touch->origin, pool_block->release))
+        explain_conflict(allocation, extent,
+                         &(struct touch){pool_block->release, .kind = TOUCH_RELEASE}, touch);
+    else if (extent.end > pool_block->extent.end)
+        explain_pool_overrun(allocation, extent, pool_block->extent, touch,
+                             pool_block->declaration);
 }
 
 static struct allocation *locate(const void *address, size_t size, struct extent *extent)
@@ -77,45 +78,46 @@ static struct allocation *locate(const void *address, size_t size, struct extent
     return allocation;
 }
 
-void carving_declare(const void *address, size_t size)
+void pool_block_declare(const void *address, size_t size)
 {
     check_lock();
     struct extent extent;
     struct allocation *allocation = size ? locate(address, size, &extent) : NULL;
     if (allocation) {
-        for (struct carving *old; (old = find(allocation, extent));)
-            remove_carving(allocation, old);
-        struct carving *carving = own_heap_new(struct carving);
-        *carving = (struct carving){extent, origin_current(), NULL};
-        while (!tsearch(carving, &allocation->carvings, extent_compare))
+        for (struct pool_block *old; (old = find(allocation, extent));)
+            remove_pool_block(allocation, old);
+        struct pool_block *pool_block = own_heap_new(struct pool_block);
+        *pool_block = (struct pool_block){extent, origin_current(), NULL};
+        while (!tsearch(pool_block, &allocation->pool_blocks, extent_compare))
             own_heap_give_up();
     } else if (size) {
-        verdict_relay(FINDING_MISUSE, NULL, "a pool declares a block in no live allocation");
+        explain_relay(FINDING_MISUSE, NULL, "a pool declares a block in no live allocation");
     }
     check_unlock();
 }
 
-static struct carving *mark_released(const void *address, struct allocation **allocation)
+static struct pool_block *mark_released(const void *address, struct allocation **allocation)
 {
     struct extent start;
     *allocation = locate(address, 1, &start);
-    struct carving *carving = *allocation ? find(*allocation, start) : NULL;
-    if (!carving || carving->extent.begin != start.begin || carving->release) {
-        verdict_relay(FINDING_MISUSE, NULL,
+    struct pool_block *pool_block = *allocation ? find(*allocation, start) : NULL;
+    if (!pool_block || pool_block->extent.begin != start.begin || pool_block->release) {
+        explain_relay(FINDING_MISUSE, NULL,
                       "a pool releases a block that it has not declared, or has released already");
         return NULL;
     }
-    carving->release = origin_current();
-    return carving;
+    pool_block->release = origin_current();
+    return pool_block;
 }
 
-void carving_release(const void *address)
+void pool_block_release(const void *address)
 {
     check_lock();
     struct allocation *allocation;
-    struct carving *carving = mark_released(address, &allocation);
-    if (carving)
-        allocation_check_release(allocation, carving->extent, carving->release, carving->release);
+    struct pool_block *pool_block = mark_released(address, &allocation);
+    if (pool_block)
+        allocation_check_release(allocation, pool_block->extent, pool_block->release,
+                                 pool_block->release);
     check_unlock();
 }
 
@@ -147,19 +149,19 @@ static const struct task_type release_type = {.name = "NOP",
                                               .run = run_release,
                                               .release = drop_release};
 
-aclError carving_release_on(const void *address, struct stream *stream)
+aclError pool_block_release_on(const void *address, struct stream *stream)
 {
     struct release_task task = {.task = {.type = &release_type, .quick = true}, .address = address};
     check_lock();
     struct allocation *allocation;
-    struct carving *carving = mark_released(address, &allocation);
-    if (carving && stream->mode != STREAM_QUEUES) {
+    struct pool_block *pool_block = mark_released(address, &allocation);
+    if (pool_block && stream->mode != STREAM_QUEUES) {
         /* A graph goes on using what was released while it was captured. */
-        remove_carving(allocation, carving);
-    } else if (carving && stream->context == context_peek()) {
+        remove_pool_block(allocation, pool_block);
+    } else if (pool_block && stream->context == context_peek()) {
         task.serial = allocation->serial;
-        task.extent = carving->extent;
-        task.release = origin_retain(carving->release);
+        task.extent = pool_block->extent;
+        task.release = origin_retain(pool_block->release);
     }
     check_unlock();
     return task.release ? stream_submit(stream, &task.task, NULL, 0) : ACL_SUCCESS;

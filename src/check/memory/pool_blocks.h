@@ -4,13 +4,13 @@
 #include "check/memory/allocation.h"
 
 /* These take the checker's lock. */
-void carving_declare(const void *address, size_t size);
-void carving_release(const void *address);
+void pool_block_declare(const void *address, size_t size);
+void pool_block_release(const void *address);
 
 /* The block is free from this point of the stream on. */
-aclError carving_release_on(const void *address, struct stream *stream);
+aclError pool_block_release_on(const void *address, struct stream *stream);
 
 /* The rest is under the lock. */
-void carvings_check(const struct allocation *allocation, struct extent extent,
-                    const struct touch *touch);
-void carvings_clear(struct allocation *allocation);
+void pool_blocks_check(const struct allocation *allocation, struct extent extent,
+                       const struct touch *touch);
+void pool_blocks_clear(struct allocation *allocation);

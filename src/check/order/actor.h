@@ -72,7 +72,7 @@ struct actor {
     const struct mistake *mistake; /* the last that the task has made */
     bool has_opened_pages;         /* the task has, by a kernel's raw access */
     struct launch launch;          /* the last, of the model that it is bound to */
-    struct tally *tally;
+    struct live_count *live_count;
     const struct stack *capture_joined; /* the wait that last drew it into a capture */
     struct list watches, watching_link;
     struct list link;

@@ -11,7 +11,7 @@ static void note_launch(struct actor *actor)
     }
     struct launch launch = actor_launch(launcher);
     if (!actor_knows(launcher, actor->launch.stamp))
-        verdict_overlapping_launches(actor->launch.stack, launch.stack);
+        explain_overlapping_launches(actor->launch.stack, launch.stack);
     actor->launch = launch;
 }
 
@@ -26,12 +26,12 @@ void replay_begin_task(struct actor *actor, struct task *task)
     origin_release(note->last_run);
     note->last_run = origin_current();
     if (note->update && !origin_follows(note->last_run, note->update))
-        verdict_update_race(note->update, note->last_run);
+        explain_update_race(note->update, note->last_run);
 }
 
 void replay_replace_task(const struct task_note *before, struct task_note *after)
 {
     after->update = origin_current();
     if (before->last_run && !origin_follows(after->update, before->last_run))
-        verdict_update_race(after->update, before->last_run);
+        explain_update_race(after->update, before->last_run);
 }

@@ -186,7 +186,7 @@ static bool is_told_first(const struct origin *a, const struct origin *b)
                                               : a->stamp.slot < b->stamp.slot;
 }
 
-void verdict_conflict(const struct allocation *allocation, struct extent extent,
+void explain_conflict(const struct allocation *allocation, struct extent extent,
                       const struct touch *one, const struct touch *other)
 {
     one->origin->has_raced = other->origin->has_raced = true;
@@ -200,7 +200,7 @@ void verdict_conflict(const struct allocation *allocation, struct extent extent,
         report_race(allocation, extent, other, one);
 }
 
-void verdict_update_race(const struct origin *update, const struct origin *run)
+void explain_update_race(const struct origin *update, const struct origin *run)
 {
     uint64_t key = digest_add_pointer(digest_add_pointer(0, update->stack), run->launch.stack);
     struct finding *finding = finding_open(FINDING_RACE, key);
@@ -214,7 +214,7 @@ void verdict_update_race(const struct origin *update, const struct origin *run)
                          "for the update's stream");
 }
 
-void verdict_overlapping_launches(const struct stack *one, const struct stack *other)
+void explain_overlapping_launches(const struct stack *one, const struct stack *other)
 {
     uint64_t key = digest_add_pointer(0, one) + digest_add_pointer(0, other);
     struct finding *finding = finding_open(FINDING_MISUSE, key);
@@ -227,7 +227,7 @@ void verdict_overlapping_launches(const struct stack *one, const struct stack *o
     finding_fix(finding, "launch it on one stream, or order the launches with an event");
 }
 
-void verdict_uninitialized(const struct allocation *allocation, struct extent extent,
+void explain_uninitialized(const struct allocation *allocation, struct extent extent,
                            const struct touch *read)
 {
     struct finding *finding = finding_open(FINDING_UNINITIALIZED, key_of(read));
@@ -240,7 +240,7 @@ void verdict_uninitialized(const struct allocation *allocation, struct extent ex
     finding_fix(finding, "write the bytes first, or clear them with aclrtMemset; an NPU does not");
 }
 
-void verdict_pool_overrun(const struct allocation *allocation, struct extent extent,
+void explain_pool_overrun(const struct allocation *allocation, struct extent extent,
                           struct extent declared, const struct touch *touch,
                           const struct origin *declaration)
 {
@@ -256,7 +256,7 @@ void verdict_pool_overrun(const struct allocation *allocation, struct extent ext
     finding_fix(finding, "ask the pool for a larger block, or correct the size of the access");
 }
 
-void verdict_refusal(enum finding_kind kind, const struct allocation *allocation,
+void explain_refusal(enum finding_kind kind, const struct allocation *allocation,
                      const struct touch *touch, const char *why)
 {
     struct finding *finding = finding_open(kind, key_of(touch));
@@ -269,7 +269,7 @@ void verdict_refusal(enum finding_kind kind, const struct allocation *allocation
         cite_allocation(finding, allocation);
 }
 
-void verdict_device_pointer(const struct allocation *allocation, size_t offset,
+void explain_device_pointer(const struct allocation *allocation, size_t offset,
                             const struct touch *touch)
 {
     struct finding *finding = finding_open(FINDING_MISUSE, key_of(touch));
@@ -300,7 +300,7 @@ static uint64_t key_of_held_tasks(void)
     return key;
 }
 
-struct finding *verdict_relay(enum finding_kind kind, const void *pc, const char *message)
+struct finding *explain_relay(enum finding_kind kind, const void *pc, const char *message)
 {
     struct touch touch = {origin_current(), pc, .kind = TOUCH_READ};
     /* One line may break several rules. Numbers, decimal or not, do not make a new mistake. */

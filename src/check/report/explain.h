@@ -5,29 +5,29 @@
 #include "check/report/finding.h"
 
 /* Two touches that must not both happen: a race, a host race, or a use after free. */
-void verdict_conflict(const struct allocation *allocation, struct extent extent,
+void explain_conflict(const struct allocation *allocation, struct extent extent,
                       const struct touch *one, const struct touch *other);
 
 /* A graph's task is replaced, and nothing says whether before or after it runs. */
-void verdict_update_race(const struct origin *update, const struct origin *run);
+void explain_update_race(const struct origin *update, const struct origin *run);
 
-void verdict_overlapping_launches(const struct stack *one, const struct stack *other);
+void explain_overlapping_launches(const struct stack *one, const struct stack *other);
 
-void verdict_uninitialized(const struct allocation *allocation, struct extent extent,
+void explain_uninitialized(const struct allocation *allocation, struct extent extent,
                            const struct touch *read);
 
 /* An access that leaves the part of a pool that `declaration` handed out. */
-void verdict_pool_overrun(const struct allocation *allocation, struct extent extent,
+void explain_pool_overrun(const struct allocation *allocation, struct extent extent,
                           struct extent declared, const struct touch *touch,
                           const struct origin *declaration);
 
 /* An access that the runtime will refuse. `block` may be NULL. */
-void verdict_refusal(enum finding_kind kind, const struct allocation *allocation,
+void explain_refusal(enum finding_kind kind, const struct allocation *allocation,
                      const struct touch *touch, const char *why);
 
 /* The host's own code has used a device pointer, at `offset` in the block. */
-void verdict_device_pointer(const struct allocation *allocation, size_t offset,
+void explain_device_pointer(const struct allocation *allocation, size_t offset,
                             const struct touch *touch);
 
 /* What another part of the runtime has found, placed at the running task or the call. */
-struct finding *verdict_relay(enum finding_kind kind, const void *pc, const char *message);
+struct finding *explain_relay(enum finding_kind kind, const void *pc, const char *message);

@@ -97,8 +97,9 @@ static void explain_missing_context(struct finding *finding)
 static void cite_stream(struct finding *finding, const struct stream *stream)
 {
     const struct actor *actor = actor_of(stream);
-    finding_site(finding, actor->tally->stack, "%s%s was created by %s", stream_name(stream).text,
-                 stream->device->id ? "" : " of device 0", actor->tally->call);
+    finding_site(finding, actor->live_count->stack, "%s%s was created by %s",
+                 stream_name(stream).text, stream->device->id ? "" : " of device 0",
+                 actor->live_count->call);
 }
 
 static void explain_foreign_stream(struct finding *finding, const struct call *call)
@@ -128,9 +129,9 @@ static void explain(struct finding *finding, const struct call *call, aclError c
     switch (code) {
     case ACL_ERROR_RT_CONTEXT_NULL: explain_missing_context(finding); break;
     case ACL_ERROR_RT_STREAM_CONTEXT: explain_foreign_stream(finding, call); break;
-    case ACL_ERROR_RT_NO_STREAM_RESOURCE: census_cite(finding, stream_type.name); break;
-    case ACL_ERROR_RT_NO_EVENT_RESOURCE: census_cite(finding, event_type.name); break;
-    case ACL_ERROR_RT_NO_NOTIFY_RESOURCE: census_cite(finding, notify_type.name); break;
+    case ACL_ERROR_RT_NO_STREAM_RESOURCE: live_counts_cite(finding, stream_type.name); break;
+    case ACL_ERROR_RT_NO_EVENT_RESOURCE: live_counts_cite(finding, event_type.name); break;
+    case ACL_ERROR_RT_NO_NOTIFY_RESOURCE: live_counts_cite(finding, notify_type.name); break;
     default: break;
     }
     if (trail.suspect)
@@ -169,7 +170,7 @@ static void report_failure(const struct call *call, aclError code)
     }
     trail = (struct trail){.cause = cause ? cause : own, .code = code, .calls_left = ECHO_RANGE};
     if (code == ACL_ERROR_RT_MEMORY_ALLOCATION)
-        census_report_exhaustion();
+        live_counts_report_exhaustion();
 }
 
 static bool has_rebound(const struct call *call)

@@ -9,14 +9,14 @@
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
 
-static struct lane *origin_of(struct graph *graph)
+static struct captured_stream *origin_of(struct graph *graph)
 {
-    return list_first(struct lane, &graph->lanes, link);
+    return list_first(struct captured_stream, &graph->captured_streams, link);
 }
 
 aclError capture_require_locked(const struct stream *stream)
 {
-    if (stream->lane)
+    if (stream->captured)
         return ACL_SUCCESS;
     return fail(ACL_ERROR_RT_STREAM_NOT_CAPTURED,
                 "stream %d is not being captured: aclmdlRICaptureBegin was not called on it, or "
@@ -36,7 +36,7 @@ static aclError refuse_invalidated(const struct graph *graph)
                 graph->invalidated_by);
 }
 
-/* Lanes. */
+/* Captured streams. */
 
 static aclError check_capturable(const struct stream *stream)
 {
@@ -68,31 +68,31 @@ static aclError check_can_enter(const struct stream *stream)
     return err;
 }
 
-static void exhaust(struct lane *lane)
+static void exhaust(struct captured_stream *captured)
 {
-    lane->is_exhausted = true;
-    capture_invalidate(lane->graph);
+    captured->is_exhausted = true;
+    capture_invalidate(captured->graph);
 }
 
 /* A stream that gets no stream of the graph's is in the capture all the same. */
-static aclError add_lane(struct graph *graph, struct stream *stream)
+static aclError add_captured(struct graph *graph, struct stream *stream)
 {
-    struct lane *lane = calloc(1, sizeof(*lane));
-    if (!lane) {
+    struct captured_stream *captured = calloc(1, sizeof(*captured));
+    if (!captured) {
         capture_invalidate(graph);
         return fail_no_memory();
     }
-    lane->graph = graph;
-    lane->source = stream;
-    list_append(&graph->lanes, &lane->link);
-    stream->lane = lane;
+    captured->graph = graph;
+    captured->source = stream;
+    list_append(&graph->captured_streams, &captured->link);
+    stream->captured = captured;
     stream->mode = STREAM_CAPTURES;
 
-    aclError err = stream_create_internal(stream->context, &lane->stored);
+    aclError err = stream_create_internal(stream->context, &captured->stored);
     if (!err)
-        err = model_bind(&graph->model, lane->stored, true);
+        err = model_bind(&graph->model, captured->stored, true);
     if (err)
-        exhaust(lane);
+        exhaust(captured);
     return err;
 }
 
@@ -106,18 +106,18 @@ aclError capture_join_locked(struct graph *graph, struct stream *stream)
     if (err)
         return err;
     observe(drawn_in, stream);
-    return add_lane(graph, stream);
+    return add_captured(graph, stream);
 }
 
 static void close_locked(struct graph *graph)
 {
-    list_for_each (struct lane, lane, &graph->lanes, link) {
-        struct stream *stream = lane->source;
+    list_for_each (struct captured_stream, captured, &graph->captured_streams, link) {
+        struct stream *stream = captured->source;
         stream->mode = stream->flags & ACL_STREAM_PERSISTENT ? STREAM_STORES : STREAM_QUEUES;
-        stream->lane = NULL;
-        free(lane);
+        stream->captured = NULL;
+        free(captured);
     }
-    list_init(&graph->lanes);
+    list_init(&graph->captured_streams);
     links_release_events(graph);
     graph->open_group = NULL;
     graph->model.context->open_captures--;
@@ -156,7 +156,7 @@ aclError capture_begin(struct stream *stream, aclmdlRICaptureMode mode, struct g
         graph->mode = mode;
         graph->thread_id = this_thread->id;
         context->open_captures++;
-        err = add_lane(graph, stream);
+        err = add_captured(graph, stream);
         if (err)
             capture_abandon_locked(graph);
     }
@@ -169,11 +169,12 @@ aclError capture_begin(struct stream *stream, aclmdlRICaptureMode mode, struct g
 aclmdlRICaptureStatus capture_status(struct stream *stream, aclmdlRI *model)
 {
     pthread_mutex_lock(&stream->context->mutex);
-    const struct lane *lane = stream->lane;
-    *model = lane ? lane->graph->model.object.handle : NULL;
-    aclmdlRICaptureStatus status = !lane                ? ACL_MODEL_RI_CAPTURE_STATUS_NONE
-                                   : lane->is_exhausted ? ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED
-                                                        : ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE;
+    const struct captured_stream *captured = stream->captured;
+    *model = captured ? captured->graph->model.object.handle : NULL;
+    aclmdlRICaptureStatus status = !captured ? ACL_MODEL_RI_CAPTURE_STATUS_NONE
+                                   : captured->is_exhausted
+                                       ? ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED
+                                       : ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE;
     pthread_mutex_unlock(&stream->context->mutex);
     return status;
 }
@@ -183,26 +184,26 @@ aclmdlRICaptureStatus capture_status(struct stream *stream, aclmdlRI *model)
 aclError capture_take_task_locked(struct stream *stream, struct task *task, const void *extra,
                                   size_t extra_size)
 {
-    struct lane *lane = stream->lane;
-    struct graph *graph = lane->graph;
-    aclError err = lane->is_exhausted ? refuse_invalidated(graph) : ACL_SUCCESS;
+    struct captured_stream *captured = stream->captured;
+    struct graph *graph = captured->graph;
+    aclError err = captured->is_exhausted ? refuse_invalidated(graph) : ACL_SUCCESS;
     if (!err && graph->open_group)
-        err = group_check_member_locked(graph->open_group, lane, task);
+        err = group_check_member_locked(graph->open_group, captured, task);
     if (err) {
         task_destroy(task);
         return err;
     }
 
-    err = stream_store(lane->stored, task, extra, extra_size);
+    err = stream_store(captured->stored, task, extra, extra_size);
     if (!err) {
-        lane->stored->last_step->sequence = graph->task_count++;
-        lane->final_record = NULL;
+        captured->stored->last_step->sequence = graph->task_count++;
+        captured->final_record = NULL;
         this_thread->last_captured = stream->object.handle;
     }
     if (!err && graph->open_group)
-        err = group_add_member_locked(graph->open_group, lane->stored);
+        err = group_add_member_locked(graph->open_group, captured->stored);
     if (err)
-        exhaust(lane);
+        exhaust(captured);
     return err;
 }
 
@@ -214,18 +215,18 @@ aclError capture_take_task_locked(struct stream *stream, struct task *task, cons
  */
 static aclError check_joined(struct graph *graph)
 {
-    const struct lane *origin = origin_of(graph);
-    list_for_each (struct lane, lane, &graph->lanes, link) {
-        if (lane == origin || (lane->final_record && lane->final_record->is_awaited))
+    const struct captured_stream *origin = origin_of(graph);
+    list_for_each (struct captured_stream, captured, &graph->captured_streams, link) {
+        if (captured == origin || (captured->final_record && captured->final_record->is_awaited))
             continue;
-        observe(suspected, lane->source);
+        observe(suspected, captured->source);
         return fail(ACL_ERROR_RT_STREAM_UNJOINED,
                     "stream %d was drawn into the capture by waiting for an event, and was not "
                     "joined back: %s. Record an event on it after its last task, and have stream "
                     "%d wait for that",
-                    lane->source->id,
-                    lane->final_record ? "no stream waits for its last record"
-                                       : "its last task is not the record of an event",
+                    captured->source->id,
+                    captured->final_record ? "no stream waits for its last record"
+                                           : "its last task is not the record of an event",
                     origin->source->id);
     }
     return ACL_SUCCESS;
@@ -245,8 +246,8 @@ static aclError check_complete(struct graph *graph)
 /* `*doomed` is a graph to destroy once the mutex is free. */
 static aclError end_locked(struct stream *stream, aclmdlRI *out, struct graph **doomed)
 {
-    struct graph *graph = stream->lane->graph;
-    if (stream->lane != origin_of(graph))
+    struct graph *graph = stream->captured->graph;
+    if (stream->captured != origin_of(graph))
         return fail(ACL_ERROR_RT_STREAM_CAPTURE_UNMATCHED,
                     "stream %d only joined the capture; end it on stream %d, where it began",
                     stream->id, origin_of(graph)->source->id);
@@ -284,7 +285,7 @@ aclError capture_end(struct stream *stream, aclmdlRI *out)
     struct graph *doomed = NULL;
     aclmdlRI handle = NULL;
     pthread_mutex_lock(&stream->context->mutex);
-    aclError err = out || (stream->lane && stream->lane->graph->is_branch)
+    aclError err = out || (stream->captured && stream->captured->graph->is_branch)
                        ? check_capturable(stream)
                        : fail(ACL_ERROR_RT_PARAM_INVALID,
                               "modelRI is NULL, which only the capture of a branch allows");
@@ -364,8 +365,8 @@ aclError capture_check_stream_wait(struct stream *stream)
     if (likely(stream->mode != STREAM_CAPTURES))
         return ACL_SUCCESS;
     pthread_mutex_lock(&stream->context->mutex);
-    if (stream->lane)
-        note_refusal(stream->lane->graph);
+    if (stream->captured)
+        note_refusal(stream->captured->graph);
     aclError err = stream_check_not_capturing(stream);
     pthread_mutex_unlock(&stream->context->mutex);
     return err;

@@ -24,7 +24,7 @@ void capture_invalidate(struct graph *graph);
 
 /* The rest is called under the context's mutex. */
 
-/* 107029 unless the stream is capturing, after which `stream->lane` may be used. */
+/* 107029 unless the stream is capturing, after which `stream->captured` may be used. */
 aclError capture_require_locked(const struct stream *stream);
 
 /* Draws a stream that is not capturing into the capture. */

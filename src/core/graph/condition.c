@@ -27,7 +27,8 @@ static aclError create_locked(struct graph *graph, struct condition **out)
         region_free_internal(variable);
         return fail_no_memory();
     }
-    region_mark_stream(variable, list_first(struct lane, &graph->lanes, link)->source);
+    region_mark_stream(variable,
+                       list_first(struct captured_stream, &graph->captured_streams, link)->source);
     condition->owner = graph->model.object.handle;
     condition->variable = variable;
     condition->next = graph->conditions;
@@ -129,7 +130,7 @@ static aclError check_task(const struct condition *condition, const struct strea
         return fail(ACL_ERROR_RT_PARAM_INVALID,
                     "another task already uses this condition handle; create one for each task");
     aclError err = capture_require_locked(stream);
-    if (!err && condition->owner != stream->lane->graph->model.object.handle)
+    if (!err && condition->owner != stream->captured->graph->model.object.handle)
         err = fail(ACL_ERROR_RT_PARAM_INVALID,
                    "the condition handle was created for another model than the one that stream "
                    "%d is capturing",

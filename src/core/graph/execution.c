@@ -410,7 +410,7 @@ static bool has_begun(void *argument)
 void model_abort(struct model *model)
 {
     /* Hardware would have begun by now an execution that is only waiting for a thread here. */
-    schedule_release_all();
+    holdback_release_all();
     wait_grace(has_begun, model, ACTIVATION_GRACE);
     model_fail(model, ACL_ERROR_RT_MODEL_ABORT_NORMAL, "it was aborted");
     if (model->launcher)
@@ -432,6 +432,6 @@ bool model_is_settled(void *argument)
 bool model_settle(struct model *model, uint64_t timeout)
 {
     if (model->executions)
-        schedule_release_all();
+        holdback_release_all();
     return wait_grace(model_is_settled, model, timeout);
 }

@@ -7,14 +7,15 @@
 
 #include "core/graph/graph.h"
 
-aclError crossing_record(struct event *event, struct stream *stream);
-aclError crossing_wait(struct event *event, struct stream *stream);
+aclError external_event_record(struct event *event, struct stream *stream);
+aclError external_event_wait(struct event *event, struct stream *stream);
 
-/* One execution's marks, under the context's mutex. NULL if the graph has no crossings. */
-aclError crossings_bind(struct graph *graph, struct stream *launch_stream, struct bindings **out);
+/* One execution's marks, under the context's mutex. NULL if the graph has no external events. */
+aclError external_events_bind(struct graph *graph, struct stream *launch_stream,
+                              struct bindings **out);
 
 /* For core/graph/execution.c: as an execution begins, and as its task is destroyed. */
 void bindings_adopt(const struct bindings *bindings);
 void bindings_release(struct bindings *bindings);
 
-void crossings_destroy(struct graph *graph);
+void external_events_destroy(struct graph *graph);

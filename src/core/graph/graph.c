@@ -18,7 +18,7 @@ aclError graph_create(struct context *context, bool is_branch, struct graph **ou
         model->is_captured = true;
         *out = graph_of(model);
         (*out)->is_branch = is_branch;
-        list_init(&(*out)->lanes);
+        list_init(&(*out)->captured_streams);
     }
     pthread_mutex_unlock(&context->mutex);
     return err;
@@ -72,7 +72,7 @@ aclError graph_execute(struct graph *graph, struct stream *launch_stream)
     if (!err)
         err = stream_check_accepts(launch_stream);
     if (!err)
-        err = crossings_bind(graph, launch_stream, &bindings);
+        err = external_events_bind(graph, launch_stream, &bindings);
     if (!err)
         conditions_assign_defaults(graph);
     pthread_mutex_unlock(&graph->model.context->mutex);
@@ -100,5 +100,5 @@ void graph_dismantle(struct graph *graph)
 
 void graph_finish(struct graph *graph)
 {
-    crossings_destroy(graph);
+    external_events_destroy(graph);
 }

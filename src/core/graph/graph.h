@@ -2,11 +2,11 @@
  * A graph is a captured model. It owns one stored stream for each stream that took part in its
  * capture, and an execution starts them all. The context's mutex guards whatever is not atomic.
  *
- *     capture.c    begins and ends a capture, and routes its tasks
- *     link.c       events that fork and join streams
- *     crossing.c   events that are tied to the outside anew by each execution
- *     condition.c  if, while and switch
- *     node.c       handles of stored tasks, and replacing one; used by group.c and edit.c
+ *     capture.c         begins and ends a capture, and routes its tasks
+ *     link.c            events that fork and join streams
+ *     external_event.c  events that are tied to the outside anew by each execution
+ *     condition.c       if, while and switch
+ *     node.c            handles of stored tasks, and replacing one; used by group.c and edit.c
  */
 #pragma once
 
@@ -22,7 +22,7 @@ enum graph_state {
 };
 
 /* One stream's part in an open capture. */
-struct lane {
+struct captured_stream {
     struct list link;
     struct graph *graph;
     struct stream *source;     /* the program's, which cannot be destroyed meanwhile */
@@ -39,7 +39,7 @@ struct graph {
     _Atomic uint64_t run; /* counts executions */
 
     /* While it is being captured. */
-    struct list lanes; /* the origin's is first */
+    struct list captured_streams; /* the origin's is first */
     aclmdlRICaptureMode mode;
     uint32_t thread_id;
     uint32_t task_count;
@@ -48,8 +48,8 @@ struct graph {
 
     /* What it owns. */
     struct link *links;
-    struct crossing *crossings;
-    size_t crossing_count;
+    struct external_event *external_events;
+    size_t external_event_count;
     struct bindings *spare_bindings; /* under the model's lock */
     struct condition *conditions;
     struct task_group *groups;

@@ -35,18 +35,18 @@ static aclError begin_locked(struct stream *stream)
     aclError err = capture_require_locked(stream);
     if (err)
         return err;
-    struct graph *graph = stream->lane->graph;
+    struct graph *graph = stream->captured->graph;
     if (graph->open_group)
         return fail(ACL_ERROR_STREAM_TASK_GROUP_STATUS,
                     "a task group is already open on stream %d; call aclmdlRICaptureTaskGrpEnd "
                     "first",
-                    graph->open_group->lane->source->id);
+                    graph->open_group->captured->source->id);
     struct task_group *group = object_create(&task_group_type, sizeof(*group));
     if (!group)
         return fail_no_memory();
     object_retain(&stream->context->object);
     group->context = stream->context;
-    group->lane = stream->lane;
+    group->captured = stream->captured;
     group->next = graph->groups;
     graph->groups = graph->open_group = group;
     return ACL_SUCCESS;
@@ -60,18 +60,18 @@ aclError group_begin(struct stream *stream)
     return err;
 }
 
-aclError group_check_member_locked(struct task_group *group, const struct lane *lane,
+aclError group_check_member_locked(struct task_group *group, const struct captured_stream *captured,
                                    const struct task *task)
 {
-    aclError err = lane == group->lane
+    aclError err = captured == group->captured
                        ? check_is_kernel(task)
                        : fail(ACL_ERROR_STREAM_TASK_GROUP_INTR,
                               "stream %d takes no task while stream %d of the same capture has a "
                               "task group open",
-                              lane->source->id, group->lane->source->id);
+                              captured->source->id, group->captured->source->id);
     if (err && !group->violation) {
         group->violation = err;
-        capture_invalidate(lane->graph);
+        capture_invalidate(captured->graph);
     }
     return err;
 }
@@ -96,14 +96,14 @@ static aclError end_locked(struct stream *stream, aclrtTaskGrp *out)
     aclError err = capture_require_locked(stream);
     if (err)
         return err;
-    struct graph *graph = stream->lane->graph;
+    struct graph *graph = stream->captured->graph;
     struct task_group *group = graph->open_group;
-    if (!group || group->lane != stream->lane)
+    if (!group || group->captured != stream->captured)
         return fail(ACL_ERROR_STREAM_TASK_GROUP_STATUS,
                     "stream %d has no task group open; call aclmdlRICaptureTaskGrpBegin first",
                     stream->id);
     graph->open_group = NULL;
-    group->lane = NULL;
+    group->captured = NULL;
     if (graph->invalidated_by)
         return fail(group->violation ? group->violation : ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED,
                     "the capture was invalidated when %s failed, so the group is lost",

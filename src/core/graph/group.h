@@ -11,7 +11,7 @@ struct task_group {
     struct node **members;   /* retained */
     size_t count;
 
-    const struct lane *lane; /* while it is open */
+    const struct captured_stream *captured; /* while it is open */
     aclError violation;
     aclrtStream updater; /* if that stream still lives, an update is in progress */
 };
@@ -27,7 +27,7 @@ aclError group_end_update(struct stream *stream);
 aclError group_check_not_updating(const struct stream *stream);
 
 /* For a task captured while the group is open: before it is stored, and after. */
-aclError group_check_member_locked(struct task_group *group, const struct lane *lane,
+aclError group_check_member_locked(struct task_group *group, const struct captured_stream *captured,
                                    const struct task *task);
 aclError group_add_member_locked(struct task_group *group, struct stream *stored);
 

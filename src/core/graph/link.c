@@ -65,7 +65,7 @@ static aclError submit(struct stream *stream, const struct task_type *type, stru
 
 static aclError record_locked(struct event *event, struct stream *stream)
 {
-    struct graph *graph = stream->lane->graph;
+    struct graph *graph = stream->captured->graph;
     struct link *link = calloc(1, sizeof(*link));
     if (!link)
         return fail_no_memory();
@@ -78,7 +78,7 @@ static aclError record_locked(struct event *event, struct stream *stream)
     aclError err = submit(stream, &record_task, link, FOREVER);
     if (err)
         return err;
-    stream->lane->final_record = link;
+    stream->captured->final_record = link;
     spin_lock(&event->lock);
     event->capture = graph->model.object.handle;
     event->link = link;
@@ -89,7 +89,7 @@ static aclError record_locked(struct event *event, struct stream *stream)
 aclError link_record(struct event *event, struct stream *stream)
 {
     pthread_mutex_lock(&stream->context->mutex);
-    bool captures = stream->lane;
+    bool captures = stream->captured;
     aclError err =
         captures && event->flags & ACL_EVENT_SYNC ? record_locked(event, stream) : ACL_SUCCESS;
     pthread_mutex_unlock(&stream->context->mutex);
@@ -111,20 +111,20 @@ static aclError wait_outside_locked(struct event *event, const struct stream *st
 static aclError wait_inside_locked(struct graph *graph, struct link *link, struct stream *stream,
                                    uint64_t timeout)
 {
-    if (stream->lane && stream->lane->graph != graph) {
+    if (stream->captured && stream->captured->graph != graph) {
         capture_invalidate(graph);
-        capture_invalidate(stream->lane->graph);
+        capture_invalidate(stream->captured->graph);
         return fail(ACL_ERROR_STREAM_CAPTURE_CONFLICT,
                     "stream %d is in the capture of model %d, and the event was recorded in that "
                     "of model %d; captures cannot merge, and both are now invalid",
-                    stream->id, stream->lane->graph->model.id, graph->model.id);
+                    stream->id, stream->captured->graph->model.id, graph->model.id);
     }
     if (graph->model.context != stream->context)
         return fail(ACL_ERROR_RT_STREAM_CONTEXT,
                     "the event was recorded in a capture of another context, which stream %d "
                     "cannot join",
                     stream->id);
-    aclError err = stream->lane ? ACL_SUCCESS : capture_join_locked(graph, stream);
+    aclError err = stream->captured ? ACL_SUCCESS : capture_join_locked(graph, stream);
     if (!err)
         err = submit(stream, &wait_task, link, timeout);
     link->is_awaited |= !err;
@@ -140,7 +140,7 @@ aclError link_wait(struct event *event, struct stream *stream, uint64_t timeout)
     spin_unlock(&event->lock);
 
     struct graph *graph = graph_of(object_find(&model_type, capture));
-    bool captures = graph || stream->lane;
+    bool captures = graph || stream->captured;
     aclError err = graph      ? wait_inside_locked(graph, link, stream, timeout)
                    : captures ? wait_outside_locked(event, stream)
                               : ACL_SUCCESS;

@@ -219,7 +219,7 @@ static aclError bind_locked(struct model *model, struct stream *stream, bool is_
     if (model->is_being_destroyed || stream->is_being_destroyed)
         return fail(ACL_ERROR_RT_INVALID_HANDLE,
                     "another thread is destroying the model or stream");
-    if (stream->lane)
+    if (stream->captured)
         return stream_check_not_capturing(stream);
     if (stream->model)
         return fail(ACL_ERROR_RT_STREAM_MODEL, "stream %d is already bound to %s model", stream->id,

@@ -147,7 +147,7 @@ aclError node_queue_replacement(struct node *node, struct stream *stream, struct
 static aclError annotate_locked(struct stream *stream, const void *bytes, size_t size,
                                 bool is_extend_info)
 {
-    struct stream *stored = stream->lane ? stream->lane->stored : NULL;
+    struct stream *stored = stream->captured ? stream->captured->stored : NULL;
     if (!stored || !stored->last_step || stored->step_count - 1 != this_thread->last_task_id ||
         !(is_extend_info || stream->caches_op_info))
         return ACL_SUCCESS;

@@ -7,7 +7,7 @@
 
 static aclError find_locked(struct stream *stream, uint32_t task_id, struct node **out)
 {
-    struct stream *stored = stream->lane ? stream->lane->stored : stream;
+    struct stream *stored = stream->captured ? stream->captured->stored : stream;
     if (!stored || !stored->model)
         return fail(ACL_ERROR_RT_STREAM_MODEL,
                     "stream %d is not part of a model, and only a stored task can be updated",

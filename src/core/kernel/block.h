@@ -36,7 +36,7 @@ struct block {
         BLOCK_FAILED
     } state;
     struct block_wait wait;
-    struct list link; /* in its lane, or among its thread's spares */
+    struct list link; /* in its worker, or among its thread's spares */
     struct fiber *fiber;
     struct block_extension *extension;
 
@@ -55,7 +55,7 @@ static inline uint32_t block_instances(const struct belay_kernel *kernel)
     return MAX(1U, (uint32_t)kernel->cube_share + kernel->vector_share);
 }
 
-/* For its lane, all on one thread. Acquiring gives NULL if memory is exhausted. */
+/* For its worker, all on one thread. Acquiring gives NULL if memory is exhausted. */
 struct block *block_acquire(struct grid *grid, uint32_t instance);
 bool block_run(struct block *block); /* false if it suspended itself */
 void block_release(struct block *block);

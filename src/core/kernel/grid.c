@@ -25,7 +25,7 @@ struct counter {
     struct counter *next;
 };
 
-struct grid_lane {
+struct grid_worker {
     struct grid *grid;
     pthread_t thread;
     struct list link;
@@ -68,26 +68,26 @@ void grid_init(struct grid *grid, const struct belay_kernel *kernel, uint32_t bl
         grid->resident_blocks /= 2;
     grid->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     grid->runner = pthread_self();
-    list_init(&grid->lanes);
+    list_init(&grid->workers);
 }
 
 static void announce_change_locked(struct grid *grid)
 {
-    grid->idle_lanes = 0;
+    grid->idle_workers = 0;
     store_relaxed(&grid->changes, load_relaxed(&grid->changes) + 1);
-    if (grid->sleeping_lanes)
+    if (grid->sleeping_workers)
         futex_wake_all(&grid->changes);
 }
 
 static void await_change_locked(struct grid *grid, uint64_t deadline)
 {
     uint32_t seen = grid->changes;
-    grid->sleeping_lanes++;
+    grid->sleeping_workers++;
     pthread_mutex_unlock(&grid->mutex);
     while (grid->changes == seen && (deadline == FOREVER || clock_now() < deadline))
         futex_wait(&grid->changes, seen, deadline);
     pthread_mutex_lock(&grid->mutex);
-    grid->sleeping_lanes--;
+    grid->sleeping_workers--;
 }
 
 /* Failing. */
@@ -116,8 +116,8 @@ void grid_interrupt(struct grid *grid)
     if (grid->instances == 1)
         fault_interrupt(grid->runner);
     pthread_mutex_lock(&grid->mutex);
-    list_for_each (struct grid_lane, lane, &grid->lanes, link)
-        fault_interrupt(lane->thread);
+    list_for_each (struct grid_worker, worker, &grid->workers, link)
+        fault_interrupt(worker->thread);
     pthread_mutex_unlock(&grid->mutex);
 }
 
@@ -189,20 +189,20 @@ void grid_give_way(struct block *block)
         block_suspend(block);
 }
 
-/* Lanes. */
+/* Workers. */
 
 /* As on hardware, a block that finds every core taken waits until one comes free. */
-static bool may_start_block(const struct grid_lane *lane)
+static bool may_start_block(const struct grid_worker *worker)
 {
-    const struct grid *grid = lane->grid;
+    const struct grid *grid = worker->grid;
     return load_relaxed(&grid->next_instance) < grid->instances &&
-           (list_is_empty(&lane->waiting) ||
+           (list_is_empty(&worker->waiting) ||
             grid->suspended < grid->resident_blocks * block_instances(grid->kernel));
 }
 
-static void start_block(struct grid_lane *lane)
+static void start_block(struct grid_worker *worker)
 {
-    struct grid *grid = lane->grid;
+    struct grid *grid = worker->grid;
     uint32_t instance = grid->next_instance++;
     if (instance >= grid->instances)
         return;
@@ -214,50 +214,50 @@ static void start_block(struct grid_lane *lane)
         block_release(block);
     } else {
         grid->suspended++;
-        list_append(&lane->waiting, &block->link);
+        list_append(&worker->waiting, &block->link);
     }
 }
 
-static bool resume_ready_blocks(struct grid_lane *lane)
+static bool resume_ready_blocks(struct grid_worker *worker)
 {
     bool any = false;
-    list_for_each (struct block, block, &lane->waiting, link) {
-        if (lane->grid->failure || !is_ready(block))
+    list_for_each (struct block, block, &worker->waiting, link) {
+        if (worker->grid->failure || !is_ready(block))
             continue;
         any = true;
         if (block_run(block)) {
             list_remove(&block->link);
             block_release(block);
-            lane->grid->suspended--;
-            announce_change(lane->grid);
+            worker->grid->suspended--;
+            announce_change(worker->grid);
         }
     }
     return any;
 }
 
-static bool has_work(const struct grid_lane *lane)
+static bool has_work(const struct grid_worker *worker)
 {
-    list_for_each (struct block, block, &lane->waiting, link)
+    list_for_each (struct block, block, &worker->waiting, link)
         if (is_ready(block))
             return true;
-    return lane->grid->failure || may_start_block(lane);
+    return worker->grid->failure || may_start_block(worker);
 }
 
-/* When every lane is here at once, nothing can ever change. */
-static void idle(struct grid_lane *lane)
+/* When every worker is here at once, nothing can ever change. */
+static void idle(struct grid_worker *worker)
 {
-    struct grid *grid = lane->grid;
+    struct grid *grid = worker->grid;
     bool is_stuck = false;
     pthread_mutex_lock(&grid->mutex);
-    if (!has_work(lane)) {
-        is_stuck = ++grid->idle_lanes == grid->lane_count;
+    if (!has_work(worker)) {
+        is_stuck = ++grid->idle_workers == grid->worker_count;
         if (!is_stuck)
             await_change_locked(grid, FOREVER);
     }
     pthread_mutex_unlock(&grid->mutex);
     if (!is_stuck)
         return;
-    const struct block *block = list_first(struct block, &lane->waiting, link);
+    const struct block *block = list_first(struct block, &worker->waiting, link);
     char place[BLOCK_PLACE_MAX];
     grid_fail(grid, grid_timeout_code(grid), "%s waits for ever: %s",
               block_place(block, block->wait.call, place),
@@ -267,15 +267,15 @@ static void idle(struct grid_lane *lane)
     report_finding_at(FINDING_KERNEL, block->wait.call->pc, "%s", grid->failure_text);
 }
 
-/* A block may be spinning on something that the failed one was to do, so one lane stays behind. */
-static void leave(struct grid_lane *lane)
+/* A block may be spinning on something that the failed one was to do, so one worker stays. */
+static void leave(struct grid_worker *worker)
 {
-    struct grid *grid = lane->grid;
+    struct grid *grid = worker->grid;
     pthread_mutex_lock(&grid->mutex);
-    list_remove(&lane->link);
-    grid->lane_count--;
+    list_remove(&worker->link);
+    grid->worker_count--;
     announce_change_locked(grid);
-    while (grid->failure && grid->lane_count) {
+    while (grid->failure && grid->worker_count) {
         await_change_locked(grid, deadline_after(INTERRUPT_PERIOD));
         pthread_mutex_unlock(&grid->mutex);
         grid_interrupt(grid);
@@ -284,45 +284,45 @@ static void leave(struct grid_lane *lane)
     pthread_mutex_unlock(&grid->mutex);
 }
 
-static void work(struct grid_lane *lane)
+static void work(struct grid_worker *worker)
 {
-    list_init(&lane->waiting);
-    while (!lane->grid->failure) {
-        if (may_start_block(lane))
-            start_block(lane);
-        else if (list_is_empty(&lane->waiting))
+    list_init(&worker->waiting);
+    while (!worker->grid->failure) {
+        if (may_start_block(worker))
+            start_block(worker);
+        else if (list_is_empty(&worker->waiting))
             break;
-        else if (!resume_ready_blocks(lane))
-            idle(lane);
+        else if (!resume_ready_blocks(worker))
+            idle(worker);
     }
-    list_for_each (struct block, block, &lane->waiting, link) {
+    list_for_each (struct block, block, &worker->waiting, link) {
         list_remove(&block->link);
         block_release(block);
     }
 }
 
-static void run_lane(void *context, size_t index)
+static void run_worker(void *context, size_t index)
 {
     (void)index;
     struct grid *grid = context;
     if (load_relaxed(&grid->next_instance) >= grid->instances)
         return;
-    struct grid_lane lane = {.grid = grid, .thread = pthread_self()};
+    struct grid_worker worker = {.grid = grid, .thread = pthread_self()};
     pthread_mutex_lock(&grid->mutex);
-    list_append(&grid->lanes, &lane.link);
-    grid->lane_count++;
+    list_append(&grid->workers, &worker.link);
+    grid->worker_count++;
     pthread_mutex_unlock(&grid->mutex);
-    work(&lane);
-    leave(&lane);
+    work(&worker);
+    leave(&worker);
 }
 
 aclError grid_run(struct grid *grid)
 {
     if (grid->instances == 1) {
-        grid->lane_count = 1;
-        work(&(struct grid_lane){.grid = grid});
+        grid->worker_count = 1;
+        work(&(struct grid_worker){.grid = grid});
     } else {
-        parallel_run(MIN(parallel_width(), MIN(grid->instances, grid->resident_blocks)), run_lane,
+        parallel_run(MIN(parallel_width(), MIN(grid->instances, grid->resident_blocks)), run_worker,
                      grid);
     }
     if (grid->extension)

@@ -1,7 +1,7 @@
 /*
- * A grid is one run of a kernel: all its blocks. Workers enter it as lanes, and each lane starts
- * blocks until none is left. A block that waits is set aside, and its lane starts or resumes
- * another, so a barrier across forty blocks needs only one worker. A block stays on its lane.
+ * A grid is one run of a kernel: all its blocks. Workers enter it, and each starts blocks until
+ * none is left. A block that waits is set aside, and its worker starts or resumes
+ * another, so a barrier across forty blocks needs only one worker. A block stays on its worker.
  */
 #pragma once
 
@@ -33,11 +33,11 @@ struct grid {
 
     pthread_mutex_t mutex;
     pthread_t runner;
-    struct list lanes; /* empty if there is one instance, which `runner` runs */
-    unsigned lane_count;
-    unsigned idle_lanes;      /* have found nothing to do since `changes` last rose */
-    unsigned sleeping_lanes;  /* on `changes` */
-    _Atomic uint32_t changes; /* rises with anything that could give a lane work */
+    struct list workers; /* empty if there is one instance, which `runner` runs */
+    unsigned worker_count;
+    unsigned idle_workers;     /* have found nothing to do since `changes` last rose */
+    unsigned sleeping_workers; /* on `changes` */
+    _Atomic uint32_t changes;  /* rises with anything that could give a worker work */
     struct counter **counters;
     struct grid_extension *extension;
     _Atomic uintptr_t code_begin, code_end; /* where an interrupted block may be ended */

@@ -198,7 +198,7 @@ struct guarded_grid {
     struct grid grid;
 };
 
-static void bite(struct watchdog *watchdog, aclError why)
+static void interrupt(struct watchdog *watchdog, aclError why)
 {
     struct grid *grid = &container_of(watchdog, struct guarded_grid, watchdog)->grid;
     if (why == ACL_ERROR_RT_TASK_TIMEOUT)
@@ -256,7 +256,7 @@ static aclError run_kernel(struct task *task, struct stream *stream)
         launch.args = region_device_view(region_find(launch.args), launch.args);
     }
 
-    run.watchdog = (struct watchdog){.timeout = launch.timeout, .bite = bite};
+    run.watchdog = (struct watchdog){.timeout = launch.timeout, .interrupt = interrupt};
     watchdog_arm(&run.watchdog, stream);
     aclError err = run_grid(&run.grid, &launch);
     watchdog_disarm(&run.watchdog);

@@ -40,7 +40,7 @@ static inline bool place_is_host(enum memory_place place)
 }
 
 /* From the first byte of the first row to the last of the last; SIZE_MAX if that overflows. */
-static inline size_t rows_extent(const struct rows *rows, size_t pitch)
+static inline size_t rows_extent(const struct copy_rows *rows, size_t pitch)
 {
     size_t extent;
     bool overflows = __builtin_mul_overflow(rows->height - 1, pitch, &extent) ||
@@ -49,11 +49,11 @@ static inline size_t rows_extent(const struct rows *rows, size_t pitch)
 }
 
 /* Reports the read and the write to the observers. */
-void observe_rows(const struct rows *rows);
+void observe_rows(const struct copy_rows *rows);
 
 /* These take any kind of memory. They first let earlier runnable work on the blocks finish. */
 aclError copy_now(void *to, const void *from, size_t size);
-aclError copy_rows_now(const struct rows *rows);
+aclError copy_rows_now(const struct copy_rows *rows);
 aclError fill_now(void *to, size_t size, uint32_t pattern);
 
 /* The addresses are checked each time the task runs; a bad one fails it with 507013. These mark
@@ -63,7 +63,7 @@ aclError fill_queue(struct stream *stream, void *to, size_t size, uint32_t patte
 
 /* `takes_pageable` is for the one case in which the device reaches pageable memory: when the other
  * side is managed. */
-aclError copy_rows_queue(struct stream *stream, const struct rows *rows, bool takes_pageable);
+aclError copy_rows_queue(struct stream *stream, const struct copy_rows *rows, bool takes_pageable);
 
 /* Reads the source, which is host memory, before it returns. */
 aclError copy_staged_queue(struct stream *stream, void *to, const void *from, size_t size);

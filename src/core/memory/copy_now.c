@@ -15,7 +15,8 @@ struct side {
     struct region *region; /* held; NULL for pageable memory */
 };
 
-static void observe_side(const void *address, const struct rows *rows, size_t pitch, unsigned flags)
+static void observe_side(const void *address, const struct copy_rows *rows, size_t pitch,
+                         unsigned flags)
 {
     struct access_dimension down = {rows->height, (ptrdiff_t)pitch};
     observe(accessed, &(struct access){.address = address,
@@ -25,7 +26,7 @@ static void observe_side(const void *address, const struct rows *rows, size_t pi
                                        .dimensions = &down});
 }
 
-void observe_rows(const struct rows *rows)
+void observe_rows(const struct copy_rows *rows)
 {
     observe_side(rows->from, rows, rows->from_pitch, ACCESS_READ);
     observe_side(rows->to, rows, rows->to_pitch, ACCESS_WRITE);
@@ -115,7 +116,7 @@ static uint64_t streams_of(const void *address)
     return region && region->live ? region->streams : 0;
 }
 
-aclError copy_rows_now(const struct rows *rows)
+aclError copy_rows_now(const struct copy_rows *rows)
 {
     epoch_settle(streams_of(rows->to) | streams_of(rows->from));
     observe_rows(rows);
@@ -129,7 +130,7 @@ aclError copy_rows_now(const struct rows *rows)
     if (!err)
         err = check_devices(&to, &from);
     if (!err) {
-        struct rows viewed = *rows;
+        struct copy_rows viewed = *rows;
         viewed.to = region_device_view(to.region, rows->to);
         viewed.from = region_device_view(from.region, rows->from);
         bool was_open = region_set_device_access(true);
@@ -143,7 +144,7 @@ aclError copy_rows_now(const struct rows *rows)
 
 aclError copy_now(void *to, const void *from, size_t size)
 {
-    return copy_rows_now(&(struct rows){.to = to, .from = from, .width = size, .height = 1});
+    return copy_rows_now(&(struct copy_rows){.to = to, .from = from, .width = size, .height = 1});
 }
 
 aclError fill_now(void *to, size_t size, uint32_t pattern)

@@ -23,7 +23,7 @@ struct copy_task {
 
 struct rows_task {
     struct task task;
-    struct rows rows;
+    struct copy_rows rows;
     bool takes_pageable;
 };
 
@@ -187,7 +187,7 @@ aclError copy_staged_queue(struct stream *stream, void *to, const void *from, si
 static aclError run_rows(struct task *task, struct stream *stream)
 {
     const struct rows_task *copy = container_of(task, struct rows_task, task);
-    struct rows rows = copy->rows;
+    struct copy_rows rows = copy->rows;
     observe_rows(&rows);
     unsigned extra = copy->takes_pageable ? TAKES_PAGEABLE : 0;
     void *source;
@@ -205,14 +205,14 @@ static aclError run_rows(struct task *task, struct stream *stream)
 
 static void describe_rows(const struct task *task, char *text, size_t size)
 {
-    const struct rows *rows = &((const struct rows_task *)task)->rows;
+    const struct copy_rows *rows = &((const struct rows_task *)task)->rows;
     describe_direction(text, size, rows->to, rows->from, rows->width * rows->height);
 }
 
 static void foresee_rows(const struct task *task, const void *extra, struct stream *stream)
 {
     (void)extra;
-    const struct rows *rows = &((const struct rows_task *)task)->rows;
+    const struct copy_rows *rows = &((const struct rows_task *)task)->rows;
     observe(foreseen, stream, rows->from, rows_extent(rows, rows->from_pitch), ACCESS_READ);
     observe(foreseen, stream, rows->to, rows_extent(rows, rows->to_pitch), ACCESS_WRITE);
 }
@@ -220,7 +220,7 @@ static void foresee_rows(const struct task *task, const void *extra, struct stre
 static const struct task_type rows_type =
     COPY_TYPE(rows_task, .run = run_rows, .foresee = foresee_rows, .describe = describe_rows);
 
-aclError copy_rows_queue(struct stream *stream, const struct rows *rows, bool takes_pageable)
+aclError copy_rows_queue(struct stream *stream, const struct copy_rows *rows, bool takes_pageable)
 {
     region_mark_stream(rows->to, stream);
     region_mark_stream(rows->from, stream);

@@ -14,8 +14,8 @@
 /* A copy this long leaves little of itself in the caches, whichever way it is done. */
 #define SMALLEST_UNCACHED ((size_t)32 << 20)
 
-struct job {
-    struct rows rows;
+struct transfer {
+    struct copy_rows rows;
     uint32_t pattern;
     size_t share; /* in bytes of a single row, or else in rows */
 };
@@ -30,32 +30,33 @@ static size_t thread_count_for(size_t size)
     return size < 2 * SMALLEST_SHARE ? 1 : MIN(size / SMALLEST_SHARE, parallel_width());
 }
 
-static void spread(struct job *job, size_t total, size_t thread_count, size_t alignment,
-                   void (*do_share)(void *job, size_t index))
+static void spread(struct transfer *transfer, size_t total, size_t thread_count, size_t alignment,
+                   void (*do_share)(void *transfer, size_t index))
 {
-    job->share = align_up((total + thread_count - 1) / thread_count, alignment);
+    transfer->share = align_up((total + thread_count - 1) / thread_count, alignment);
     if (thread_count == 1)
-        do_share(job, 0);
+        do_share(transfer, 0);
     else
-        parallel_run((total + job->share - 1) / job->share, do_share, job);
+        parallel_run((total + transfer->share - 1) / transfer->share, do_share, transfer);
 }
 
 static void copy_share(void *context, size_t index)
 {
-    const struct job *job = context;
-    size_t start = index * job->share;
-    size_t size = MIN(job->share, job->rows.width - start);
-    if (job->rows.width >= SMALLEST_UNCACHED && !sanitizer_watches_memcpy())
-        copy_uncached(job->rows.to + start, job->rows.from + start, size);
+    const struct transfer *transfer = context;
+    size_t start = index * transfer->share;
+    size_t size = MIN(transfer->share, transfer->rows.width - start);
+    if (transfer->rows.width >= SMALLEST_UNCACHED && !sanitizer_watches_memcpy())
+        copy_uncached(transfer->rows.to + start, transfer->rows.from + start, size);
     else
-        memcpy(job->rows.to + start, job->rows.from + start, size);
+        memcpy(transfer->rows.to + start, transfer->rows.from + start, size);
 }
 
 /* In many shares, so that a thread that comes late or is interrupted holds nobody up. */
 static NOINLINE void transfer_long(void *to, const void *from, size_t size)
 {
-    struct job job = {.rows = {.to = to, .from = from, .width = size}, .share = SMALLEST_SHARE};
-    parallel_run((size + job.share - 1) / job.share, copy_share, &job);
+    struct transfer transfer = {.rows = {.to = to, .from = from, .width = size},
+                                .share = SMALLEST_SHARE};
+    parallel_run((size + transfer.share - 1) / transfer.share, copy_share, &transfer);
 }
 
 void transfer_bytes(void *to, const void *from, size_t size)
@@ -68,14 +69,14 @@ void transfer_bytes(void *to, const void *from, size_t size)
 
 static void copy_rows_share(void *context, size_t index)
 {
-    const struct job *job = context;
-    const struct rows *rows = &job->rows;
-    size_t end = MIN((index + 1) * job->share, rows->height);
-    for (size_t row = index * job->share; row < end; row++)
+    const struct transfer *transfer = context;
+    const struct copy_rows *rows = &transfer->rows;
+    size_t end = MIN((index + 1) * transfer->share, rows->height);
+    for (size_t row = index * transfer->share; row < end; row++)
         memmove(rows->to + row * rows->to_pitch, rows->from + row * rows->from_pitch, rows->width);
 }
 
-void transfer_rows(const struct rows *rows)
+void transfer_rows(const struct copy_rows *rows)
 {
     size_t size = rows->width * rows->height;
     if (rows->height == 1 || (rows->to_pitch == rows->width && rows->from_pitch == rows->width)) {
@@ -84,29 +85,29 @@ void transfer_rows(const struct rows *rows)
     }
     bool tangled = ranges_overlap(rows->to, rows->to_pitch * rows->height, rows->from,
                                   rows->from_pitch * rows->height);
-    struct job job = {.rows = *rows};
-    spread(&job, rows->height, tangled ? 1 : thread_count_for(size), 1, copy_rows_share);
+    struct transfer transfer = {.rows = *rows};
+    spread(&transfer, rows->height, tangled ? 1 : thread_count_for(size), 1, copy_rows_share);
 }
 
 static void fill_share(void *context, size_t index)
 {
-    const struct job *job = context;
-    size_t start = index * job->share;
-    size_t size = MIN(job->share, job->rows.width - start);
-    char *to = job->rows.to + start;
-    if (job->pattern == (job->pattern & 0xff) * 0x01010101U) {
-        memset(to, (int)(job->pattern & 0xff), size);
+    const struct transfer *transfer = context;
+    size_t start = index * transfer->share;
+    size_t size = MIN(transfer->share, transfer->rows.width - start);
+    char *to = transfer->rows.to + start;
+    if (transfer->pattern == (transfer->pattern & 0xff) * 0x01010101U) {
+        memset(to, (int)(transfer->pattern & 0xff), size);
         return;
     }
     uint32_t line[256];
     for (size_t i = 0; i < countof(line); i++)
-        line[i] = job->pattern;
+        line[i] = transfer->pattern;
     for (size_t done = 0; done < size; done += sizeof line)
         memcpy(to + done, line, MIN(sizeof line, size - done));
 }
 
 void transfer_fill(void *to, size_t size, uint32_t pattern)
 {
-    struct job job = {.rows = {.to = to, .width = size}, .pattern = pattern};
-    spread(&job, size, thread_count_for(size), 4096, fill_share);
+    struct transfer transfer = {.rows = {.to = to, .width = size}, .pattern = pattern};
+    spread(&transfer, size, thread_count_for(size), 4096, fill_share);
 }

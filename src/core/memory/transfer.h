@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* `height` rows of `width` bytes. A plain copy is one row, and needs no pitches. */
-struct rows {
+struct copy_rows {
     char *to;
     const char *from;
     size_t width, height;
@@ -23,7 +23,7 @@ bool sanitizer_watches_memcpy(void);
 
 /* Overlapping ranges are safe. */
 void transfer_bytes(void *to, const void *from, size_t size);
-void transfer_rows(const struct rows *rows);
+void transfer_rows(const struct copy_rows *rows);
 
 /* Repeats the four bytes of `pattern`. Unless they are all alike, `size` is a multiple of four. */
 void transfer_fill(void *to, size_t size, uint32_t pattern);

@@ -105,11 +105,11 @@ static void look_at(struct stream *stream, void *argument)
     struct settling *settling = argument;
     uint64_t task = stream->completed + 1;
     if (!(stream_bit(stream) & settling->stream_bits) || !stream_is_runnable(stream) ||
-        stream->epoch > settling->epoch || stream->outwaited == task)
+        stream->epoch > settling->epoch || stream->given_up_on == task)
         return;
     settling->pending = true;
     if (settling->gives_up)
-        stream->outwaited = task;
+        stream->given_up_on = task;
 }
 
 static bool is_settled(void *argument)
@@ -122,7 +122,7 @@ static bool is_settled(void *argument)
 
 void epoch_settle(uint64_t stream_bits)
 {
-    if (!stream_bits || !tracked.count || schedule_holds_work() || this_thread->running)
+    if (!stream_bits || !tracked.count || holdback_is_on() || this_thread->running)
         return;
     struct settling settling = {.stream_bits = stream_bits, .epoch = epoch_advance()};
     settling.gives_up = !wait_grace(is_settled, &settling, GRACE_PERIOD);

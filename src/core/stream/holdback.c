@@ -20,28 +20,28 @@ static void release(struct stream *stream, void *unused)
     stream_publish(stream, UINT64_MAX);
 }
 
-void schedule_release_all(void)
+void holdback_release_all(void)
 {
-    if (schedule_holds_work())
+    if (holdback_is_on())
         epoch_for_each_stream(release, NULL);
 }
 
-struct census {
+struct survey {
     bool holding, moving;
 };
 
 static void count(struct stream *stream, void *argument)
 {
-    struct census *census = argument;
-    census->holding |= is_holding(stream);
-    census->moving |= stream_is_moving(stream) && stream->outwaited != stream->completed + 1;
+    struct survey *survey = argument;
+    survey->holding |= is_holding(stream);
+    survey->moving |= stream_is_moving(stream) && stream->given_up_on != stream->completed + 1;
 }
 
-static struct census take_census(void)
+static struct survey survey_streams(void)
 {
-    struct census census = {.moving = busy_host_function_threads() > 0};
-    epoch_for_each_stream(count, &census);
-    return census;
+    struct survey survey = {.moving = busy_host_function_threads() > 0};
+    epoch_for_each_stream(count, &survey);
+    return survey;
 }
 
 /* Random. */
@@ -84,14 +84,14 @@ static void enter(struct stream *stream, void *argument)
 static bool is_still(void *unused)
 {
     (void)unused;
-    return !take_census().moving;
+    return !survey_streams().moving;
 }
 
 static void give_up_on(struct stream *stream, void *unused)
 {
     (void)unused;
     if (stream_is_runnable(stream))
-        stream->outwaited = stream->completed + 1;
+        stream->given_up_on = stream->completed + 1;
 }
 
 /* Runs one held task. Returns false if there is none to choose. */
@@ -113,21 +113,21 @@ static bool is_random(void)
     return runtime.options.schedule == SCHEDULE_RANDOM;
 }
 
-void schedule_after_submit(void)
+void holdback_after_submit(void)
 {
     monitor_rouse();
     while (is_random() && draw() % 3 == 0 && step())
         continue;
 }
 
-void schedule_before_wait(struct wait *wait)
+void holdback_before_wait(struct wait *wait)
 {
     if (!is_random() || wait->patient)
         return;
     uint64_t deadline = deadline_after(wait->timeout);
     while (!wait->is_over(wait, false) && clock_now() < deadline) {
         if (!step()) {
-            schedule_release_all();
+            holdback_release_all();
             return;
         }
     }
@@ -135,32 +135,32 @@ void schedule_before_wait(struct wait *wait)
 
 /* Lazy. */
 
-void schedule_demand(struct stream *stream, uint64_t count)
+void holdback_demand(struct stream *stream, uint64_t count)
 {
     if (runtime.options.schedule == SCHEDULE_LAZY)
         stream_publish(stream, count);
 }
 
-void schedule_query(struct stream *stream, uint64_t count)
+void holdback_query(struct stream *stream, uint64_t count)
 {
     if (is_random()) {
         step();
     } else if (stream && stream->published < count) {
         stream_publish(stream, count);
     } else if (is_still(NULL)) {
-        schedule_release_all();
+        holdback_release_all();
     }
 }
 
 /* Which stream will record a notify or store a value cannot be known, so then all must run. */
-bool schedule_while_waiting(const struct wait *wait)
+bool holdback_while_waiting(const struct wait *wait)
 {
-    if (!schedule_holds_work() || wait->patient)
+    if (!holdback_is_on() || wait->patient)
         return false;
-    struct census census = take_census();
-    if (census.holding && !census.moving)
-        schedule_release_all();
-    return census.holding;
+    struct survey survey = survey_streams();
+    if (survey.holding && !survey.moving)
+        holdback_release_all();
+    return survey.holding;
 }
 
 struct expiry {
@@ -179,10 +179,10 @@ static void release_if_overdue(struct stream *stream, void *argument)
         expiry->next = MIN(expiry->next, due);
 }
 
-uint64_t schedule_tick(uint64_t now)
+uint64_t holdback_tick(uint64_t now)
 {
     struct expiry expiry = {now, FOREVER};
-    if (schedule_holds_work())
+    if (holdback_is_on())
         epoch_for_each_stream(release_if_overdue, &expiry);
     return expiry.next;
 }

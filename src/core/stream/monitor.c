@@ -13,49 +13,49 @@ static struct {
 
     _Alignas(CACHE_LINE) pthread_mutex_t mutex;
     bool started;
-    struct list posts;
+    struct list slots;
     struct list alarms;
 } monitor = {
     .mutex = PTHREAD_MUTEX_INITIALIZER,
-    .posts = LIST_INIT(monitor.posts),
+    .slots = LIST_INIT(monitor.slots),
     .alarms = LIST_INIT(monitor.alarms),
 };
 
-static _Thread_local struct guard_post *own_post;
+static _Thread_local struct watchdog_slot *own_slot;
 
-void monitor_add_post(struct guard_post *post)
+void monitor_add_slot(struct watchdog_slot *slot)
 {
-    own_post = post;
+    own_slot = slot;
     pthread_mutex_lock(&monitor.mutex);
-    list_append(&monitor.posts, &post->link);
+    list_append(&monitor.slots, &slot->link);
     pthread_mutex_unlock(&monitor.mutex);
 }
 
-void monitor_remove_post(struct guard_post *post)
+void monitor_remove_slot(struct watchdog_slot *slot)
 {
     pthread_mutex_lock(&monitor.mutex);
-    list_remove(&post->link);
+    list_remove(&slot->link);
     pthread_mutex_unlock(&monitor.mutex);
 }
 
-static void station(struct watchdog *watchdog)
+static void place(struct watchdog *watchdog)
 {
-    spin_lock(&own_post->lock);
-    own_post->watchdog = watchdog;
-    spin_unlock(&own_post->lock);
+    spin_lock(&own_slot->lock);
+    own_slot->watchdog = watchdog;
+    spin_unlock(&own_slot->lock);
 }
 
 void watchdog_arm(struct watchdog *watchdog, struct stream *stream)
 {
     watchdog->stream = stream;
     watchdog->deadline = 0;
-    station(watchdog);
+    place(watchdog);
 }
 
 void watchdog_disarm(struct watchdog *watchdog)
 {
     (void)watchdog;
-    station(NULL);
+    place(NULL);
 }
 
 static void check_watchdog(struct watchdog *watchdog, uint64_t now)
@@ -66,7 +66,7 @@ static void check_watchdog(struct watchdog *watchdog, uint64_t now)
     if (!why && now >= watchdog->deadline)
         why = ACL_ERROR_RT_TASK_TIMEOUT;
     if (why)
-        watchdog->bite(watchdog, why);
+        watchdog->interrupt(watchdog, why);
 }
 
 void monitor_set_alarm(struct stream *stream, uint64_t when)
@@ -93,11 +93,11 @@ static uint64_t make_rounds(uint64_t now)
 {
     uint64_t next = FOREVER;
     pthread_mutex_lock(&monitor.mutex);
-    list_for_each (struct guard_post, post, &monitor.posts, link) {
-        spin_lock(&post->lock);
-        if (post->watchdog)
-            check_watchdog(post->watchdog, now);
-        spin_unlock(&post->lock);
+    list_for_each (struct watchdog_slot, slot, &monitor.slots, link) {
+        spin_lock(&slot->lock);
+        if (slot->watchdog)
+            check_watchdog(slot->watchdog, now);
+        spin_unlock(&slot->lock);
     }
     list_for_each (struct stream, stream, &monitor.alarms, parking.alarm_link) {
         if (stream->parking.alarm <= now)
@@ -123,8 +123,8 @@ static void rest(void)
     uint32_t signals = monitor.signals;
     monitor.ticking = false;
     uint64_t now = clock_now();
-    uint64_t until = MIN(make_rounds(now), schedule_tick(now));
-    if (!scheduler_is_active())
+    uint64_t until = MIN(make_rounds(now), holdback_tick(now));
+    if (!workers_are_active())
         futex_wait(&monitor.signals, signals, until);
     monitor.ticking = true;
 }
@@ -133,7 +133,7 @@ static void monitor_main(void *unused)
 {
     (void)unused;
     for (bool was_active = false;;) {
-        bool active = scheduler_is_active();
+        bool active = workers_are_active();
         /* One quiet tick may be a gap between two calls; two are a lull. */
         if (!active && !was_active)
             rest();
@@ -142,8 +142,8 @@ static void monitor_main(void *unused)
 
         uint64_t now = clock_now();
         make_rounds(now);
-        schedule_tick(now);
-        scheduler_tick(now);
+        holdback_tick(now);
+        workers_tick(now);
     }
 }
 

@@ -8,7 +8,7 @@
 #define CALLER_SLEEPS (UINT32_C(1) << 31)
 
 /* Lives on the caller's stack. Helpers join only while it is listed. */
-struct job {
+struct parallel_call {
     void (*body)(void *context, size_t index);
     void *context;
     size_t count;
@@ -21,9 +21,9 @@ struct job {
 
 static struct {
     _Alignas(CACHE_LINE) struct spinlock lock;
-    struct list jobs;
+    struct list calls;
     atomic_bool any;
-} open = {.jobs = LIST_INIT(open.jobs)};
+} open = {.calls = LIST_INIT(open.calls)};
 
 unsigned parallel_width(void)
 {
@@ -35,16 +35,16 @@ bool parallel_has_work(void)
     return open.any;
 }
 
-static void close_locked(struct job *job)
+static void close_locked(struct parallel_call *call)
 {
-    list_remove(&job->link);
-    store_relaxed(&open.any, !list_is_empty(&open.jobs));
+    list_remove(&call->link);
+    store_relaxed(&open.any, !list_is_empty(&open.calls));
 }
 
-static void take_part(struct job *job)
+static void take_part(struct parallel_call *call)
 {
-    for (size_t index; (index = job->next++) < job->count;)
-        job->body(job->context, index);
+    for (size_t index; (index = call->next++) < call->count;)
+        call->body(call->context, index);
 }
 
 bool parallel_help(void)
@@ -52,36 +52,36 @@ bool parallel_help(void)
     if (!parallel_has_work())
         return false;
     spin_lock(&open.lock);
-    struct job *job = list_first(struct job, &open.jobs, link);
-    if (job) {
-        job->helpers++;
-        if (--job->vacancies == 0)
-            close_locked(job);
+    struct parallel_call *call = list_first(struct parallel_call, &open.calls, link);
+    if (call) {
+        call->helpers++;
+        if (--call->vacancies == 0)
+            close_locked(call);
     }
     spin_unlock(&open.lock);
-    if (!job)
+    if (!call)
         return false;
 
-    scheduler_worker_occupied();
-    this_thread->running = job->stream;
-    user_tsan_acquire(&job->next);
-    take_part(job);
-    user_tsan_release(&job->helpers);
+    worker_occupied();
+    this_thread->running = call->stream;
+    user_tsan_acquire(&call->next);
+    take_part(call);
+    user_tsan_release(&call->helpers);
     this_thread->running = NULL;
-    scheduler_worker_available();
-    /* The job may be gone after the decrement, but a wake-up at a dead address is harmless. */
-    if (job->helpers-- == (CALLER_SLEEPS | 1))
-        futex_wake_all(&job->helpers);
+    worker_available();
+    /* The call may be gone after the decrement, but a wake-up at a dead address is harmless. */
+    if (call->helpers-- == (CALLER_SLEEPS | 1))
+        futex_wake_all(&call->helpers);
     return true;
 }
 
-static void wait_for_helpers(struct job *job)
+static void wait_for_helpers(struct parallel_call *call)
 {
-    for (struct spin spin = {0}; job->helpers && scheduler_spin(&spin);)
+    for (struct spin spin = {0}; call->helpers && spin_turn(&spin);)
         continue;
     for (uint32_t seen;
-         (seen = atomic_fetch_or(&job->helpers, CALLER_SLEEPS) | CALLER_SLEEPS) != CALLER_SLEEPS;)
-        futex_wait(&job->helpers, seen, FOREVER);
+         (seen = atomic_fetch_or(&call->helpers, CALLER_SLEEPS) | CALLER_SLEEPS) != CALLER_SLEEPS;)
+        futex_wait(&call->helpers, seen, FOREVER);
 }
 
 void parallel_run(size_t count, void (*body)(void *context, size_t index), void *context)
@@ -93,19 +93,19 @@ void parallel_run(size_t count, void (*body)(void *context, size_t index), void 
         return;
     }
 
-    struct job job = {body, context, count, .vacancies = threads - 1};
-    job.stream = this_thread ? this_thread->running : NULL;
-    user_tsan_release(&job.next);
+    struct parallel_call call = {body, context, count, .vacancies = threads - 1};
+    call.stream = this_thread ? this_thread->running : NULL;
+    user_tsan_release(&call.next);
     spin_lock(&open.lock);
-    list_append(&open.jobs, &job.link);
+    list_append(&open.calls, &call.link);
     open.any = true;
     spin_unlock(&open.lock);
-    scheduler_recruit(threads - 1);
+    workers_recruit(threads - 1);
 
-    take_part(&job);
+    take_part(&call);
     spin_lock(&open.lock);
-    close_locked(&job);
+    close_locked(&call);
     spin_unlock(&open.lock);
-    wait_for_helpers(&job);
-    user_tsan_acquire(&job.helpers);
+    wait_for_helpers(&call);
+    user_tsan_acquire(&call.helpers);
 }

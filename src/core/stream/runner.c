@@ -109,7 +109,7 @@ void stream_make_ready_locked(struct stream *stream, bool needs_worker)
     store_relaxed(&stream->needs_worker, needs_worker);
     store_release(&stream->state, STREAM_READY);
     if (!stream->listed)
-        scheduler_add_locked(stream);
+        ready_list_add_locked(stream);
 }
 
 static bool resume_locked(struct stream *stream)
@@ -125,7 +125,7 @@ static bool resume_locked(struct stream *stream)
 /* A thread in the middle of a task will soon look for more work itself. */
 static void notify_of_resumed(void)
 {
-    scheduler_notify(!this_thread || !this_thread->running);
+    workers_notify(!this_thread || !this_thread->running);
 }
 
 void stream_resume(struct stream *stream)
@@ -172,7 +172,7 @@ bool stream_start(struct stream *stream, struct step *_Atomic const *from)
     }
     spin_unlock(&stream->lock);
     if (step)
-        scheduler_notify(false);
+        workers_notify(false);
     return idle;
 }
 
@@ -344,7 +344,7 @@ static bool leave(struct stream *stream, enum stream_state state, bool needs_wor
     if (wake)
         wait_wake_all();
     if (state == STREAM_READY)
-        scheduler_notify(needs_worker);
+        workers_notify(needs_worker);
     if (state == STREAM_IDLE && is_stored(stream))
         waitlist_wake(&stream->idle_waiters);
     return leaves;
@@ -380,7 +380,7 @@ static bool take_turn(struct stream *stream, bool is_worker)
         }
 
         bool slow = !task->quick;
-        bool turn_is_over = spent >= TURN && (!is_worker || scheduler_has_ready());
+        bool turn_is_over = spent >= TURN && (!is_worker || ready_list_has_streams());
         if (turn_is_over || (slow && !is_worker)) {
             leave(stream, STREAM_READY, slow);
             return spent > 0;
@@ -388,10 +388,10 @@ static bool take_turn(struct stream *stream, bool is_worker)
         if (slow && spent > 0)
             wake_hosts(stream);
         if (slow)
-            scheduler_worker_occupied();
+            worker_occupied();
         aclError result = attempt(stream, task);
         if (slow)
-            scheduler_worker_available();
+            worker_available();
         if (result == TASK_PARKED && leave(stream, STREAM_PARKED, false))
             return spent > 0;
         if (result == ACL_SUCCESS) {

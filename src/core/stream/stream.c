@@ -168,10 +168,10 @@ static void describe_stream_wait(const struct wait *wait, char *text, size_t siz
 static enum wait_result await_count(struct stream *stream, uint64_t count, uint64_t timeout,
                                     bool interruptible)
 {
-    if (schedule_holds_work())
-        schedule_demand(stream, count);
+    if (holdback_is_on())
+        holdback_demand(stream, count);
     else
-        scheduler_catch_up(stream);
+        workers_catch_up(stream);
     if (stream->completed >= count)
         return WAIT_OVER;
     struct stream_wait wait = {
@@ -252,9 +252,9 @@ aclError stream_synchronize(struct stream *stream, uint64_t timeout)
 bool stream_query(struct stream *stream)
 {
     uint64_t count = stream->submitted;
-    if (schedule_holds_work() && stream->completed < count)
-        schedule_query(stream, count);
-    scheduler_help(stream);
+    if (holdback_is_on() && stream->completed < count)
+        holdback_query(stream, count);
+    workers_help(stream);
     if (stream->completed < count)
         return false;
     observe(synchronized, stream, count);
@@ -320,7 +320,7 @@ void stream_publish(struct stream *stream, uint64_t count)
     bool ready = count > stream->published && publish_locked(stream, count, false);
     spin_unlock(&stream->lock);
     if (ready)
-        scheduler_notify(false);
+        workers_notify(false);
 }
 
 /* Returns what publish_locked does. */
@@ -334,16 +334,16 @@ static bool commit_locked(struct stream *stream, struct task *record)
         store_relaxed(&stream->epoch, record->epoch);
         epoch_track_locked(stream);
     }
-    if (schedule_holds_work() && none_held)
+    if (holdback_is_on() && none_held)
         stream->held_since = clock_now();
     store_release(&stream->submitted, position + 1);
-    return !schedule_holds_work() && publish_locked(stream, position + 1, !record->quick);
+    return !holdback_is_on() && publish_locked(stream, position + 1, !record->quick);
 }
 
 aclError stream_enqueue(struct stream *stream, struct task *task, const void *extra,
                         size_t extra_size)
 {
-    aclError err = task->quick ? ACL_SUCCESS : scheduler_require_worker();
+    aclError err = task->quick ? ACL_SUCCESS : workers_require_one();
     if (likely(!err))
         err = lock_with_room(stream);
     if (unlikely(err)) {
@@ -361,9 +361,9 @@ aclError stream_enqueue(struct stream *stream, struct task *task, const void *ex
     spin_unlock(&stream->lock);
 
     if (ready)
-        scheduler_notify(!task->quick);
-    else if (schedule_holds_work())
-        schedule_after_submit();
+        workers_notify(!task->quick);
+    else if (holdback_is_on())
+        holdback_after_submit();
     return ACL_SUCCESS;
 }
 

@@ -100,7 +100,7 @@ struct stream {
     struct step *_Atomic first_step;
     struct step *last_step;
     uint32_t step_count;
-    struct lane *lane; /* while it captures */
+    struct captured_stream *captured; /* while it captures */
     struct group_update update;
 
     /* Under the mutex of core/sync/callback.c. */
@@ -114,7 +114,7 @@ struct stream {
     bool startable;           /* a stored stream whose steps may be run */
     bool woken;               /* while RUNNING: do not park, look again */
     bool closed;              /* destroyed: it takes no more tasks */
-    bool listed;              /* the scheduler's ready list holds it, perhaps stale */
+    bool listed;              /* the ready list holds it, perhaps stale */
     bool tracked;             /* core/stream/epoch.c's list holds it */
     struct queue_writer writer;
     _Atomic uint64_t submitted;
@@ -128,7 +128,7 @@ struct stream {
     _Atomic aclError error; /* the latest unreported failure */
     char *error_text;
     struct stream *next_ready, *next_tracked;
-    uint32_t admitted_at; /* the scheduler's tick; it and `next_ready` are the ready list's */
+    uint32_t admitted_at; /* the workers' tick; it and `next_ready` are the ready list's */
 
     /* The runner's. They have a cache line to themselves, since a host often queues meanwhile. */
     _Alignas(CACHE_LINE) _Atomic uint64_t completed;
@@ -145,7 +145,7 @@ struct stream {
     atomic_bool in_slow_task;
     struct parking parking;
     struct waitlist idle_waiters; /* woken when a stored stream becomes idle */
-    _Atomic uint64_t outwaited;   /* see epoch_settle */
+    _Atomic uint64_t given_up_on; /* see epoch_settle */
     uint64_t trace_began;
     struct traffic traffic;
 };
@@ -282,7 +282,7 @@ static inline bool stream_is_moving(const struct stream *stream)
 bool stream_borrow(struct stream *stream);
 void stream_give_back(struct stream *stream);
 
-/* For the scheduler. */
+/* For the workers. */
 
 /* Runs it if it is READY, until it is empty, parks or gives way. Returns whether a task ran. */
 bool stream_run(struct stream *stream);
@@ -293,5 +293,5 @@ bool stream_run_unlisted(struct stream *stream);
 /* Has a parked stream look again. */
 void stream_resume(struct stream *stream);
 
-/* IDLE or PARKED to READY. Call scheduler_notify after unlocking. */
+/* IDLE or PARKED to READY. Call workers_notify after unlocking. */
 void stream_make_ready_locked(struct stream *stream, bool needs_worker);

@@ -37,9 +37,9 @@ static bool help_and_spin(struct wait *wait, uint64_t deadline)
 {
     struct spin spin = {0};
     while (!wait->is_over(wait, false)) {
-        if (scheduler_help(wait->stream))
+        if (workers_help(wait->stream))
             spin = (struct spin){0};
-        else if (!scheduler_spin(&spin))
+        else if (!spin_turn(&spin))
             return false;
         if (deadline != FOREVER && clock_now() >= deadline)
             return false;
@@ -56,14 +56,14 @@ static enum wait_result sleep_until_over(struct wait *wait, uint64_t deadline, b
         uint64_t now = clock_now();
         if (now >= deadline)
             return WAIT_EXPIRED;
-        if (scheduler_help(wait->stream))
+        if (workers_help(wait->stream))
             continue;
-        if (scheduler_has_ready())
-            scheduler_notify(true);
+        if (ready_list_has_streams())
+            workers_notify(true);
 
         bool polls = wait->external;
         if (!is_grace) {
-            polls |= schedule_while_waiting(wait);
+            polls |= holdback_while_waiting(wait);
             if (deadline == FOREVER && hang_check(wait, now))
                 return WAIT_HUNG;
         }
@@ -97,8 +97,8 @@ static enum wait_result await(struct wait *wait, bool is_grace)
 
 enum wait_result wait_for(struct wait *wait)
 {
-    if (schedule_holds_work())
-        schedule_before_wait(wait);
+    if (holdback_is_on())
+        holdback_before_wait(wait);
     return await(wait, false);
 }
 

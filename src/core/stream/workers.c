@@ -51,7 +51,7 @@ static struct {
     _Atomic uint32_t wakeups; /* granted, and not yet taken by a sleeper */
 } pool;
 
-void scheduler_add_locked(struct stream *stream)
+void ready_list_add_locked(struct stream *stream)
 {
     stream->listed = true;
     object_retain(&stream->object);
@@ -61,7 +61,7 @@ void scheduler_add_locked(struct stream *stream)
     while (!atomic_compare_exchange_weak(&ready.incoming, &others, stream));
 }
 
-bool scheduler_has_ready(void)
+bool ready_list_has_streams(void)
 {
     return ready.incoming || ready.first;
 }
@@ -129,13 +129,13 @@ static bool host_may_help(void)
 
 static bool help_oldest(void)
 {
-    for (struct stream *stream; scheduler_has_ready() && (stream = take_ready(false, true));)
+    for (struct stream *stream; ready_list_has_streams() && (stream = take_ready(false, true));)
         if (run_taken(stream))
             return true;
     return false;
 }
 
-bool scheduler_help(struct stream *preferred)
+bool workers_help(struct stream *preferred)
 {
     if (!host_may_help())
         return false;
@@ -144,7 +144,7 @@ bool scheduler_help(struct stream *preferred)
     return (!preferred || load_relaxed(&preferred->state) == STREAM_PARKED) && help_oldest();
 }
 
-void scheduler_catch_up(const struct stream *awaited)
+void workers_catch_up(const struct stream *awaited)
 {
     enum {
         MOST_TURNS = 16
@@ -157,7 +157,7 @@ void scheduler_catch_up(const struct stream *awaited)
         continue;
 }
 
-bool scheduler_spin(struct spin *spin)
+bool spin_turn(struct spin *spin)
 {
     enum {
         TURNS_BETWEEN_CLOCKS = 32
@@ -177,14 +177,14 @@ bool scheduler_spin(struct spin *spin)
 
 /* Workers. */
 
-void scheduler_worker_occupied(void)
+void worker_occupied(void)
 {
     pool.available--;
-    if (scheduler_has_ready() || parallel_has_work())
-        scheduler_notify(true);
+    if (ready_list_has_streams() || parallel_has_work())
+        workers_notify(true);
 }
 
-void scheduler_worker_available(void)
+void worker_available(void)
 {
     pool.available++;
     this_thread->takes_new_work = true;
@@ -192,7 +192,7 @@ void scheduler_worker_available(void)
 
 static bool search(void)
 {
-    for (struct spin spin = {0}; scheduler_spin(&spin);)
+    for (struct spin spin = {0}; spin_turn(&spin);)
         if (load_relaxed(&ready.urgent) || parallel_has_work())
             return true;
     return false;
@@ -210,7 +210,7 @@ static void work(void)
         bool called = load_relaxed(&ready.urgent) && atomic_exchange(&ready.urgent, false);
         if (parallel_help())
             continue;
-        bool admits = called || (self->takes_new_work && scheduler_has_ready());
+        bool admits = called || (self->takes_new_work && ready_list_has_streams());
         self->takes_new_work = false;
         struct stream *stream = admits || ready.first ? take_ready(true, admits) : NULL;
         if (!stream)
@@ -230,7 +230,7 @@ static bool sleep_until_needed(void)
 
     /* While this worker counted as awake, a notifier may have left urgent work to it. */
     if (ready.urgent || parallel_has_work())
-        scheduler_recruit(1);
+        workers_recruit(1);
     for (;;) {
         futex_wait(&pool.wakeups, 0, end);
         spin_lock(&pool.lock);
@@ -250,17 +250,17 @@ static bool sleep_until_needed(void)
 static void worker_main(void *unused)
 {
     (void)unused;
-    struct guard_post post = {0};
+    struct watchdog_slot slot = {0};
     this_thread->is_worker = true;
     region_set_device_access(true);
-    monitor_add_post(&post);
+    monitor_add_slot(&slot);
     do {
         do
             work();
         while (search());
         pool.available--;
     } while (sleep_until_needed());
-    monitor_remove_post(&post);
+    monitor_remove_slot(&slot);
 }
 
 /* Wakes or starts a worker, unless `limit` are awake. Returns an errno value. */
@@ -292,7 +292,7 @@ static unsigned awake_workers(void)
     return load_relaxed(&pool.total) - load_relaxed(&pool.asleep);
 }
 
-void scheduler_recruit(unsigned count)
+void workers_recruit(unsigned count)
 {
     unsigned limit = runtime.options.threads;
     for (unsigned found = pool.available; found < count; found++)
@@ -300,11 +300,11 @@ void scheduler_recruit(unsigned count)
     monitor_rouse();
 }
 
-void scheduler_notify(bool urgent)
+void workers_notify(bool urgent)
 {
     if (urgent) {
         atomic_store(&ready.urgent, true);
-        scheduler_recruit(1);
+        workers_recruit(1);
         return;
     }
     if (likely(this_thread))
@@ -312,7 +312,7 @@ void scheduler_notify(bool urgent)
     monitor_rouse();
 }
 
-aclError scheduler_require_worker(void)
+aclError workers_require_one(void)
 {
     int error = likely(load_relaxed(&pool.total)) ? 0 : add_worker(1);
     if (!error)
@@ -321,9 +321,9 @@ aclError scheduler_require_worker(void)
                 spawn_explain(error));
 }
 
-bool scheduler_is_active(void)
+bool workers_are_active(void)
 {
-    return scheduler_has_ready() || pool.total != pool.asleep;
+    return ready_list_has_streams() || pool.total != pool.asleep;
 }
 
 /* What has happened to the ready list since the last tick. */
@@ -350,7 +350,7 @@ static struct turnover review_ready_list(void)
     return turnover;
 }
 
-void scheduler_tick(uint64_t now)
+void workers_tick(uint64_t now)
 {
     static uint64_t stalled_since;
     struct turnover turnover = review_ready_list();
@@ -369,5 +369,5 @@ void scheduler_tick(uint64_t now)
         stalled_since = now;
         add_worker(UINT_MAX);
     }
-    scheduler_notify(true);
+    workers_notify(true);
 }

@@ -26,7 +26,7 @@ struct mailbox {
     struct device *device;
     unsigned streams;
     unsigned attendants; /* calls of aclrtProcessReport in progress */
-    bool outwaited;      /* see callbacks_let_threads_arrive */
+    bool given_up_on;    /* see callbacks_let_threads_arrive */
 
     /* A context's. */
     struct context *context;
@@ -342,9 +342,9 @@ static bool nobody_is_late(void *gives_up)
     bool any_is_late = false;
     pthread_mutex_lock(&mutex);
     list_for_each (struct mailbox, mailbox, &subscribers, link) {
-        bool is_late = mailbox->due_count && !mailbox->attendants && !mailbox->outwaited &&
+        bool is_late = mailbox->due_count && !mailbox->attendants && !mailbox->given_up_on &&
                        mailbox->thread != (uint64_t)pthread_self();
-        mailbox->outwaited |= is_late && *(bool *)gives_up;
+        mailbox->given_up_on |= is_late && *(bool *)gives_up;
         any_is_late |= is_late;
     }
     pthread_mutex_unlock(&mutex);
@@ -353,7 +353,7 @@ static bool nobody_is_late(void *gives_up)
 
 void callbacks_let_threads_arrive(void)
 {
-    if (likely(!load_relaxed(&subscriber_count)) || schedule_holds_work())
+    if (likely(!load_relaxed(&subscriber_count)) || holdback_is_on())
         return;
     if (!wait_grace(nobody_is_late, &(bool){false}, GRACE_PERIOD))
         nobody_is_late(&(bool){true});

@@ -212,7 +212,7 @@ static void demand(const struct mark *mark)
 {
     struct stream *stream = object_hold(&stream_type, mark->stream);
     if (stream) {
-        schedule_demand(stream, mark->position);
+        holdback_demand(stream, mark->position);
         object_release(&stream->object);
     }
 }
@@ -223,7 +223,7 @@ aclError mark_await(struct mark *mark, struct stream *stream, uint64_t timeout)
         observe(acquired, &mark->note);
         return ACL_SUCCESS;
     }
-    if (schedule_holds_work())
+    if (holdback_is_on())
         demand(mark);
     return stream_park(stream, &mark->waiters, timeout, 0);
 }
@@ -440,10 +440,10 @@ static aclError await_mark(struct event *event, struct mark *mark, uint64_t time
         {event_wait_is_over, describe_event_wait, .timeout = timeout}, event, mark, device->aborts};
     if (!mark->done && !device->aborting) {
         wait.wait.stream = object_find(&stream_type, mark->stream);
-        if (schedule_holds_work())
+        if (holdback_is_on())
             demand(mark);
         else
-            scheduler_catch_up(wait.wait.stream);
+            workers_catch_up(wait.wait.stream);
         enum wait_result result = wait_for(&wait.wait);
         if (result == WAIT_HUNG)
             return ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
@@ -489,9 +489,9 @@ struct event_status event_query(struct event *event)
     struct mark *mark = event_hold_latest(event);
     if (mark && !mark->done) {
         struct stream *stream = object_find(&stream_type, mark->stream);
-        if (schedule_holds_work())
-            schedule_query(stream, mark->position);
-        scheduler_help(stream);
+        if (holdback_is_on())
+            holdback_query(stream, mark->position);
+        workers_help(stream);
     }
     struct event_status status = event_peek(event);
     if (mark && status.complete && mark->done)

@@ -81,7 +81,7 @@ aclError ipc_event_record(struct event *event, struct stream *stream)
         return err;
     }
     signal_publish_ticket(event->shared, ticket);
-    schedule_release_all();
+    holdback_release_all();
     return ACL_SUCCESS;
 }
 

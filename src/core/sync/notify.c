@@ -190,7 +190,7 @@ aclError notify_record(struct notify *notify, struct stream *stream, aclrtCntNot
     object_retain(&notify->object);
     aclError err = stream_submit(stream, &task.task, NULL, 0);
     if (notify->shared)
-        schedule_release_all();
+        holdback_release_all();
     return err;
 }
 

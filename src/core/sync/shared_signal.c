@@ -13,7 +13,7 @@
 #include "core/process/hooks.h"
 
 /* Looking for the dead means reading /proc, so a polling wait does it seldom. */
-#define CENSUS_INTERVAL (50 * MILLISECOND)
+#define SEARCH_INTERVAL (50 * MILLISECOND)
 
 /* Time for an exporter to start, and list, another importer after the last one has ended. */
 #define ABANDONMENT_DELAY (3 * SECOND)
@@ -50,8 +50,8 @@ struct shared_signal {
         EXPORTED,
         OPENED
     } _Atomic role; /* `key` is constant once it is not PRIVATE */
-    uint64_t next_census;
-    process_identity dead[SEAT_COUNT]; /* the seat's holder, if the last census found it dead */
+    uint64_t next_search;
+    process_identity dead[SEAT_COUNT]; /* the seat's holder, if the last search found it dead */
     _Atomic uint64_t abandoned_since;  /* or 0 */
 };
 
@@ -201,12 +201,12 @@ static bool has_nobody_left(const struct shared_signal *signal, bool others_died
     return audience == SHARE_LISTED_ALL_DEAD || (audience == SHARE_UNLISTED && others_died);
 }
 
-static void take_census_locked(struct shared_signal *signal)
+static void find_dead_holders_locked(struct shared_signal *signal)
 {
     uint64_t now = clock_now();
-    if (now < signal->next_census)
+    if (now < signal->next_search)
         return;
-    signal->next_census = now + CENSUS_INTERVAL;
+    signal->next_search = now + SEARCH_INTERVAL;
     bool others_live = false;
     bool others_died = false;
     for (uint32_t seat = 1; seat < SEAT_COUNT; seat++) {
@@ -257,7 +257,7 @@ uint64_t signal_latest_ticket(const struct shared_signal *signal)
 static bool seat_is_dead(struct shared_signal *signal, uint32_t seat)
 {
     pthread_mutex_lock(&signal->lock);
-    take_census_locked(signal);
+    find_dead_holders_locked(signal);
     bool dead = signal->dead[seat] && signal->dead[seat] == signal->page->seats[seat];
     pthread_mutex_unlock(&signal->lock);
     return dead;
@@ -300,7 +300,7 @@ bool signal_take(struct shared_signal *signal)
 bool signal_is_abandoned(struct shared_signal *signal)
 {
     pthread_mutex_lock(&signal->lock);
-    take_census_locked(signal);
+    find_dead_holders_locked(signal);
     pthread_mutex_unlock(&signal->lock);
     uint64_t since = signal->abandoned_since;
     return since && clock_now() - since > ABANDONMENT_DELAY && !signal->page->bit;

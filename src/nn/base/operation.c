@@ -48,7 +48,7 @@ static bool same_elements(const struct view *a, const struct view *b)
 /* Checks that the device may touch the operand, and finds where it does. */
 static void resolve(struct job *job, struct view *view, unsigned role, int device)
 {
-    const struct extent extent = view_extent(view);
+    const struct byte_range extent = view_extent(view);
     const unsigned access = REGION_BY_TASK | REGION_BY_KERNEL | (role & OUT ? REGION_WRITE : 0);
     char *start = lowest_byte(view);
     struct region_text why;
@@ -72,7 +72,7 @@ static void protect_input(struct job *job, const struct operation *operation, st
         const bool in_place = operation->in_place && i == first_output;
         if (!overlap(input, &views[i]) || (in_place && same_elements(input, &views[i])))
             continue;
-        const struct extent extent = view_extent(input);
+        const struct byte_range extent = view_extent(input);
         char *copy = job_allocate(job, extent.size, 1);
         if (copy)
             input->base =
@@ -130,7 +130,7 @@ static aclError run_operator(struct task *task, struct stream *stream)
     if (launch->injected_fault)
         return task_fail(stream, launch->injected_fault, "it failed, as --fail asked");
     struct execution execution = {.job.observed = observed(),
-                                  .watchdog = {.timeout = launch->timeout, .bite = interrupt}};
+                                  .watchdog = {.timeout = launch->timeout, .interrupt = interrupt}};
     watchdog_arm(&execution.watchdog, stream);
     perform(&execution.job, operation, stream->device->id);
     watchdog_disarm(&execution.watchdog);

@@ -260,7 +260,7 @@ aclError share_export(const struct share_offer *offer, struct share_key *key)
         offer->region->flags |= REGION_EXPORTED;
         list_append(&server.exports, &entry->link);
         pthread_mutex_unlock(&lock);
-        schedule_release_all();
+        holdback_release_all();
         return ACL_SUCCESS;
     }
     pthread_mutex_unlock(&lock);
