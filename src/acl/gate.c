@@ -6,10 +6,13 @@
 #include "base/user_tsan.h"
 #include "check/check.h"
 #include "check/order/user_tsan.h"
+#include "core/graph/stream_hooks.h"
+#include "core/memory/release.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
 #include "core/process/object.h"
 #include "core/process/runtime.h"
+#include "core/sync/callback.h"
 #include "trace/trace.h"
 
 enum phase {
@@ -55,10 +58,20 @@ static void note_fork_in_child(void)
     is_routine = false;
 }
 
+static void start_core(void)
+{
+    devices_init();
+    stream_sink = &model_sink;
+    extension_add(&graph_extension);
+    extension_add(&callback_extension);
+    extension_add(&memory_extension);
+}
+
 static bool start(void)
 {
     if (!runtime_start(refusal, sizeof(refusal)) || !check_fail_rules())
         return false;
+    start_core();
     const struct options *options = &runtime.options;
     if (options->schedule == SCHEDULE_RANDOM && !options->seed_given)
         fprintf(stderr, "belay: to repeat this order, use --schedule random:%llu\n",

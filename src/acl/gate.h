@@ -3,6 +3,10 @@
 
 #include "core/process/thread.h"
 
+/* Every public function, ended by an entry with no name. Generated from src/exports. */
+extern const struct call_info call_table[];
+extern const size_t call_count;
+
 /*
  * Starts the runtime if need be. On failure the function's body is skipped; call_end follows either
  * way. A hand-written entry such as belay_launch brackets itself the same way.

@@ -3,11 +3,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "acl/acl_dump.h"
-#include "acl/profiling/dump.h"
 #include "base/files.h"
 #include "base/json_text.h"
 #include "core/memory/region.h"
@@ -50,9 +49,8 @@ static char *make_heading(const char *tag, const acldumpTensorInfo *tensors, siz
     return text;
 }
 
-/* The tensors have passed region_check. */
-static aclError save(int device, const char *name, const char *tag,
-                     const acldumpTensorInfo *tensors, size_t count)
+aclError dump_save_exception(int device, const char *name, const char *tag,
+                             const acldumpTensorInfo *tensors, size_t count)
 {
     char *directory = dump_exception_directory(device);
     if (!directory)
@@ -71,10 +69,10 @@ static aclError save(int device, const char *name, const char *tag,
             parts[i + 1] = (struct iovec){region_device_view(region_find(address), address),
                                           tensors[i].tensorSize};
         }
-        bool was_open = region_set_device_access(true);
+        bool was_open = set_device_access(true);
         if (!dump_append(path, parts, count + 1))
             err = fail(ACL_ERROR_FAILURE, "cannot write %s: %s", path, strerror(errno));
-        region_set_device_access(was_open);
+        set_device_access(was_open);
     }
     free(parts);
     free(heading);
@@ -87,7 +85,7 @@ static aclError save(int device, const char *name, const char *tag,
 static size_t find_argument_blocks(const aclrtExceptionInfo *info, acldumpTensorInfo *out)
 {
     size_t count = 0;
-    bool was_open = region_set_device_access(true);
+    bool was_open = set_device_access(true);
     for (uint32_t offset = 0;
          info->args && offset + sizeof(void *) <= info->args_size && count < MAX_ARGUMENT_BLOCKS;
          offset += sizeof(void *)) {
@@ -104,7 +102,7 @@ static size_t find_argument_blocks(const aclrtExceptionInfo *info, acldumpTensor
                 .argsOffset = offset,
             };
     }
-    region_set_device_access(was_open);
+    set_device_access(was_open);
     return count;
 }
 
@@ -118,7 +116,8 @@ static void dump_failed_task(aclrtExceptionInfo *info)
     snprintf(name, sizeof(name), "exception_info.%u.%u", info->stream_id, info->task_id);
     snprintf(tag, sizeof(tag), "%s failed with %u",
              task_describe(info->task, phrase, sizeof(phrase)), info->code);
-    if (save((int)info->device_id, name, tag, tensors, find_argument_blocks(info, tensors)))
+    if (dump_save_exception((int)info->device_id, name, tag, tensors,
+                            find_argument_blocks(info, tensors)))
         fprintf(stderr, "belay: no exception dump: %s\n", error_latest());
     free(tensors);
 }
@@ -126,79 +125,4 @@ static void dump_failed_task(aclrtExceptionInfo *info)
 void dump_exceptions_listen(void)
 {
     listeners_set(&exception_listeners, "exception dump", (any_function *)dump_failed_task, NULL);
-}
-
-static aclError find_dumping_device(int *out)
-{
-    struct context *context;
-    if (!dump_wants_exceptions())
-        return fail(ACL_ERROR_FAILURE, "exception dumps are off; set \"dump_scene\" in the config "
-                                       "file, or ASCEND_DUMP_SCENE");
-    if (context_current(&context))
-        return ACL_ERROR_FAILURE;
-    *out = context->device->id;
-    return ACL_SUCCESS;
-}
-
-aclError acldumpGetExceptionInfoPath(char *path, size_t maxLen)
-{
-    if (!path || maxLen <= 1)
-        return fail(ACL_ERROR_INVALID_PARAM, "path is NULL, or maxLen is under 2");
-    int device;
-    aclError err = find_dumping_device(&device);
-    char *directory = err ? NULL : dump_exception_directory(device);
-    if (!directory)
-        return ACL_ERROR_FAILURE;
-    size_t size = strlen(directory) + 1;
-    if (size <= maxLen)
-        memcpy(path, directory, size);
-    else
-        err = fail(ACL_ERROR_INVALID_PARAM, "maxLen is %zu; the path needs %zu", maxLen, size);
-    free(directory);
-    return err;
-}
-
-static bool leaves_directory(const char *name)
-{
-    for (const char *at = name; (at = strstr(at, "..")); at++)
-        if ((at == name || at[-1] == '/') && (!at[2] || at[2] == '/'))
-            return true;
-    return false;
-}
-
-static aclError check_tensor(const acldumpTensorInfo *tensor, size_t index)
-{
-    struct region_text why;
-    const char *fault = NULL;
-    if (tensor->addrType != ACL_DUMP_ADDR_RAW || tensor->placement != ACL_DUMP_PLACEMENT_DEVICE)
-        fault = "it must be ACL_DUMP_ADDR_RAW and ACL_DUMP_PLACEMENT_DEVICE";
-    else if (!tensor->tensorAddr || !tensor->tensorSize)
-        fault = "its address or size is 0";
-    else if ((unsigned)tensor->type > ACL_DUMP_TENSOR_WORKSPACE)
-        fault = "its type is not an acldumpTensorType";
-    else if (MAX(tensor->shapeNum, tensor->originShapeNum) > ACL_DUMP_MAX_SHAPE_NUM)
-        fault = "it has more than ACL_DUMP_MAX_SHAPE_NUM dims";
-    else if (region_check(REGION_NO_DEVICE, tensor->tensorAddr, tensor->tensorSize, REGION_READ,
-                          &why))
-        fault = why.text;
-    return fault ? fail(ACL_ERROR_INVALID_PARAM, "tensor %zu: %s", index, fault) : ACL_SUCCESS;
-}
-
-aclError acldumpSaveExceptionInfo(const char *fileName, const char *userTag,
-                                  const acldumpTensorInfo *tensors, size_t tensorCount)
-{
-    if (!fileName || !*fileName || leaves_directory(fileName) || strlen(fileName) >= PATH_MAX)
-        return fail(ACL_ERROR_INVALID_PARAM,
-                    "fileName is NULL, empty or too long, or has a \"..\"");
-    if (!tensors || !tensorCount)
-        return fail(ACL_ERROR_INVALID_PARAM, "tensors is NULL, or tensorCount is 0");
-    int device;
-    aclError err = find_dumping_device(&device);
-    for (size_t i = 0; i < tensorCount && !err; i++)
-        err = check_tensor(&tensors[i], i);
-    if (err)
-        return err;
-    char name[PATH_MAX + sizeof(".custom")];
-    snprintf(name, sizeof(name), "%s.custom", fileName);
-    return save(device, name, userTag, tensors, tensorCount);
 }

@@ -1,13 +1,14 @@
 #include "dump/operators.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "acl/profiling/dump.h"
 #include "base/files.h"
 #include "core/process/hooks.h"
 #include "core/stream/stream.h"
+#include "dump/dump.h"
 #include "dump/tensor_copy.h"
 
 /* One pass over the inputs or the outputs of a task. */

@@ -62,9 +62,9 @@ bool tensor_copy_take(const struct task_operand *operand, int device, struct ten
                 out->bytes);
         return false;
     }
-    bool was_open = region_set_device_access(true);
+    bool was_open = set_device_access(true);
     gather(operand, region_device_view(region_find(first), first), (size_t)size, out);
-    region_set_device_access(was_open);
+    set_device_access(was_open);
     return true;
 }
 

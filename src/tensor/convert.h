@@ -1,6 +1,7 @@
 /* Conversion of values from one element type to another. */
 #pragma once
 
+#include "base/float16.h"
 #include "tensor/dtype.h"
 
 /*
@@ -13,6 +14,22 @@ void convert(void *out, aclDataType to, const void *in, aclDataType from, int64_
 /* What `convert` calls for two different types, or NULL if it goes by way of a third. */
 typedef void converter(void *out, const void *in, int64_t count);
 converter *convert_directly(aclDataType to, aclDataType from);
+
+/* One element of a type in FLOATS, from and to its bits. */
+
+static inline float real_from_bits(aclDataType dtype, uint64_t bits)
+{
+    if (dtype == ACL_FLOAT)
+        return float_from_bits((uint32_t)bits);
+    return dtype == ACL_BF16 ? bf16_to_float((uint16_t)bits) : f16_to_float((uint16_t)bits);
+}
+
+static inline uint64_t real_to_bits(aclDataType dtype, float value)
+{
+    if (dtype == ACL_FLOAT)
+        return float_bits(value);
+    return dtype == ACL_BF16 ? bf16_from_float(value) : f16_from_float(value);
+}
 
 /* Room for one value of any type. */
 union number {

@@ -2,50 +2,43 @@
 
 #include <stdio.h>
 
-static const struct {
-    const char *name;
-    size_t size;
-} dtypes[64] = {
-    [ACL_FLOAT] = {"float32", 4},
-    [ACL_FLOAT16] = {"float16", 2},
-    [ACL_BF16] = {"bfloat16", 2},
-    [ACL_DOUBLE] = {"float64", 8},
-    [ACL_INT4] = {"int4", 0},
-    [ACL_INT8] = {"int8", 1},
-    [ACL_INT16] = {"int16", 2},
-    [ACL_INT32] = {"int32", 4},
-    [ACL_INT64] = {"int64", 8},
-    [ACL_UINT8] = {"uint8", 1},
-    [ACL_UINT16] = {"uint16", 2},
-    [ACL_UINT32] = {"uint32", 4},
-    [ACL_UINT64] = {"uint64", 8},
-    [ACL_BOOL] = {"bool", 1},
-    [ACL_COMPLEX32] = {"complex32", 4},
-    [ACL_COMPLEX64] = {"complex64", 8},
-    [ACL_COMPLEX128] = {"complex128", 16},
-    [ACL_HIFLOAT8] = {"hifloat8", 1},
-    [ACL_FLOAT8_E5M2] = {"float8_e5m2", 1},
-    [ACL_FLOAT8_E4M3FN] = {"float8_e4m3fn", 1},
-    [ACL_FLOAT8_E8M0] = {"float8_e8m0", 1},
+const struct dtype_info dtype_table[DTYPE_LIMIT] = {
+    [ACL_FLOAT] = {"float32", 32, DTYPE_REAL},
+    [ACL_FLOAT16] = {"float16", 16, DTYPE_REAL},
+    [ACL_BF16] = {"bfloat16", 16, DTYPE_REAL},
+    [ACL_DOUBLE] = {"float64", 64, DTYPE_REAL},
+    [ACL_INT4] = {"int4", 4, DTYPE_SIGNED},
+    [ACL_INT8] = {"int8", 8, DTYPE_SIGNED},
+    [ACL_INT16] = {"int16", 16, DTYPE_SIGNED},
+    [ACL_INT32] = {"int32", 32, DTYPE_SIGNED},
+    [ACL_INT64] = {"int64", 64, DTYPE_SIGNED},
+    [ACL_UINT1] = {"uint1", 1, DTYPE_UNSIGNED},
+    [ACL_UINT8] = {"uint8", 8, DTYPE_UNSIGNED},
+    [ACL_UINT16] = {"uint16", 16, DTYPE_UNSIGNED},
+    [ACL_UINT32] = {"uint32", 32, DTYPE_UNSIGNED},
+    [ACL_UINT64] = {"uint64", 64, DTYPE_UNSIGNED},
+    [ACL_BOOL] = {"bool", 8, DTYPE_BOOL},
+    [ACL_COMPLEX32] = {"complex32", 32, DTYPE_OPAQUE},
+    [ACL_COMPLEX64] = {"complex64", 64, DTYPE_COMPLEX},
+    [ACL_COMPLEX128] = {"complex128", 128, DTYPE_COMPLEX},
+    [ACL_HIFLOAT8] = {"hifloat8", 8, DTYPE_OPAQUE},
+    [ACL_FLOAT8_E5M2] = {"float8_e5m2", 8, DTYPE_OPAQUE},
+    [ACL_FLOAT8_E4M3FN] = {"float8_e4m3fn", 8, DTYPE_OPAQUE},
+    [ACL_FLOAT8_E8M0] = {"float8_e8m0", 8, DTYPE_OPAQUE},
 };
-
-size_t dtype_size(aclDataType dtype)
-{
-    return (unsigned)dtype < 64 ? dtypes[dtype].size : 0;
-}
 
 const char *dtype_name(aclDataType dtype)
 {
     if (dtype == ACL_DT_UNDEFINED)
         return "ACL_DT_UNDEFINED";
-    return (unsigned)dtype < 64 && dtypes[dtype].name ? dtypes[dtype].name : "unknown";
+    return dtype_bits(dtype) ? dtype_table[dtype].name : "unknown";
 }
 
 struct dtype_text dtype_set_text(dtype_set set)
 {
     struct dtype_text out = {""};
     size_t length = 0;
-    for (int dtype = 0; dtype < 64 && length < sizeof(out.text); dtype++) {
+    for (int dtype = 0; dtype < DTYPE_LIMIT && length < sizeof(out.text); dtype++) {
         if (dtype_in(dtype, set))
             length += (size_t)snprintf(out.text + length, sizeof(out.text) - length, "%s%s",
                                        length ? ", " : "", dtype_name(dtype));

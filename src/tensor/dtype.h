@@ -7,6 +7,27 @@
 
 #include "acl/acl_base.h"
 
+/* The values are NumPy's letters. */
+enum dtype_kind {
+    DTYPE_BOOL = 'b',
+    DTYPE_SIGNED = 'i',
+    DTYPE_UNSIGNED = 'u',
+    DTYPE_REAL = 'f',
+    DTYPE_COMPLEX = 'c',
+    DTYPE_OPAQUE = 'V', /* Belay only moves it */
+};
+
+enum {
+    DTYPE_LIMIT = 64 /* above every aclDataType */
+};
+
+/* All zeros for a type that Belay does not know. */
+extern const struct dtype_info {
+    const char *name;
+    unsigned bits;
+    enum dtype_kind kind;
+} dtype_table[DTYPE_LIMIT];
+
 typedef uint64_t dtype_set;
 
 #define DTYPE(dtype) ((dtype_set)1 << (dtype))
@@ -30,11 +51,20 @@ typedef uint64_t dtype_set;
 /* `dtype` may be any number that a caller passed. */
 static inline bool dtype_in(aclDataType dtype, dtype_set set)
 {
-    return (unsigned)dtype < 64 && (set & DTYPE(dtype));
+    return (unsigned)dtype < DTYPE_LIMIT && (set & DTYPE(dtype));
+}
+
+static inline unsigned dtype_bits(aclDataType dtype)
+{
+    return (unsigned)dtype < DTYPE_LIMIT ? dtype_table[dtype].bits : 0;
 }
 
 /* In bytes; 0 unless the type is MOVABLE. */
-size_t dtype_size(aclDataType dtype);
+static inline size_t dtype_size(aclDataType dtype)
+{
+    return dtype_bits(dtype) / 8;
+}
+
 const char *dtype_name(aclDataType dtype);
 
 struct dtype_text {

@@ -50,7 +50,7 @@ static aclError run_callbacks(aclRegisterCallbackType type, const struct config_
 static void stop_services(void)
 {
     runtime.default_device = -1;
-    dump_stop();
+    dump_finalize();
     profiler_stop_configured();
 }
 

@@ -1,13 +1,11 @@
 /* What floating-point overflow does, and the status that records it. */
-#include <string.h>
-
 #include "core/memory/operand.h"
+#include "core/memory/overflow_task.h"
 #include "core/memory/region.h"
 #include "core/process/error.h"
 #include "core/process/runtime.h"
 
 enum {
-    STATUS_BYTES = 64,
     CONTEXT_FLAG_BYTES = 512
 };
 
@@ -49,47 +47,21 @@ aclError aclrtCtxGetFloatOverflowAddr(void **overflowAddr)
     return ACL_SUCCESS;
 }
 
-struct status_task {
-    struct task task;
-    void *output; /* NULL to clear the status */
-};
-
-static aclError run_status(struct task *header, struct stream *stream)
-{
-    void *output = ((struct status_task *)header)->output;
-    if (!output) {
-        stream->device->overflowed = 0;
-        return ACL_SUCCESS;
-    }
-    uint32_t status[STATUS_BYTES / sizeof(uint32_t)] = {stream->device->overflowed};
-    aclError err = operand_reach(stream, output, sizeof(status), ACCESS_WRITE, &output);
-    if (!err)
-        memcpy(output, status, sizeof(status));
-    return err;
-}
-
-static const struct task_type status_task = {
-    .name = "NPU_FLOAT_STATUS",
-    .size = sizeof(struct status_task),
-    .run = run_status,
-};
-
 static aclError submit(aclrtStream handle, void *output, uint64_t size)
 {
     struct stream *stream;
     aclError err = stream_lookup(handle, &stream);
-    if (!err && output && size != STATUS_BYTES)
+    if (!err && output && size != OVERFLOW_STATUS_BYTES)
         err =
             fail(ACL_ERROR_RT_PARAM_INVALID, "outputSize is %llu; the status has exactly %d bytes",
-                 (unsigned long long)size, STATUS_BYTES);
+                 (unsigned long long)size, OVERFLOW_STATUS_BYTES);
     if (!err)
         err = stream_check_current(stream);
     if (!err)
         err = stream_check_not_capturing(stream);
     if (!err && output)
         err = operand_check(stream, "outputAddr", output, size);
-    struct status_task task = {{&status_task, .quick = true}, output};
-    return err ? err : stream_submit(stream, &task.task, NULL, 0);
+    return err ? err : overflow_status_queue(stream, output);
 }
 
 /* The three generations of these calls all reach the one status that a virtual device has. */

@@ -117,9 +117,9 @@ static void save_block(struct region *region, void *complete)
 
 static aclError save_memory(void)
 {
-    bool complete = true, was_open = region_set_device_access(true);
+    bool complete = true, was_open = set_device_access(true);
     region_for_each(save_block, &complete);
-    region_set_device_access(was_open);
+    set_device_access(was_open);
     return complete ? ACL_SUCCESS
                     : fail(ACL_ERROR_SNAPSHOT_BACKUP_FAILED,
                            "the host has no room for a copy of the devices' memory");
@@ -127,11 +127,11 @@ static aclError save_memory(void)
 
 static void restore_memory(void)
 {
-    bool was_open = region_set_device_access(true);
+    bool was_open = set_device_access(true);
     for (const struct saved_block *saved = backup; saved; saved = saved->next)
         if (saved->region->live && saved->region->serial == saved->serial)
             memcpy(saved->region->base, saved->bytes, saved->size);
-    region_set_device_access(was_open);
+    set_device_access(was_open);
 }
 
 static aclError lock(void)

@@ -6,6 +6,7 @@
 #include "acl/handle.h"
 #include "base/float16.h"
 #include "base/log.h"
+#include "tensor/dtype.h"
 
 enum {
     HALF_SIGN = 0x8000,
@@ -30,29 +31,10 @@ aclFloat16 aclFloatToFloat16(float value)
 
 size_t aclDataTypeSize(aclDataType dataType)
 {
-    switch (dataType) {
-    case ACL_STRING:
-    case ACL_DT_UNDEFINED: return 0;
-    case ACL_BOOL:
-    case ACL_INT8:
-    case ACL_UINT8:
-    case ACL_INT4:
-    case ACL_UINT1:
-    case ACL_HIFLOAT8:
-    case ACL_FLOAT8_E5M2:
-    case ACL_FLOAT8_E4M3FN:
-    case ACL_FLOAT8_E8M0: return 1;
-    case ACL_FLOAT16:
-    case ACL_BF16:
-    case ACL_INT16:
-    case ACL_UINT16: return 2;
-    case ACL_FLOAT:
-    case ACL_INT32:
-    case ACL_UINT32:
-    case ACL_COMPLEX32: return 4;
-    case ACL_COMPLEX128: return 16;
-    default: return 8; /* as on hardware, even for the 4-bit and 6-bit floats */
-    }
+    if (dataType == ACL_STRING || dataType == ACL_DT_UNDEFINED)
+        return 0;
+    /* Hardware answers 8 for all that it does not know, even for the 4-bit and 6-bit floats. */
+    return dtype_bits(dataType) ? MAX(dtype_size(dataType), 1) : 8;
 }
 
 struct data_buffer {

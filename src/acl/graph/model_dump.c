@@ -120,13 +120,13 @@ static void write_arguments(FILE *out, const struct kernel_launch *launch, int d
         bytes = region_device_view(region_find(bytes), bytes);
 
     fputs(",\"Kernel Args\":\"", out);
-    bool had_access = region_set_device_access(true);
+    bool had_access = set_device_access(true);
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
         uint64_t word = 0;
         memcpy(&word, bytes + at, MIN(sizeof(word), size - at));
         fprintf(out, "%s0x%016llx", at ? " " : "", (unsigned long long)word);
     }
-    region_set_device_access(had_access);
+    set_device_access(had_access);
     fprintf(out, "\",\"Kernel Args Size\":%u", launch->args_size);
 }
 

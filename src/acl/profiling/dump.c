@@ -1,193 +1,21 @@
 #include "acl/profiling/dump.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "acl/acl_dump.h"
 #include "acl/device/config.h"
 #include "acl/device/init.h"
-#include "base/files.h"
 #include "core/memory/region.h"
 #include "core/process/error.h"
-#include "core/stream/epoch.h"
+#include "core/stream/context.h"
 #include "dump/exceptions.h"
-#include "dump/operators.h"
 
-enum {
-    CHUNK_BYTES = 512 << 10
-};
-
-typedef int32_t chunk_callback(const acldumpChunk *chunk, int32_t size);
-
-atomic_bool dump_wants_operators;
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct dump_settings settings;
-static bool scene_from_environment;
 static atomic_bool has_session; /* between aclmdlInitDump and aclmdlFinalizeDump */
-static chunk_callback *_Atomic callback;
 
-static void publish_locked(void)
+void dump_finalize(void)
 {
-    dump_wants_operators =
-        settings.config.operators || settings.config.overflows || *settings.arguments_path;
-    if (dump_wants_operators)
-        dump_operators_listen();
-}
-
-/* Makes the directory, and gives its absolute path. */
-static aclError prepare_directory(const char *path, aclError code, char out[PATH_MAX])
-{
-    if (directory_create(path) && realpath(path, out))
-        return ACL_SUCCESS;
-    return fail(code, "cannot dump into the directory \"%s\": %s", path, strerror(errno));
-}
-
-static aclError configure(const struct dump_config *given)
-{
-    struct dump_config config = *given;
-    aclError err = ACL_SUCCESS;
-    if (*given->path)
-        err = prepare_directory(given->path, ACL_ERROR_INVALID_DUMP_CONFIG, config.path);
-    if (err)
-        return err;
-    pthread_mutex_lock(&mutex);
-    settings.config = config;
-    if (*config.path)
-        path_timestamp(settings.started);
-    publish_locked();
-    pthread_mutex_unlock(&mutex);
-    if (dump_wants_exceptions())
-        dump_exceptions_listen();
-    return ACL_SUCCESS;
-}
-
-/* Operators are dumped as they run, so those already queued get the chance to. */
-static void let_operators_finish(void)
-{
-    if (dump_wants_operators)
-        epoch_settle(UINT64_MAX);
-}
-
-static void reset(bool from_environment)
-{
-    let_operators_finish();
-    pthread_mutex_lock(&mutex);
-    settings.config = (struct dump_config){0};
-    scene_from_environment = from_environment;
-    publish_locked();
-    pthread_mutex_unlock(&mutex);
-}
-
-static bool environment_has_scene(void)
-{
-    const char *scene = getenv("ASCEND_DUMP_SCENE");
-    return scene && dump_scene_is_exception(scene);
-}
-
-aclError dump_start(const struct dump_config *config)
-{
-    reset(environment_has_scene());
-    return configure(config);
-}
-
-void dump_stop(void)
-{
-    reset(false);
+    dump_stop();
     has_session = false;
-}
-
-void dump_get_settings(struct dump_settings *out)
-{
-    pthread_mutex_lock(&mutex);
-    *out = settings;
-    pthread_mutex_unlock(&mutex);
-}
-
-bool dump_wants_exceptions(void)
-{
-    pthread_mutex_lock(&mutex);
-    bool wanted = settings.config.exceptions || scene_from_environment;
-    pthread_mutex_unlock(&mutex);
-    return wanted;
-}
-
-char *dump_exception_directory(int device)
-{
-    struct dump_settings now;
-    dump_get_settings(&now);
-    const char *roots[] = {getenv("NPU_COLLECT_PATH"), getenv("ASCEND_WORK_PATH"), now.config.path};
-    const char *root = ".";
-    for (size_t i = countof(roots); i-- > 0;)
-        if (roots[i] && *roots[i])
-            root = roots[i];
-    char *path = device < 0 ? path_absolute("%s/extra-info/data-dump", root)
-                            : path_absolute("%s/extra-info/data-dump/%d", root, device);
-    if (path && directory_create(path))
-        return path;
-    fail(ACL_ERROR_FAILURE, "cannot create extra-info/data-dump in %s: %s", root, strerror(errno));
-    free(path);
-    return NULL;
-}
-
-static bool emit_chunks(chunk_callback *deliver, const char *path, const struct iovec *parts,
-                        size_t count)
-{
-    acldumpChunk *chunk = calloc(1, sizeof(*chunk) + CHUNK_BYTES);
-    if (!chunk)
-        return false;
-    snprintf(chunk->fileName, sizeof(chunk->fileName), "%s", path);
-    chunk->offset = -1;
-    for (size_t part = 0, done = 0; part < count;) {
-        size_t size = MIN(parts[part].iov_len - done, CHUNK_BYTES - chunk->bufLen);
-        if (size)
-            memcpy(chunk->dataBuf + chunk->bufLen, (char *)parts[part].iov_base + done, size);
-        chunk->bufLen += size;
-        done += size;
-        if (done == parts[part].iov_len) {
-            part++;
-            done = 0;
-        }
-        chunk->isLastChunk = part == count;
-        if (chunk->isLastChunk || chunk->bufLen == CHUNK_BYTES) {
-            bool was_open = region_set_device_access(false);
-            deliver(chunk, (int32_t)(sizeof(*chunk) + chunk->bufLen));
-            region_set_device_access(was_open);
-            chunk->bufLen = 0;
-        }
-    }
-    free(chunk);
-    return true;
-}
-
-bool dump_append(const char *path, const struct iovec *parts, size_t count)
-{
-    int fd = file_create(path, O_APPEND);
-    if (fd < 0)
-        return false;
-    bool written = true;
-    for (size_t i = 0; i < count && written; i++)
-        written = file_write(fd, parts[i].iov_base, parts[i].iov_len);
-    return close(fd) == 0 && written;
-}
-
-void dump_emit(const char *path, const struct iovec *parts, size_t count)
-{
-    /* The chunks of two streams' files must not interleave. */
-    static pthread_mutex_t emitting = PTHREAD_MUTEX_INITIALIZER;
-    static bool complained;
-    pthread_mutex_lock(&emitting);
-    chunk_callback *deliver = callback;
-    bool done =
-        deliver ? emit_chunks(deliver, path, parts, count) : dump_append(path, parts, count);
-    if (!done && !complained)
-        fprintf(stderr, "belay: cannot write the dump %s: %s\n", path, strerror(errno));
-    complained |= !done;
-    pthread_mutex_unlock(&emitting);
 }
 
 static aclError check_initialized(void)
@@ -230,7 +58,7 @@ aclError aclmdlSetDump(const char *dumpCfgPath)
     if (!err)
         err = dump_config_parse(json_object_get(root, "dump"), &config);
     if (!err && root)
-        err = configure(&config);
+        err = dump_configure(&config);
     json_decref(root);
     free(text.bytes);
     return err;
@@ -241,7 +69,7 @@ aclError aclmdlFinalizeDump(void)
     aclError err = check_session();
     if (err)
         return err;
-    reset(environment_has_scene());
+    dump_reset();
     has_session = false;
     return ACL_SUCCESS;
 }
@@ -250,34 +78,18 @@ aclError acldumpRegCallback(chunk_callback *const messageCallback, int32_t flag)
 {
     if (!messageCallback || flag != 0)
         return fail(ACL_ERROR_FAILURE, "it takes a function, and a flag of 0");
-    callback = messageCallback;
+    dump_set_callback(messageCallback);
     return ACL_SUCCESS;
 }
 
 void acldumpUnregCallback(void)
 {
-    callback = NULL;
+    dump_set_callback(NULL);
 }
 
 const char *acldumpGetPath(acldumpType dumpType)
 {
-    static char exception_path[PATH_MAX];
-    const char *answer = NULL;
-    char *directory = NULL;
-    if (dumpType >= AIC_ERR_BRIEF_DUMP && dumpType <= AIC_ERR_DETAIL_DUMP)
-        directory = dump_exception_directory(-1);
-
-    pthread_mutex_lock(&mutex);
-    if ((dumpType == DATA_DUMP || dumpType == OVERFLOW_DUMP) && *settings.config.path)
-        answer = settings.config.path;
-    /* Another thread may be reading an earlier answer, so an unchanged one is left alone. */
-    if (directory && strcmp(directory, exception_path) != 0)
-        snprintf(exception_path, sizeof(exception_path), "%s", directory);
-    if (directory)
-        answer = exception_path;
-    pthread_mutex_unlock(&mutex);
-    free(directory);
-    return answer;
+    return dump_path_of(dumpType);
 }
 
 aclError aclopStartDumpArgs(uint32_t dumpType, const char *path)
@@ -286,26 +98,87 @@ aclError aclopStartDumpArgs(uint32_t dumpType, const char *path)
         return fail(ACL_ERROR_FAILURE, "path is NULL or empty");
     if (!(dumpType & ACL_OP_DUMP_OP_AICORE_ARGS))
         return fail(ACL_ERROR_FAILURE, "dumpType %#x lacks ACL_OP_DUMP_OP_AICORE_ARGS", dumpType);
-
-    char absolute[PATH_MAX];
-    pthread_mutex_lock(&mutex);
-    aclError err = *settings.arguments_path
-                       ? fail(ACL_ERROR_FAILURE, "call aclopStopDumpArgs before calling it again")
-                       : prepare_directory(path, ACL_ERROR_FAILURE, absolute);
-    if (!err)
-        memcpy(settings.arguments_path, absolute, strlen(absolute) + 1);
-    publish_locked();
-    pthread_mutex_unlock(&mutex);
-    return err;
+    return dump_start_arguments(path);
 }
 
 aclError aclopStopDumpArgs(uint32_t dumpType)
 {
-    let_operators_finish();
-    pthread_mutex_lock(&mutex);
     if (dumpType & ACL_OP_DUMP_OP_AICORE_ARGS)
-        *settings.arguments_path = '\0';
-    publish_locked();
-    pthread_mutex_unlock(&mutex);
+        dump_stop_arguments();
     return ACL_SUCCESS;
+}
+
+static aclError find_dumping_device(int *out)
+{
+    struct context *context;
+    if (!dump_wants_exceptions())
+        return fail(ACL_ERROR_FAILURE, "exception dumps are off; set \"dump_scene\" in the config "
+                                       "file, or ASCEND_DUMP_SCENE");
+    if (context_current(&context))
+        return ACL_ERROR_FAILURE;
+    *out = context->device->id;
+    return ACL_SUCCESS;
+}
+
+aclError acldumpGetExceptionInfoPath(char *path, size_t maxLen)
+{
+    if (!path || maxLen <= 1)
+        return fail(ACL_ERROR_INVALID_PARAM, "path is NULL, or maxLen is under 2");
+    int device;
+    aclError err = find_dumping_device(&device);
+    char *directory = err ? NULL : dump_exception_directory(device);
+    if (!directory)
+        return ACL_ERROR_FAILURE;
+    size_t size = strlen(directory) + 1;
+    if (size <= maxLen)
+        memcpy(path, directory, size);
+    else
+        err = fail(ACL_ERROR_INVALID_PARAM, "maxLen is %zu; the path needs %zu", maxLen, size);
+    free(directory);
+    return err;
+}
+
+static bool leaves_directory(const char *name)
+{
+    for (const char *at = name; (at = strstr(at, "..")); at++)
+        if ((at == name || at[-1] == '/') && (!at[2] || at[2] == '/'))
+            return true;
+    return false;
+}
+
+static aclError check_tensor(const acldumpTensorInfo *tensor, size_t index)
+{
+    struct region_text why;
+    const char *fault = NULL;
+    if (tensor->addrType != ACL_DUMP_ADDR_RAW || tensor->placement != ACL_DUMP_PLACEMENT_DEVICE)
+        fault = "it must be ACL_DUMP_ADDR_RAW and ACL_DUMP_PLACEMENT_DEVICE";
+    else if (!tensor->tensorAddr || !tensor->tensorSize)
+        fault = "its address or size is 0";
+    else if ((unsigned)tensor->type > ACL_DUMP_TENSOR_WORKSPACE)
+        fault = "its type is not an acldumpTensorType";
+    else if (MAX(tensor->shapeNum, tensor->originShapeNum) > ACL_DUMP_MAX_SHAPE_NUM)
+        fault = "it has more than ACL_DUMP_MAX_SHAPE_NUM dims";
+    else if (region_check(REGION_NO_DEVICE, tensor->tensorAddr, tensor->tensorSize, REGION_READ,
+                          &why))
+        fault = why.text;
+    return fault ? fail(ACL_ERROR_INVALID_PARAM, "tensor %zu: %s", index, fault) : ACL_SUCCESS;
+}
+
+aclError acldumpSaveExceptionInfo(const char *fileName, const char *userTag,
+                                  const acldumpTensorInfo *tensors, size_t tensorCount)
+{
+    if (!fileName || !*fileName || leaves_directory(fileName) || strlen(fileName) >= PATH_MAX)
+        return fail(ACL_ERROR_INVALID_PARAM,
+                    "fileName is NULL, empty or too long, or has a \"..\"");
+    if (!tensors || !tensorCount)
+        return fail(ACL_ERROR_INVALID_PARAM, "tensors is NULL, or tensorCount is 0");
+    int device;
+    aclError err = find_dumping_device(&device);
+    for (size_t i = 0; i < tensorCount && !err; i++)
+        err = check_tensor(&tensors[i], i);
+    if (err)
+        return err;
+    char name[PATH_MAX + sizeof(".custom")];
+    snprintf(name, sizeof(name), "%s.custom", fileName);
+    return dump_save_exception(device, name, userTag, tensors, tensorCount);
 }

@@ -6,7 +6,6 @@
 #include "core/process/error.h"
 
 #define refuse(...) fail(ACL_ERROR_INVALID_DUMP_CONFIG, __VA_ARGS__)
-#define EXCEPTION_SCENES "aic_err_brief_dump|lite_exception|aic_err_norm_dump|aic_err_detail_dump"
 
 enum {
     SCENE_NONE = -1,
@@ -18,13 +17,6 @@ enum {
     MODE_INPUT,
     MODE_OUTPUT
 };
-
-bool dump_scene_is_exception(const char *scene)
-{
-    char word[64];
-    snprintf(word, sizeof(word), "|%s|", scene);
-    return strstr("|" EXCEPTION_SCENES "|", word);
-}
 
 /* An entry that names a model or its layers selects from .om models, and so matches nothing. */
 static aclError parse_list(const json_t *list, bool *selects_all)

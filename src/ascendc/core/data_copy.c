@@ -22,9 +22,9 @@ static uint64_t combine(const struct core *core, enum belay_atomic_operation ope
         return old == expected ? value : old;
     bool is_greater;
     if (is_real(type)) {
-        float a = real_from_bits(type, old), b = real_from_bits(type, value);
+        float a = real_from_bits(dtype_of(type), old), b = real_from_bits(dtype_of(type), value);
         if (operation == BELAY_ATOMIC_ADD) {
-            uint64_t sum = real_to_bits(type, a + b);
+            uint64_t sum = real_to_bits(dtype_of(type), a + b);
             _Alignas(uint64_t) char bytes[sizeof sum];
             memcpy(bytes, &sum, sizeof sum);
             settle_results(core, type, bytes, 1);

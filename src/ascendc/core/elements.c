@@ -1,39 +1,14 @@
 #include "ascendc/core/elements.h"
 
+#include <math.h>
 #include <string.h>
 
-#include "base/float16.h"
 #include "base/simd.h"
 #include "base/vmath.h"
 
-static const struct {
-    const char *name;
-    uint8_t size;
-    uint32_t infinity; /* its bits, for real types */
-} types[] = {
-    [BELAY_INT8] = {"int8", 1, 0},
-    [BELAY_UINT8] = {"uint8", 1, 0},
-    [BELAY_INT16] = {"int16", 2, 0},
-    [BELAY_UINT16] = {"uint16", 2, 0},
-    [BELAY_INT32] = {"int32", 4, 0},
-    [BELAY_UINT32] = {"uint32", 4, 0},
-    [BELAY_INT64] = {"int64", 8, 0},
-    [BELAY_UINT64] = {"uint64", 8, 0},
-    [BELAY_FLOAT] = {"float32", 4, 0x7F800000},
-    [BELAY_HALF] = {"float16", 2, 0x7C00},
-    [BELAY_BFLOAT16] = {"bfloat16", 2, 0x7F80},
-    [BELAY_INT4] = {"int4", 1, 0},
-    [BELAY_OPAQUE] = {"an unknown type", 1, 0},
-};
-
 const char *type_name(enum belay_type type)
 {
-    return types[type].name;
-}
-
-size_t type_size(enum belay_type type)
-{
-    return types[type].size;
+    return type == BELAY_OPAQUE ? "an unknown type" : dtype_name(dtype_of(type));
 }
 
 const float *as_floats(enum belay_type type, const void *in, size_t count, float *buffer)
@@ -50,20 +25,6 @@ void store_floats(enum belay_type type, void *out, const float *in, size_t count
         (type == BELAY_HALF ? vmath_f16_from_float : vmath_bf16_from_float)(out, in, count);
     else if (out != in)
         memmove(out, in, count * sizeof *in);
-}
-
-float real_from_bits(enum belay_type type, uint64_t bits)
-{
-    if (type == BELAY_FLOAT)
-        return float_from_bits((uint32_t)bits);
-    return (type == BELAY_HALF ? f16_to_float : bf16_to_float)((uint16_t)bits);
-}
-
-uint64_t real_to_bits(enum belay_type type, float value)
-{
-    if (type == BELAY_FLOAT)
-        return float_bits(value);
-    return (type == BELAY_HALF ? f16_from_float : bf16_from_float)(value);
 }
 
 int64_t integer_from_bits(enum belay_type type, uint64_t bits)
@@ -115,7 +76,7 @@ void settle_results(const struct core *core, enum belay_type type, void *results
     const struct grid *grid = core->block->grid;
     if (likely(!grid->saturates && !grid->detects_overflow) || !is_real(type))
         return;
-    uint32_t infinity = types[type].infinity;
+    uint32_t infinity = (uint32_t)real_to_bits(dtype_of(type), INFINITY);
     bool overflowed = type == BELAY_FLOAT
                           ? settle_wide(results, count, infinity, grid->saturates)
                           : settle_narrow(results, count, (uint16_t)infinity, grid->saturates);

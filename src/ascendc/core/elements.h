@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/core/core.h"
+#include "tensor/convert.h"
 
 enum {
     CHUNK = 512 /* elements converted at a time, on the stack */
@@ -29,15 +30,28 @@ static inline bool is_signed_integer(enum belay_type type)
 }
 
 const char *type_name(enum belay_type type);
-size_t type_size(enum belay_type type);
+
+static inline aclDataType dtype_of(enum belay_type type)
+{
+    static const aclDataType dtypes[] = {
+        [BELAY_INT8] = ACL_INT8,     [BELAY_UINT8] = ACL_UINT8,   [BELAY_INT16] = ACL_INT16,
+        [BELAY_UINT16] = ACL_UINT16, [BELAY_INT32] = ACL_INT32,   [BELAY_UINT32] = ACL_UINT32,
+        [BELAY_INT64] = ACL_INT64,   [BELAY_UINT64] = ACL_UINT64, [BELAY_FLOAT] = ACL_FLOAT,
+        [BELAY_HALF] = ACL_FLOAT16,  [BELAY_BFLOAT16] = ACL_BF16, [BELAY_INT4] = ACL_INT4,
+        [BELAY_OPAQUE] = ACL_UINT8};
+    return dtypes[type];
+}
+
+/* A pair of int4 counts as one element. */
+static inline size_t type_size(enum belay_type type)
+{
+    return MAX(dtype_size(dtype_of(type)), 1);
+}
 
 /* For real types. The result is `in` itself if that holds floats, and otherwise `buffer`. */
 const float *as_floats(enum belay_type type, const void *in, size_t count, float *buffer);
 void store_floats(enum belay_type type, void *out, const float *in, size_t count);
 
-/* One element, from and to its bits. */
-float real_from_bits(enum belay_type type, uint64_t bits);
-uint64_t real_to_bits(enum belay_type type, float value);
 int64_t integer_from_bits(enum belay_type type, uint64_t bits);
 
 static inline uint64_t load_bits(const void *from, size_t size)

@@ -242,7 +242,7 @@ static void dump_element(struct dump *dump)
     }
     uint64_t bits = load_bits(dump->elements + index * size, size);
     if (is_real(dump->type))
-        append(dump->output, "%f", real_from_bits(dump->type, bits));
+        append(dump->output, "%f", real_from_bits(dtype_of(dump->type), bits));
     else if (is_signed_integer(dump->type))
         append(dump->output, "%lld", (long long)integer_from_bits(dump->type, bits));
     else

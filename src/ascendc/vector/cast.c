@@ -180,9 +180,9 @@ SIMD_FUNCTION(round_to_grid,
 #undef ROUND_EACH
 }
 
-static void convert(struct core *core, const struct belay_vector *vector,
-                    enum belay_rounding rounding, void *out, const void *in, size_t nibble,
-                    size_t count)
+static void cast_run(struct core *core, const struct belay_vector *vector,
+                     enum belay_rounding rounding, void *out, const void *in, size_t nibble,
+                     size_t count)
 {
     enum belay_type from = vector->a.type, to = vector->dst.type;
     if (is_real(from) && is_real(to) && from != to && rounding <= BELAY_ROUND_EVEN) {
@@ -214,8 +214,8 @@ void belay_cast(const struct belay_vector *vector, enum belay_rounding rounding)
     for (walk_begin(&walk, core, vector, WALK_ALL); walk_next(&walk);) {
         struct run run = walk_access(&walk);
         for (size_t done = 0; done < walk.count; done += CHUNK)
-            convert(core, vector, rounding, (char *)run.dst + done * vector->dst.bits / 8,
-                    (const char *)run.a + done * vector->a.bits / 8, walk.position % 2,
-                    MIN(walk.count - done, CHUNK));
+            cast_run(core, vector, rounding, (char *)run.dst + done * vector->dst.bits / 8,
+                     (const char *)run.a + done * vector->a.bits / 8, walk.position % 2,
+                     MIN(walk.count - done, CHUNK));
     }
 }

@@ -156,9 +156,9 @@ void belay_elementwise(const struct belay_vector *vector, enum belay_operation o
     union repeated_scalar scalar;
     if (vector->b_is_scalar && computes) {
         enum belay_type type = vector->b.type;
-        uint64_t bits = is_real(type)
-                            ? real_to_bits(BELAY_FLOAT, real_from_bits(type, vector->scalar))
-                            : vector->scalar;
+        uint64_t bits = is_real(type) ? real_to_bits(dtype_of(BELAY_FLOAT),
+                                                     real_from_bits(dtype_of(type), vector->scalar))
+                                      : vector->scalar;
         fill_elements(&scalar, bits, is_real(type) ? sizeof(float) : size, MIN(walk.end, CHUNK));
     }
     while (walk_next(&walk)) {

@@ -41,8 +41,10 @@ void belay_create_index(const struct belay_vector *vector)
         char *out = walk_access(&walk).dst;
         for (uint64_t i = walk.position; i < walk.position + walk.count; i++, out += size) {
             uint64_t bits =
-                is_real(type) ? real_to_bits(type, real_from_bits(type, vector->scalar) + (float)i)
-                              : vector->scalar + i;
+                is_real(type)
+                    ? real_to_bits(dtype_of(type),
+                                   real_from_bits(dtype_of(type), vector->scalar) + (float)i)
+                    : vector->scalar + i;
             memcpy(out, &bits, size);
         }
     }
@@ -151,7 +153,7 @@ void belay_sort32(const struct belay_vector *vector)
         /* By insertion, which keeps equal scores in their order. */
         for (size_t i = 0; i < SORT_GROUP; i++) {
             uint64_t score = load_bits(scores + i * size, size);
-            float key = real_from_bits(type, score);
+            float key = real_from_bits(dtype_of(type), score);
             size_t at = i;
             for (; at > 0 && (keys[at - 1] < key || (isnan(key) && !isnan(keys[at - 1]))); at--) {
                 keys[at] = keys[at - 1];

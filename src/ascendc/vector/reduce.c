@@ -38,7 +38,7 @@ static bool next_repeat(struct reduction *reduction, struct repeat *repeat)
         float neutral = reduction->kind == BELAY_REDUCE_SUM   ? 0
                         : reduction->kind == BELAY_REDUCE_MAX ? -INFINITY
                                                               : INFINITY;
-        fill_elements(repeat->values, real_to_bits(BELAY_FLOAT, neutral), sizeof neutral,
+        fill_elements(repeat->values, real_to_bits(dtype_of(BELAY_FLOAT), neutral), sizeof neutral,
                       walk->lanes);
         memset(repeat->enabled, false, walk->lanes);
     }
@@ -125,7 +125,7 @@ static size_t result_size(const struct reduction *reduction)
 static void write_result(const struct reduction *reduction, uint64_t offset, struct extreme result)
 {
     unsigned width = 8 * (unsigned)type_size(reduction->type);
-    uint64_t value = real_to_bits(reduction->type, result.value);
+    uint64_t value = real_to_bits(dtype_of(reduction->type), result.value);
     uint64_t bits = reduction->layout == BELAY_VALUE_ONLY         ? value
                     : reduction->layout == BELAY_INDEX_ONLY       ? result.index
                     : reduction->layout == BELAY_VALUE_THEN_INDEX ? value | result.index << width

@@ -201,10 +201,10 @@ aclError conditions_check_captured(const struct graph *graph)
  */
 static void assign_default(const struct condition *condition)
 {
-    bool had_access = region_set_device_access(true);
+    bool had_access = set_device_access(true);
     uint64_t old =
         atomic_exchange((_Atomic uint64_t *)condition->variable, condition->default_value);
-    region_set_device_access(had_access);
+    set_device_access(had_access);
     observe_access(condition->variable, sizeof(uint64_t),
                    old == condition->default_value ? ACCESS_READ : ACCESS_WRITE);
 }

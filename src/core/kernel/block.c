@@ -17,6 +17,35 @@
 #define STACK_SIZE ((size_t)1 << 20)
 
 _Thread_local struct block *current_block;
+
+static bool end_by_signal(const siginfo_t *info, void *context)
+{
+    struct block *block = current_block;
+    if (!block)
+        return false;
+    block->fault.signal = info->si_signo;
+    block->fault.code = info->si_code;
+    block->fault.address = info->si_addr;
+    block->fault.pc = (const void *)signal_context_pc(context);
+    fiber_abandon_after_signal(block->fiber, context);
+    return true;
+}
+
+/* Only in the kernel's own code, since the runtime's may hold a lock. */
+static NO_TSAN void end_if_interrupted(void *context)
+{
+    struct block *block = current_block;
+    if (!block)
+        return;
+    /* Read plainly, since even an atomic load would enter TSan. grid_interrupt wrote them. */
+    uintptr_t begin = *(volatile uintptr_t *)&block->grid->code_begin;
+    uintptr_t end = *(volatile uintptr_t *)&block->grid->code_end;
+    uintptr_t pc = signal_context_pc(context);
+    if (pc >= begin && pc < end)
+        fiber_abandon_after_signal(block->fiber, context);
+}
+
+static const struct kernel_signals signal_handlers = {end_by_signal, end_if_interrupted};
 __thread int64_t belay_block_idx;
 __thread int64_t belay_block_num;
 __thread int32_t belay_core_type;
@@ -60,7 +89,7 @@ static bool prepare_thread(void)
     if (!(spares = malloc(sizeof *spares)))
         return false;
     list_init(&spares->blocks);
-    spares->signal_stack = fault_prepare_thread();
+    spares->signal_stack = fault_prepare_thread(&signal_handlers);
     pthread_setspecific(spares_key, spares);
     return true;
 }
@@ -176,25 +205,6 @@ static COLD void report_signal(struct block *block)
     grid_fail(block->grid, grid_exception_code(block->grid), "%s %s (in the code at %s+%#zx)",
               place, cause, basename(module.dli_fname),
               (size_t)((uintptr_t)block->fault.pc - (uintptr_t)module.dli_fbase));
-}
-
-void block_end_by_signal(struct block *block, const siginfo_t *info, void *context)
-{
-    block->fault.signal = info->si_signo;
-    block->fault.code = info->si_code;
-    block->fault.address = info->si_addr;
-    block->fault.pc = (const void *)signal_context_pc(context);
-    fiber_abandon_after_signal(block->fiber, context);
-}
-
-NO_TSAN void block_end_if_interrupted(struct block *block, void *context)
-{
-    /* Read plainly, since even an atomic load would enter TSan. grid_interrupt wrote them. */
-    uintptr_t begin = *(volatile uintptr_t *)&block->grid->code_begin;
-    uintptr_t end = *(volatile uintptr_t *)&block->grid->code_end;
-    uintptr_t pc = signal_context_pc(context);
-    if (pc >= begin && pc < end)
-        fiber_abandon_after_signal(block->fiber, context);
 }
 
 void block_quit(struct block *block)

@@ -80,9 +80,3 @@ enum {
 /* "kernel add, block 3: DataCopy at add.cpp:12". Returns `text`. */
 const char *block_place(const struct block *block, const struct belay_call *call,
                         char text[BLOCK_PLACE_MAX]);
-
-/* For the signal handler: the block ends when the handler returns. */
-void block_end_by_signal(struct block *block, const siginfo_t *info, void *context);
-
-/* The same, but only if its grid has failed and it was interrupted in the kernel's own code. */
-void block_end_if_interrupted(struct block *block, void *context);

@@ -109,10 +109,10 @@ static void fill_placeholders(const struct kernel_launch *launch, char *args, si
 
 void kernel_expose_args(const struct kernel_launch *launch, char *block)
 {
-    bool had_access = region_set_device_access(true);
+    bool had_access = set_device_access(true);
     memcpy(block, launch->args, launch->args_size);
     fill_placeholders(launch, block, launch->args_size);
-    region_set_device_access(had_access);
+    set_device_access(had_access);
 }
 
 aclrtKernelType kernel_type(const struct belay_kernel *kernel)
@@ -290,6 +290,12 @@ static void explain_kernel(const struct task *task, aclrtExceptionInfo *info)
     info->function = launch.function ? launch.function->handle : function_handle_of(launch.kernel);
 }
 
+static void end_kernel_exception(aclrtExceptionInfo *info)
+{
+    binary_announce_exception(info);
+    region_free_internal(info->args_on_device);
+}
+
 const struct task_type kernel_task_type = {
     .name = "KERNEL",
     .size = sizeof(struct kernel_task),
@@ -300,6 +306,7 @@ const struct task_type kernel_task_type = {
     .release = release_kernel,
     .describe = describe_kernel,
     .explain = explain_kernel,
+    .end_exception = end_kernel_exception,
 };
 
 /* Launching. */
@@ -361,12 +368,12 @@ static void mark_regions(const struct kernel_launch *launch, const struct stream
         if (region_check(stream->device->id, args, launch->args_size, REGION_BY_KERNEL, NULL))
             return;
         args = region_device_view(region_find(args), args);
-        was_open = region_set_device_access(true);
+        was_open = set_device_access(true);
     }
     for (size_t i = 0; i < launch->args_size / sizeof(void *); i++)
         region_mark_stream(argument_word(args, i), stream);
     if (launch->args_on_device)
-        region_set_device_access(was_open);
+        set_device_access(was_open);
 }
 
 aclError kernel_submit(struct stream *stream, const struct kernel_launch *launch)

@@ -22,9 +22,9 @@ void *replica_on(struct replica *replica, const struct device *device)
     if (copy->opened_at != opened_at) {
         copy->address = region_allocate_internal(device->id, replica->size);
         if (copy->address) {
-            bool was_open = region_set_device_access(true);
+            bool was_open = set_device_access(true);
             memcpy(copy->address, replica->initial, replica->size);
-            region_set_device_access(was_open);
+            set_device_access(was_open);
             copy->opened_at = opened_at;
         }
     }

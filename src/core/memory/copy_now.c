@@ -133,9 +133,9 @@ aclError copy_rows_now(const struct copy_rows *rows)
         struct copy_rows viewed = *rows;
         viewed.to = region_device_view(to.region, rows->to);
         viewed.from = region_device_view(from.region, rows->from);
-        bool was_open = region_set_device_access(true);
+        bool was_open = set_device_access(true);
         transfer_rows(&viewed);
-        region_set_device_access(was_open);
+        set_device_access(was_open);
     }
     close_side(&to);
     close_side(&from);
@@ -154,9 +154,9 @@ aclError fill_now(void *to, size_t size, uint32_t pattern)
     struct side side = {"destination", to, size, REGION_WRITE, NULL};
     aclError err = open_side(&side);
     if (!err) {
-        bool was_open = region_set_device_access(true);
+        bool was_open = set_device_access(true);
         transfer_fill(region_device_view(side.region, to), size, pattern);
-        region_set_device_access(was_open);
+        set_device_access(was_open);
     }
     close_side(&side);
     return err;

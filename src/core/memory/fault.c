@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/fiber.h"
-#include "core/kernel/block.h"
+#include "base/sync.h"
+#include "base/user_tsan.h"
 #include "core/memory/region.h"
 
 /* Ignored by default, rarely used, and passed on by debuggers without stopping. */
@@ -28,6 +28,8 @@ static struct sigaction beneath[LAYERS][NSIG];
 static unsigned layers_used[NSIG];
 static struct spinlock install_lock;
 static fault_filter *_Atomic filter;
+/* Those of a thread that runs kernels. */
+static _Thread_local const struct kernel_signals *kernel_signals;
 
 /* sigaction itself. TSan's version holds an asynchronous signal back from a loop that spins. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -86,10 +88,8 @@ static void handle_fault(unsigned layer, int number, siginfo_t *info, void *cont
     if (first && (number == SIGSEGV || number == SIGTRAP) && first(number, info, context))
         return;
     bool was_sent = info->si_code <= 0;
-    if (current_block && !was_sent) {
-        block_end_by_signal(current_block, info, context);
+    if (kernel_signals && !was_sent && kernel_signals->fault(info, context))
         return;
-    }
     if (number == SIGSEGV && !was_sent)
         explain_host_touch(info->si_addr);
 
@@ -191,8 +191,8 @@ static NO_TSAN void handle_interrupt(int number, siginfo_t *info, void *context)
     if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != (void *)beneath) {
         if (is_function(&beneath[0][number]))
             call_handler(&beneath[0][number], number, info, context);
-    } else if (current_block) {
-        block_end_if_interrupted(current_block, context);
+    } else if (kernel_signals) {
+        kernel_signals->interrupt(context);
     }
 }
 
@@ -211,8 +211,9 @@ void fault_interrupt(pthread_t thread)
     pthread_sigqueue(thread, INTERRUPT_SIGNAL, (union sigval){.sival_ptr = beneath});
 }
 
-void *fault_prepare_thread(void)
+void *fault_prepare_thread(const struct kernel_signals *handlers)
 {
+    kernel_signals = handlers;
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, INTERRUPT_SIGNAL);

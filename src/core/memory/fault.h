@@ -21,12 +21,19 @@ void fault_install_now_and_then(void);
 typedef bool fault_filter(int signal, siginfo_t *info, void *context);
 void fault_set_filter(fault_filter *filter);
 
+/* Both are called in the handler. */
+struct kernel_signals {
+    /* Returns false if no kernel was running. */
+    bool (*fault)(const siginfo_t *info, void *context);
+    void (*interrupt)(void *context);
+};
+
 /*
  * Readies the calling thread to run kernels: it can be interrupted, and survives a block's stack
  * overflow. Pass the result to fault_release_thread as the thread ends.
  */
-void *fault_prepare_thread(void);
+void *fault_prepare_thread(const struct kernel_signals *handlers);
 void fault_release_thread(void *signal_stack);
 
-/* Has that thread call block_end_if_interrupted, if it is running a block. */
+/* Has that thread call its `interrupt` handler. */
 void fault_interrupt(pthread_t thread);

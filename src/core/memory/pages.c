@@ -1,41 +1,17 @@
 #include "core/memory/pages.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/memory/address_map.h"
 #include "core/memory/fault.h"
+#include "core/process/protection.h"
 
 enum {
     RESERVE_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 };
-
-static pthread_once_t key_once = PTHREAD_ONCE_INIT;
-static int device_key = -1;
-
-static void allocate_key(void)
-{
-    device_key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
-}
-
-bool region_keys_available(void)
-{
-    pthread_once(&key_once, allocate_key);
-    return device_key >= 0;
-}
-
-bool region_set_device_access(bool open)
-{
-    if (!region_keys_available())
-        return true;
-    bool was_open = pkey_get(device_key) == 0;
-    if (open != was_open)
-        pkey_set(device_key, open ? 0 : PKEY_DISABLE_ACCESS);
-    return was_open;
-}
 
 size_t pages_host_size(void)
 {
@@ -83,10 +59,10 @@ bool pages_map(char *base, size_t size, int file, size_t offset, enum page_use u
     if (use == PAGES_HOST)
         return true;
     madvise(base, size, MADV_DONTDUMP); /* a core dump would back every untouched page */
-    if (!region_keys_available())
+    if (protection_key() < 0)
         return true;
     fault_install();
-    return pkey_mprotect(base, size, access, device_key) == 0;
+    return pkey_mprotect(base, size, access, protection_key()) == 0;
 }
 
 static bool page_accessible(const char *address, bool write)

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/process/protection.h"
+
 enum region_kind {
     REGION_VACANT,     /* addresses of the runtime's that hold no block */
     REGION_DEVICE,     /* aclrtMalloc, pools, mapped device handles, imports */
@@ -143,15 +145,6 @@ enum region_fault region_check(int device, const void *address, size_t size, uns
  * Returns out->text. Takes no lock and does not allocate. */
 const char *region_describe(const void *address, struct region_text *out);
 
-/* The protection key. Device pages carry a key that only threads doing device work hold. Where the
- * host has no keys these calls do nothing and every thread can touch device memory. */
-
-bool region_keys_available(void);
-
-/* Opens or closes device memory to the calling thread. Returns whether it was open, to be passed
- * back afterwards. A new thread inherits its creator's state; a signal handler starts closed. */
-bool region_set_device_access(bool open);
-
 /* The runtime's own device memory. */
 
 /* A zeroed REGION_INTERNAL block that lives until it is freed or its device is reset. Returns NULL,
@@ -161,12 +154,6 @@ void *region_allocate_internal(int device, size_t size);
 /* As with aclrtFree, the bytes stay until earlier work has ended. NULL is ignored. The caller must
  * know that the device has not been reset since the allocation. */
 void region_free_internal(void *address);
-
-/* Devices. */
-
-/* Releases all that a closing device owns: blocks, pools, handles, mappings, imports, exports and
- * host registrations. Call it once the device's streams are gone. */
-void region_release_device(int device);
 
 /* For the checker, before the first allocation. */
 

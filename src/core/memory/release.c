@@ -52,9 +52,9 @@ void *region_allocate_internal(int device, size_t size)
     struct region *block;
     if (heap_allocate(&spec, &block))
         return NULL;
-    bool was_open = region_set_device_access(true);
+    bool was_open = set_device_access(true);
     void *address = memset(block->base, 0, spec.size);
-    region_set_device_access(was_open);
+    set_device_access(was_open);
     return address;
 }
 
@@ -75,11 +75,24 @@ static void release_if_owned(struct region *region, void *device)
         block_free(region);
 }
 
-void region_release_device(int device)
+/* Blocks, pools, handles, mappings, imports, exports and host registrations. */
+static void release_device(struct device *closed)
 {
+    int device = closed->id;
     ipc_memory_release_device(device);
     vmm_release_device(device);
     pools_release_device(device);
     region_for_each(release_if_owned, &device);
     heap_trim(device);
 }
+
+static void release_context(struct context *context)
+{
+    pthread_mutex_lock(&context->mutex);
+    region_free_internal(context->overflow_flags);
+    context->overflow_flags = NULL;
+    pthread_mutex_unlock(&context->mutex);
+}
+
+const struct extension memory_extension = {.close_context = release_context,
+                                           .close_device = release_device};

@@ -1,13 +1,10 @@
 #include "core/process/listeners.h"
-#include "core/kernel/binary.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/user_tsan.h"
-#include "core/memory/region.h"
 #include "core/process/error.h"
-#include "core/stream/stream.h"
 
 /* In order of registration, so `serial` rises along a list. */
 struct listener {
@@ -95,33 +92,8 @@ void announce_abort(int device_id, aclrtDeviceTaskAbortStage stage, uint32_t tim
         ((aclrtDeviceTaskAbortCallback)each.function)(device_id, stage, timeout_ms, each.argument);
 }
 
-void announce_exception(struct stream *stream, const struct task *task, aclError code)
+void announce_exception(aclrtExceptionInfo *info)
 {
-    aclrtExceptionInfo info = {
-        .task_id = task->id,
-        .stream_id = (uint32_t)stream->id,
-        .thread_id = task->thread_id,
-        .device_id = (uint32_t)stream->device->id,
-        .code = (uint32_t)code,
-        .stream = stream,
-        .task = task,
-    };
-    bool had_access = region_set_device_access(false);
-    /* Callbacks copy from the device and ask which it is, and a worker has no context of its own.
-     */
-    struct context *own = this_thread->context;
-    object_retain(&stream->context->object);
-    this_thread->context = stream->context;
-    if (task->type->explain)
-        task->type->explain(task, &info);
-    user_tsan_look_back();
     for (struct listener each = {0}; next(&exception_listeners, &each);)
-        ((aclrtExceptionInfoCallback)each.function)(&info);
-    user_tsan_look_away();
-    binary_announce_exception(&info);
-    region_free_internal(info.args_on_device);
-    if (this_thread->context)
-        object_release(&this_thread->context->object);
-    this_thread->context = own;
-    region_set_device_access(had_access);
+        ((aclrtExceptionInfoCallback)each.function)(info);
 }

@@ -1,7 +1,7 @@
 /* Functions that the program registers to hear of streams, devices and failed tasks. */
 #pragma once
 
-#include "core/stream/task.h"
+#include "acl/acl_rt.h"
 
 typedef void any_function(void);
 
@@ -23,4 +23,4 @@ aclError listeners_set(struct listeners *listeners, const char *name, any_functi
 void announce_stream(aclrtStream stream, aclrtStreamState state);
 void announce_device(int logic_id, aclrtDeviceState state);
 void announce_abort(int device_id, aclrtDeviceTaskAbortStage stage, uint32_t timeout_ms);
-void announce_exception(struct stream *stream, const struct task *task, aclError code);
+void announce_exception(aclrtExceptionInfo *info);

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "core/process/error.h"
-#include "core/stream/device.h"
 
 struct runtime runtime = {.default_device = -1, .wait_timeout = FOREVER};
 
@@ -20,7 +19,6 @@ bool runtime_start(char *why, size_t why_size)
     runtime.device_memory = chip_memory(runtime.chip, &runtime.options);
     runtime.saturates = !chip_has(runtime.chip, FEATURE_INFNAN_MODE);
     runtime.execute_timeout = execute_timeout_round(0);
-    devices_init();
     return true;
 }
 

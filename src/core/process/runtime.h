@@ -23,7 +23,7 @@ struct runtime {
 
 extern struct runtime runtime;
 
-/* Reads the options and sets up the devices, once. On failure `why` names the bad option. */
+/* Reads the options, once. On failure `why` names the bad option. */
 bool runtime_start(char *why, size_t why_size);
 
 /* Fails with "not supported" if the chip lacks the feature. */

@@ -7,7 +7,7 @@
 #include "base/sync.h"
 #include "base/user_tsan.h"
 #include "core/process/error.h"
-#include "core/stream/context.h"
+#include "core/process/object.h"
 
 _Thread_local struct thread *this_thread;
 
@@ -24,7 +24,8 @@ static void detach(void *record)
     pthread_mutex_unlock(&mutex);
 
     user_tsan_look_away();
-    context_bind(NULL);
+    if (thread->context)
+        object_release((struct object *)thread->context);
     user_tsan_look_back();
     this_thread = NULL;
     error_text_free(thread->error_text);

@@ -17,10 +17,6 @@ struct call_info {
     unsigned flags;
 };
 
-/* Every public function, ended by an entry with no name. Generated from src/exports. */
-extern const struct call_info call_table[];
-extern const size_t call_count;
-
 /* One call in progress. Calls nest when a callback of the program's enters the runtime again. */
 struct call {
     const struct call_info *info;

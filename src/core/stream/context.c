@@ -4,14 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/graph/capture.h"
-#include "core/graph/model.h"
-#include "core/memory/region.h"
 #include "core/process/error.h"
 #include "core/process/runtime.h"
+#include "core/stream/extension.h"
 #include "core/stream/monitor.h"
 #include "core/stream/wait.h"
-#include "core/sync/callback.h"
 
 static void finish_context(struct object *object)
 {
@@ -128,11 +125,13 @@ static bool is_waited_for(const struct stream *stream)
 
 aclError context_synchronize(struct context *context, uint64_t timeout)
 {
-    aclError err = capture_check_context_wait(context);
-    if (err)
-        return err;
+    for_each_extension (extension, check_context_wait) {
+        aclError refusal = extension->check_context_wait(context);
+        if (refusal)
+            return refusal;
+    }
     struct stream_set set;
-    err = context_list_streams(context, &set);
+    aclError err = context_list_streams(context, &set);
     uint64_t deadline = deadline_after(timeout);
     size_t waited = 0;
     for (; !err && waited < set.count; waited++) {
@@ -148,7 +147,7 @@ aclError context_synchronize(struct context *context, uint64_t timeout)
                                i + 1 == waited ? err : ACL_SUCCESS);
 
     if (!err)
-        callbacks_let_threads_arrive();
+        tell_extensions(wait_ended);
     aclError task_error = ACL_SUCCESS;
     for (size_t i = 0; !err && i < set.count; i++) {
         aclError own = stream_report_error(set.members[i].stream);
@@ -196,8 +195,7 @@ aclError context_drain(struct context *context)
     return err;
 }
 
-/* The newest object of a list, pinned, or NULL. The default stream thus goes last. */
-static void *pin_newest(struct context *context, struct list *list, size_t link_offset)
+void *context_pin_newest(struct context *context, struct list *list, size_t link_offset)
 {
     pthread_mutex_lock(&context->mutex);
     struct object *object = list_item_at(list, list->prev, link_offset);
@@ -207,39 +205,28 @@ static void *pin_newest(struct context *context, struct list *list, size_t link_
     return object;
 }
 
-static bool has_no_members(void *argument)
+/*
+ * False if it stops at something that another thread is destroying, which stays listed until that
+ * is done. The default stream goes last.
+ */
+static bool destroy_members(struct context *context)
 {
-    struct context *context = argument;
-    pthread_mutex_lock(&context->mutex);
-    bool empty = list_is_empty(&context->models) && list_is_empty(&context->streams);
-    pthread_mutex_unlock(&context->mutex);
-    return empty;
+    for_each_extension (extension, empty_context)
+        if (!extension->empty_context(context))
+            return false;
+    for (struct stream *stream; (stream = context_pin_newest(context, &context->streams,
+                                                             offsetof(struct stream, link)));) {
+        stream_sink->detach(stream);
+        if (stream_destroy(stream, STREAM_DROP_WORK))
+            return false;
+    }
+    return true;
 }
 
-/* Hardware lets a stream be bound to a model of another context. */
-static aclError destroy_stream(struct stream *stream)
+static bool never(void *unused)
 {
-    pthread_mutex_lock(&stream->context->mutex);
-    struct model *model = stream->model;
-    if (model)
-        object_pin(&model->object);
-    pthread_mutex_unlock(&stream->context->mutex);
-    if (model)
-        model_detach(model, stream);
-    return stream_destroy(stream, STREAM_DROP_WORK);
-}
-
-/* Stops at a member that another thread is destroying, which stays listed until that is done. */
-static void destroy_members(struct context *context)
-{
-    for (struct model *model;
-         (model = pin_newest(context, &context->models, offsetof(struct model, link)));)
-        if (model_destroy(model))
-            return;
-    for (struct stream *stream;
-         (stream = pin_newest(context, &context->streams, offsetof(struct stream, link)));)
-        if (destroy_stream(stream))
-            return;
+    (void)unused;
+    return false;
 }
 
 void context_close(struct context *context)
@@ -254,14 +241,11 @@ void context_close(struct context *context)
         for (size_t i = 0; i < set.count; i++)
             stream_discard(set.members[i].stream);
     free(set.members);
-    do
-        destroy_members(context);
-    while (!wait_grace(has_no_members, context, MILLISECOND));
-    callbacks_forget_context(context);
+    while (!destroy_members(context))
+        wait_grace(never, NULL, MILLISECOND);
+    tell_extensions(close_context, context);
 
     pthread_mutex_lock(&context->mutex);
-    region_free_internal(context->overflow_flags);
-    context->overflow_flags = NULL;
     context->default_stream = NULL;
     context->live = false;
     pthread_mutex_unlock(&context->mutex);

@@ -84,6 +84,9 @@ struct stream_set {
 };
 aclError context_list_streams(struct context *context, struct stream_set *out);
 
+/* The newest object in one of its lists, pinned, or NULL. */
+void *context_pin_newest(struct context *context, struct list *list, size_t link_offset);
+
 /* For core/stream/device.c, which decides when a context lives. */
 struct context *context_create(struct device *device, bool is_primary);
 aclError context_open(struct context *context); /* and makes it current */

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/memory/region.h"
 #include "core/process/error.h"
 #include "core/process/listeners.h"
 #include "core/process/runtime.h"
 #include "core/process/usage.h"
+#include "core/stream/extension.h"
 #include "core/stream/wait.h"
 
 struct device devices[OPTIONS_MAX_DEVICES];
@@ -77,7 +77,7 @@ static void close_if_unused_locked(struct device *device)
         return;
     device->open = false;
     device->peers = 0;
-    region_release_device(device->id);
+    tell_extensions(close_device, device);
     usage_set_open((unsigned)device->logic_id, false);
 }
 

@@ -12,8 +12,8 @@
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
 #include "core/stream/epoch.h"
+#include "core/stream/extension.h"
 #include "core/stream/label.h"
-#include "core/sync/callback.h"
 
 /*
  * The survey is not atomic, so it proves nothing alone. Two that agree, with no task ended between
@@ -88,7 +88,7 @@ static unsigned count_program_threads(void)
     for (const struct dirent *entry; (entry = readdir(tasks));)
         count += entry->d_name[0] != '.' && !(tsan_is_loaded() && is_sanitizers(entry->d_name));
     closedir(tasks);
-    return count - spawned_thread_count() + busy_host_function_threads();
+    return count - spawned_thread_count() + extensions_busy_threads();
 }
 
 static bool is_proved_dead(struct wait *wait, uint64_t now)
@@ -121,7 +121,7 @@ bool work_is_moving(void)
 {
     struct survey first = {0}, second = {0};
     epoch_for_each_stream(survey_motion, &first);
-    if (first.can_move || callbacks_are_being_served())
+    if (first.can_move || extensions_are_working())
         return true;
     epoch_for_each_stream(survey_motion, &second);
     return second.can_move || second.progress != first.progress;

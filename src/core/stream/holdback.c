@@ -1,8 +1,8 @@
 #include "core/stream/holdback.h"
 
 #include "core/stream/epoch.h"
+#include "core/stream/extension.h"
 #include "core/stream/monitor.h"
-#include "core/sync/callback.h"
 
 /* A host that watches memory instead of waiting still gets its result, after this long. */
 #define LONGEST_HOLD SECOND
@@ -39,7 +39,7 @@ static void count(struct stream *stream, void *argument)
 
 static struct survey survey_streams(void)
 {
-    struct survey survey = {.moving = busy_host_function_threads() > 0};
+    struct survey survey = {.moving = extensions_busy_threads() > 0};
     epoch_for_each_stream(count, &survey);
     return survey;
 }

@@ -2,12 +2,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/graph/model.h"
-#include "core/memory/region.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
-#include "core/process/listeners.h"
+#include "core/process/protection.h"
 #include "core/stream/epoch.h"
+#include "core/stream/exception.h"
+#include "core/stream/extension.h"
 #include "core/stream/monitor.h"
 #include "core/stream/wait.h"
 #include "core/stream/workers.h"
@@ -239,10 +239,10 @@ static COLD aclError handle_failure(struct stream *stream, const struct task *ta
         text = NULL;
 
     if (task->type->raises_exception)
-        announce_exception(stream, task, code);
+        raise_exception(stream, task, code);
     if (is_stored(stream)) {
         store_relaxed(&stream->next_step, NULL);
-        model_fail(stream->model, ACL_ERROR_RT_MODEL_EXECUTE, text);
+        stream_sink->task_failed(stream, text);
     } else if (stream->context->stops_on_failure) {
         context_set_failure(stream->context, code, text);
     } else {
@@ -418,10 +418,10 @@ static FLATTEN NOINLINE bool claim_and_run(struct stream *stream, bool unlist)
         return false;
 
     thread->running = stream;
-    bool had_access = thread->is_worker || region_set_device_access(true);
+    bool had_access = thread->is_worker || set_device_access(true);
     bool ran = take_turn(stream, thread->is_worker);
     if (!had_access)
-        region_set_device_access(false);
+        set_device_access(false);
     thread->running = NULL;
     return ran;
 }

@@ -4,16 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/graph/model.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
 #include "core/process/listeners.h"
 #include "core/stream/epoch.h"
+#include "core/stream/extension.h"
 #include "core/stream/hang.h"
 #include "core/stream/holdback.h"
 #include "core/stream/label.h"
 #include "core/stream/workers.h"
-#include "core/sync/callback.h"
 
 static void finish_stream(struct object *object)
 {
@@ -245,7 +244,7 @@ aclError stream_synchronize(struct stream *stream, uint64_t timeout)
     stream_tell_waited(stream, count, err);
     if (unlikely(err))
         return err;
-    callbacks_let_threads_arrive();
+    tell_extensions(wait_ended);
     return stream_report_error(stream);
 }
 
@@ -392,7 +391,7 @@ aclError stream_submit(struct stream *stream, struct task *task, const void *ext
 
     task_introduce(stream, task, extra_size);
     if (unlikely(load_relaxed(&stream->mode) != STREAM_QUEUES))
-        return model_take_task(stream, task, extra, extra_size);
+        return stream_sink->take(stream, task, extra, extra_size);
     if (observed() && task->type->foresee)
         task->type->foresee(task, extra, stream);
     return stream_enqueue(stream, task, extra, extra_size);
@@ -505,10 +504,10 @@ aclError stream_destroy(struct stream *stream, enum stream_ending ending)
     spin_unlock(&stream->lock);
     stream_discard(stream);
     stream_wait_discarded(stream, FOREVER);
-    callbacks_forget_stream(stream);
+    tell_extensions(close_stream, stream);
 
     pthread_mutex_lock(&stream->context->mutex);
-    stream_clear_steps(stream);
+    stream_sink->clear(stream);
     list_remove(&stream->link);
     pthread_mutex_unlock(&stream->context->mutex);
     id_pool_give(&stream->device->stream_ids, stream->id);

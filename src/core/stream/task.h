@@ -68,6 +68,8 @@ struct task_type {
     void (*describe_obstacle)(const struct task *task, char *text, size_t size);
     /* Adds what it knows to an exception, before the callbacks run. */
     void (*explain)(const struct task *task, aclrtExceptionInfo *info);
+    /* After they have run. */
+    void (*end_exception)(aclrtExceptionInfo *info);
     /* Only operators have it. Calls `visit` on each tensor, in the order of the parameters. */
     void (*visit_operands)(const struct task *task, task_operand_visitor *visit, void *argument);
 };

@@ -26,7 +26,7 @@ struct mailbox {
     struct device *device;
     unsigned streams;
     unsigned attendants; /* calls of aclrtProcessReport in progress */
-    bool given_up_on;    /* see callbacks_let_threads_arrive */
+    bool given_up_on;    /* see let_threads_arrive */
 
     /* A context's. */
     struct context *context;
@@ -99,12 +99,13 @@ static void set_busy_locked(struct mailbox *mailbox, bool busy)
     mailbox->busy = busy;
 }
 
-unsigned busy_host_function_threads(void)
+static unsigned busy_host_function_threads(void)
 {
     return busy_threads;
 }
 
-bool callbacks_are_being_served(void)
+/* Whether some callback is running, or due for a thread that is there to run it. */
+static bool are_being_served(void)
 {
     pthread_mutex_lock(&mutex);
     bool served = busy_threads || running_callbacks;
@@ -319,7 +320,7 @@ aclError callbacks_unsubscribe(struct stream *stream, uint64_t thread)
     return err;
 }
 
-void callbacks_forget_stream(struct stream *stream)
+static void forget_stream(struct stream *stream)
 {
     pthread_mutex_lock(&mutex);
     forget_stream_locked(stream);
@@ -351,7 +352,11 @@ static bool nobody_is_late(void *gives_up)
     return !any_is_late;
 }
 
-void callbacks_let_threads_arrive(void)
+/*
+ * After a wait, programs tell their threads to stop. One that has callbacks due gets a bounded time
+ * to enter callbacks_process, unless it has outlasted that before.
+ */
+static void let_threads_arrive(void)
 {
     if (likely(!load_relaxed(&subscriber_count)) || holdback_is_on())
         return;
@@ -475,7 +480,7 @@ aclError host_function_launch(struct stream *stream, aclrtHostFunc function, voi
     return submit_and_unlock(stream, context->host_functions, err, &task);
 }
 
-void callbacks_forget_context(struct context *context)
+static void forget_context(struct context *context)
 {
     pthread_mutex_lock(&mutex);
     if (context->host_functions) {
@@ -485,3 +490,11 @@ void callbacks_forget_context(struct context *context)
     context->host_functions = NULL;
     pthread_mutex_unlock(&mutex);
 }
+
+const struct extension callback_extension = {
+    .wait_ended = let_threads_arrive,
+    .close_stream = forget_stream,
+    .close_context = forget_context,
+    .is_working = are_being_served,
+    .busy_threads = busy_host_function_threads,
+};

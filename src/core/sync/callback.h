@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/stream/stream.h"
+#include "core/stream/extension.h"
 
 enum subscription {
     SUBSCRIBE_REPORTS,        /* aclrtSubscribeReport */
@@ -22,17 +22,4 @@ aclError host_function_launch(struct stream *stream, aclrtHostFunc function, voi
 /* Blocks until something is due for the calling thread, and runs all that is. */
 aclError callbacks_process(uint64_t timeout);
 
-/*
- * For the end of a host's wait, after which programs tell their threads to stop. Gives one that has
- * callbacks due a bounded time to enter callbacks_process, unless it has outlasted that before.
- */
-void callbacks_let_threads_arrive(void);
-
-void callbacks_forget_stream(struct stream *stream);
-void callbacks_forget_context(struct context *context);
-
-/* Whether some callback is running, or due for a thread that is there to run it. */
-bool callbacks_are_being_served(void);
-
-/* Contexts' threads that have a host function to run. They then count as the program's. */
-unsigned busy_host_function_threads(void);
+extern const struct extension callback_extension;
