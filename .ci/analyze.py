@@ -49,11 +49,12 @@ def as_plain_cpp(file: Path, scratch: Path) -> Path:
     return copy
 
 
-def command(tool: str, file: Path, known: dict[Path, list[str]], scratch: Path) -> list[str]:
+def command(tool: str, file: Path, build: Path, known: dict[Path, list[str]], scratch: Path) -> list[str]:
     is_cpp = file.suffix != ".c"
     standard = "-std=gnu++17" if is_cpp else "-std=gnu17"
     flags = [standard, "-D_GNU_SOURCE", *known.get(file.resolve(), [])]
-    flags += [f"-iquote{file.parent}", *(f"-I{ROOT / part}" for part in SEARCH_PATH)]
+    search_path = [*(ROOT / part for part in SEARCH_PATH), build / "generated/include"]
+    flags += [f"-iquote{file.parent}", *(f"-I{directory}" for directory in search_path)]
     if tool == "tidy":
         source = as_plain_cpp(file, scratch) if is_cpp else file
         flags += ["-include", "belay/qualifiers.h"] if source != file else []
@@ -75,7 +76,7 @@ def main() -> int:
     known = flags_of_build(Path(build))
     cpus = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cpus) as pool:
-        commands = [command(tool, Path(file), known, Path(scratch)) for file in files]
+        commands = [command(tool, Path(file), Path(build), known, Path(scratch)) for file in files]
         results = list(pool.map(passes, commands))
     print(f"{tool}: {sum(results)} of {len(results)} files are clean")
     return 0 if all(results) else 1

@@ -8,19 +8,20 @@ set(BELAY_VENDOR_LIBRARIES
     error_manager ge_common_base ascendc_runtime tiling_api platform)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
-list(TRANSFORM BELAY_VENDOR_LIBRARIES REPLACE ".+" "${generated}/\\0.S" OUTPUT_VARIABLE jump_files)
-file(GLOB export_tables CONFIGURE_DEPENDS src/exports/*)
-file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/acl*/*.h include/profiling/*.h)
-add_custom_command(
-    OUTPUT ${generated}/stamp
-    BYPRODUCTS ${generated}/gates.c ${generated}/hot_gates.c ${jump_files}
-    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/exports.py code ${generated}
-            ${BELAY_VENDOR_LIBRARIES}
-    COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
-    DEPENDS tools/exports.py ${export_tables} ${public_headers}
-    COMMENT "Generating gates and vendor libraries"
-    VERBATIM)
-add_custom_target(belay_generated DEPENDS ${generated}/stamp)
+file(GLOB operator_tables CONFIGURE_DEPENDS src/nn/ops/*.tsv)
+list(TRANSFORM operator_tables REPLACE ".*/(.*)\\.tsv" "${generated}/operators/\\1.c"
+     OUTPUT_VARIABLE operator_sources)
+set(cold_sources ${generated}/gates.c ${generated}/failable_calls.c ${operator_sources})
+set(generated_sources ${cold_sources} ${generated}/hot_gates.c)
+file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS
+     tools/generate/*.py src/exports/* src/nn/ops/*.txt src/tensor/dtype.* include/*.h)
+# It runs while CMake configures, because which headers there are depends on the tables.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator_inputs} ${operator_tables})
+execute_process(COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tools/generate code ${generated}
+                        ${BELAY_VENDOR_LIBRARIES}
+                COMMAND_ERROR_IS_FATAL ANY)
+belay_stage_directory(${generated}/include ${BELAY_ARCH_DIR}/include)
+set(public_headers ${PROJECT_SOURCE_DIR}/include ${generated}/include)
 
 set(runtime_patterns "")
 foreach(layer base tensor core check trace dump acl nn ascendc)
@@ -29,13 +30,11 @@ endforeach()
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${runtime_patterns})
 
 # Fuzz targets and unit tests link these objects to reach what the library hides.
-add_library(belay_objects OBJECT ${runtime_sources} ${generated}/gates.c
-    ${generated}/hot_gates.c)
-add_dependencies(belay_objects belay_generated)
+add_library(belay_objects OBJECT ${runtime_sources} ${generated_sources})
 # Hundreds of identical shells: anything more only slows the build.
-set_source_files_properties(${generated}/gates.c PROPERTIES
+set_source_files_properties(${cold_sources} PROPERTIES
     COMPILE_OPTIONS "-O1;-g1;-fno-sanitize=all")
-target_include_directories(belay_objects PUBLIC include src)
+target_include_directories(belay_objects PUBLIC ${public_headers} src ${generated})
 # Initial-exec variables are fast and safe in signal handlers. They come out of a small reserve
 # when the library is loaded by dlopen, so thread-local data stays a handful of pointers.
 target_compile_options(belay_objects PRIVATE
@@ -48,7 +47,7 @@ target_link_libraries(belay_objects PUBLIC Threads::Threads ${JANSSON_LIBRARY} $
 
 add_library(belay SHARED)
 target_link_libraries(belay PRIVATE belay_objects)
-target_include_directories(belay INTERFACE include)
+target_include_directories(belay INTERFACE ${public_headers})
 # Workers outlive dlclose, so the code must too. C programs are spared loading libstdc++.
 target_link_options(belay PRIVATE LINKER:-z,nodelete LINKER:-z,noexecstack LINKER:--as-needed
                                   LINKER:-Bsymbolic-functions)
@@ -76,8 +75,7 @@ endif()
 foreach(library ${BELAY_VENDOR_LIBRARIES})
     add_library(${library} SHARED ${generated}/${library}.S)
     set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
-    add_dependencies(${library} belay_generated)
     target_link_libraries(${library} PRIVATE belay)
-    target_include_directories(${library} INTERFACE include)
+    target_include_directories(${library} INTERFACE ${public_headers})
     belay_stage_target(${library} ${BELAY_LIB_DIR})
 endforeach()

@@ -31,9 +31,9 @@ static _Atomic uint64_t fail_rule_calls[OPTIONS_MAX_FAIL_RULES];
 
 static bool is_failable(const char *name)
 {
-    for (const struct call_info *info = call_table; info->name; info++)
-        if (strcmp(info->name, name) == 0)
-            return !(info->flags & CALL_PURE);
+    for (const char *const *call = failable_calls; *call; call++)
+        if (strcmp(*call, name) == 0)
+            return true;
     return strcmp(name, "kernel") == 0;
 }
 
@@ -109,8 +109,9 @@ static COLD aclError start_or_refuse(void)
     return phase == REFUSED ? fail(ACL_ERROR_INVALID_PARAM, "%s", refusal) : ACL_SUCCESS;
 }
 
-static COLD aclError inject_failure(const char *name)
+static COLD aclError inject_failure(struct call *call)
 {
+    const char *name = call->info->name;
     aclError err = ACL_SUCCESS;
     for (size_t i = 0; i < runtime.options.fail_rule_count; i++) {
         const struct fail_rule *rule = &runtime.options.fail_rules[i];
@@ -118,6 +119,7 @@ static COLD aclError inject_failure(const char *name)
             err = error_note(rule->code, "call number %llu was made to fail by --fail",
                              (unsigned long long)rule->nth);
     }
+    call->injected = err;
     return err;
 }
 
@@ -151,7 +153,7 @@ static NOINLINE aclError begin_elaborately(struct call *call)
         return err;
     call->observed = observed();
     observe(call_began, call);
-    return runtime.options.fail_rule_count ? inject_failure(call->info->name) : ACL_SUCCESS;
+    return runtime.options.fail_rule_count ? inject_failure(call) : ACL_SUCCESS;
 }
 
 static NOINLINE void end_elaborately(struct call *call, aclError result)
@@ -172,7 +174,7 @@ aclError call_begin(struct call *call, const struct call_info *info, const void 
 {
     call->info = info;
     call->site = site;
-    call->elaborate = call->observed = call->unrecorded = false;
+    call->elaborate = call->observed = call->unrecorded = call->injected = false;
     /* A program's TSan comes with an observer. */
     if (unlikely(!load_acquire(&is_routine)) || observed() || unlikely(!this_thread))
         return begin_elaborately(call);

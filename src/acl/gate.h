@@ -1,11 +1,10 @@
-/* What happens around every public function. tools/exports.py writes the gates that use it. */
+/* What happens around every public function. tools/generate writes the gates that use it. */
 #pragma once
 
 #include "core/process/thread.h"
 
-/* Every public function, ended by an entry with no name. Generated from src/exports. */
-extern const struct call_info call_table[];
-extern const size_t call_count;
+/* The functions that --fail may name, ended by NULL. Generated. */
+extern const char *const failable_calls[];
 
 /*
  * Starts the runtime if need be. On failure the function's body is skipped; call_end follows either

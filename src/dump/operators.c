@@ -51,7 +51,7 @@ static void emit_elements(const struct pass *pass, const char *name,
                           const struct task_operand *operand, const struct tensor_copy *copy)
 {
     char header[NPY_HEADER_SIZE];
-    tensor_copy_npy_header(copy, operand, header);
+    tensor_copy_npy_header(copy, operand->view, header);
     const struct iovec parts[] = {{header, sizeof(header)}, {copy->elements, copy->bytes}};
     emit(pass, name, "npy", parts, countof(parts));
 }
@@ -65,7 +65,7 @@ static void dump_operand(const struct task_operand *operand, void *argument)
     char name[sizeof(pass->prefix) + 24];
     snprintf(name, sizeof(name), "%s.%s.%u", pass->prefix, pass->outputs ? "output" : "input",
              pass->index++);
-    if (!tensor_copy_take(operand, pass->stream->device->id, &copy))
+    if (!tensor_copy_take(operand->view, pass->stream->device->id, &copy))
         return;
     if (pass->settings.config.statistics)
         emit_statistics(pass, name, &copy);
@@ -93,13 +93,14 @@ static void print_sizes(FILE *out, const char *key, const int64_t *sizes, int co
 static void print_argument(const struct task_operand *operand, void *argument)
 {
     struct pass *pass = argument;
+    const struct view *view = operand->view;
     fprintf(pass->arguments,
             "%s\n{\"name\":\"%s\",\"address\":\"%p\",\"data_type\":%d,\"format\":%d,"
             "\"offset\":%" PRId64,
-            pass->index++ ? "," : "", operand->name, (const void *)operand->base, operand->dtype,
-            operand->format, operand->offset);
-    print_sizes(pass->arguments, "shape", operand->dims, operand->rank);
-    print_sizes(pass->arguments, "strides", operand->strides, operand->rank);
+            pass->index++ ? "," : "", view->name, (const void *)view->base, view->dtype,
+            view->format, view->offset);
+    print_sizes(pass->arguments, "shape", view->dims, view->rank);
+    print_sizes(pass->arguments, "strides", view->strides, view->rank);
     fputc('}', pass->arguments);
 }
 

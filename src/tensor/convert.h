@@ -38,7 +38,6 @@ union number {
     int32_t i32;
     int64_t i64;
     double _Complex c128;
-    const uint16_t *table; /* see map_table.h */
 };
 
 struct scalar {
@@ -46,6 +45,7 @@ struct scalar {
     union number value;
 };
 
+#define SCALAR_ABSENT ((struct scalar){.dtype = ACL_DT_UNDEFINED})
 #define SCALAR_ZERO ((struct scalar){.dtype = ACL_INT64})
 
 /* A type that is not CONVERTIBLE, on either side, gives all zero bits. */
@@ -54,4 +54,19 @@ struct scalar scalar_as(struct scalar scalar, aclDataType dtype);
 static inline double scalar_double(struct scalar scalar)
 {
     return scalar_as(scalar, ACL_DOUBLE).value.f64;
+}
+
+static inline bool scalar_present(const struct scalar *scalar)
+{
+    return scalar->dtype != ACL_DT_UNDEFINED;
+}
+
+static inline struct scalar scalar_of_int64(int64_t value)
+{
+    return (struct scalar){.dtype = ACL_INT64, .value.i64 = value};
+}
+
+static inline struct scalar scalar_of_double(double value)
+{
+    return (struct scalar){.dtype = ACL_DOUBLE, .value.f64 = value};
 }

@@ -29,8 +29,14 @@ static void copy_pieces(const void *context, int64_t begin, int64_t end, void *s
 static void copy_in_order(struct job *job, struct view to, struct view from)
 {
     const struct copy copy = {view_compact(to), view_compact(from), view_count(&to)};
-    if (!map_large(job,
-                   &(struct large_map){.out = &copy.to, .in = {&copy.from}, .working = to.dtype}))
+    const bool repeats = copy.from.rank == 1 && copy.from.strides[0] == 0;
+    const struct map_pass pass = {.working = to.dtype,
+                                  .promoted = to.dtype,
+                                  .count = copy.count,
+                                  .out = &copy.to,
+                                  .input_count = 1,
+                                  .in = {{&copy.from, to.dtype, repeats}}};
+    if (!map_large(job, &pass))
         job_spread(job, divide_up(copy.count, PIECE), PIECE, 0, copy_pieces, &copy);
 }
 
@@ -150,7 +156,7 @@ void copy_triangle(struct job *job, struct view to, const struct view *from, boo
                                       .diagonal = clamp64(diagonal, -rows, columns),
                                       .upper = upper,
                                       .in_place = !from};
-    for (int64_t index = 0; job->observed && index < all_rows; index++) {
+    for (int64_t index = 0; job->observer && index < all_rows; index++) {
         const struct triangle_row row = divide_row(&triangle, index);
         if (from)
             job_touch_range(job, &triangle.from, row.kept, row.kept_count, TOUCH_READ);

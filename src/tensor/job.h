@@ -1,4 +1,4 @@
-/* A job: one run of an operator on a worker, and the services that its code uses. */
+/* A job: one run of an operator, and the services that its code uses. */
 #pragma once
 
 #include <stdatomic.h>
@@ -6,13 +6,20 @@
 #include "base/compiler.h"
 #include "tensor/view.h"
 
-struct job {
-    /* In the order in which they were planned, optional ones included. All are safe to touch. */
-    const struct view *operands;
-    int operand_count;
-    const void *attributes;
+enum touch {
+    TOUCH_READ,
+    TOUCH_WRITE
+};
 
-    bool observed;      /* someone listens to job_touch */
+struct job {
+    /* Set by whoever starts the job. */
+    const void *arguments, *state;
+    const struct view *operands; /* see job_bind */
+    unsigned threads;
+    /* Calls body(context, i) for each i below `count`, on up to `threads` threads at once. */
+    void (*run_parallel)(size_t count, void (*body)(void *context, size_t index), void *context);
+    void (*observer)(const struct view *view, enum touch touch); /* NULL if nobody listens */
+
     atomic_bool failed; /* or was interrupted; either way the remaining work is skipped */
     char failure[512];
     struct job_block *blocks;
@@ -38,12 +45,15 @@ PRINTF_LIKE(2, 3) void job_fail(struct job *job, const char *format, ...);
 void *job_allocate(struct job *job, int64_t count, size_t size);
 void job_release(struct job *job);
 
-/* Tells the observers that the job reads or writes a view's elements, or a range of them. */
-enum touch {
-    TOUCH_READ,
-    TOUCH_WRITE
-};
+/* A view that was derived from an operand before the job began, with that operand's memory. */
+static inline struct view job_bind(const struct job *job, struct view view)
+{
+    view.base = job->operands[view.operand].base;
+    view.visible = job->operands[view.operand].visible;
+    return view;
+}
 
+/* Tells the observer that the job reads or writes a view's elements, or a range of them. */
 void job_touch(struct job *job, const struct view *view, enum touch touch);
 void job_touch_range(struct job *job, const struct view *view, int64_t first, int64_t count,
                      enum touch touch);

@@ -1,61 +1,62 @@
-/* The element-wise engine: out = f(x, y), with broadcasting, promotion and any strides. */
+/* The element-wise engine: out = f(inputs...), with broadcasting, conversion and any strides. */
 #pragma once
 
-#include "nn/base/plan.h"
-#include "tensor/map_large.h"
+#include "tensor/job.h"
 
 enum {
-    MAP_BLOCK = 1024, /* elements for a kernel at a time, so that its arrays stay in L1 */
-    MAP_CONSTANTS = 3,
+    MAP_BLOCK = 1024,   /* elements for a kernel at a time, so that its arrays stay in L1 */
+    MAP_MAX_INPUTS = 8, /* as many as map_kernel.h can name */
+    MAP_WIDE_REPEATS = 32,
 };
 
-/* An element-wise function, and the types it takes. map_kernel.h makes the kernels. */
+/*
+ * An array of the kernel's type. If it `repeats`, all its elements are equal. For a wide kernel it
+ * then holds only MAP_WIDE_REPEATS of them, as float32, so that a scalar keeps its precision.
+ */
+struct map_input {
+    const void *array;
+    bool repeats;
+};
+
+/*
+ * `out` may be one of the inputs. With `streams`, it starts a cache line, and the kernel may write
+ * it around the caches.
+ */
+typedef void map_kernel(void *out, const struct map_input *in, int64_t count, bool streams);
+
+/* An element-wise function. map_kernel.h makes one from an expression. */
 struct formula {
-    /* By working type. Without `i64`, integers are computed as float32. */
-    map_kernel *f32, *f64, *i64, *c128;
-    dtype_set inputs;
-    dtype_set outputs; /* 0: the type of x */
-    bool compares;     /* scalars are first rounded to the tensor's type */
-    map_kernel *i32;   /* where given, int32 is not widened */
+    int input_count;
+    /* By the type that they compute in. Without `i64`, integers are computed as float32. */
+    map_kernel *f32, *f64, *i32, *i64, *c128;
     struct {
         map_kernel *f32, *f16, *bf16;
-    } wide; /* see map_wide.h; their constants are float32 */
+    } wide; /* see map_wide.h */
+
+    bool is_costly;      /* slower than a look-up in a table, even in its wide forms */
+    bool compares;       /* scalars are first rounded to the tensors' type */
+    unsigned conditions; /* a bit for each input that only selects, and so has no say in the type */
 };
 
-/* The arguments of an operator. The constants are scalars, and the others tensors. */
-struct map_call {
-    struct map_argument {
-        const char *name; /* NULL if the operator has no such argument */
-        const aclTensor *tensor;
-        const aclScalar *scalar;
-    } x, y, out, constants[MAP_CONSTANTS];
+struct map {
+    const struct formula *formula;
+    aclDataType promoted; /* the inputs and the result are rounded to this type */
+    unsigned exact;       /* except the inputs that have a bit here */
 };
 
-#define MAP_TENSOR(argument) {.name = #argument, .tensor = (argument)}
-#define MAP_SCALAR(argument) {.name = #argument, .scalar = (argument)}
-
-aclnnStatus map_plan(struct plan plan, const struct formula *formula, const struct map_call *call);
-
-/* The body of an element-wise operator: MAP(formula, .x = MAP_TENSOR(self), ...). */
-#define MAP(formula, ...)                                                                          \
-    map_plan(plan_begin(workspaceSize, executor), &(formula), &(struct map_call){__VA_ARGS__})
-
-/* Whole operators of one tensor. `out_type` is there because some declare their output const. */
-#define UNARY_OPERATOR(name, formula, input, out_type, output)                                     \
-    OPERATOR(name, const aclTensor *input, out_type *output)                                       \
-    {                                                                                              \
-        return MAP(formula, .x = MAP_TENSOR(input), .out = MAP_TENSOR(output));                    \
-    }
-
-#define IN_PLACE_OPERATOR(name, formula, operand)                                                  \
-    OPERATOR(name, aclTensor *operand)                                                             \
-    {                                                                                              \
-        return MAP(formula, .x = MAP_TENSOR(operand), .out = MAP_TENSOR(operand));                 \
-    }
-
-/* The best kernel for a working type, or NULL. */
+/* The best kernel that computes in exactly this type, or NULL. */
 map_kernel *map_kernel_for(const struct formula *formula, aclDataType working);
 
-/* For operators that make their own views: runs a formula on float views of one shape. */
-void map_floats(struct job *job, const struct formula *formula, struct view out, struct view x,
-                struct view y);
+/* The type in which the formula computes values of `promoted`. It may have no kernel for that. */
+aclDataType map_working_type(const struct formula *formula, aclDataType promoted);
+
+/* The inputs broadcast to the shape of `out`. */
+void map_run(struct job *job, const struct map *map, const struct view *out,
+             const struct view *const inputs[]);
+
+/* map_run for float views, in their type if they have only one and otherwise in float32. */
+void map_floats(struct job *job, const struct formula *formula, const struct view *out,
+                const struct view *const inputs[]);
+
+#define MAP_FLOATS(job, formula, out, ...)                                                         \
+    map_floats(job, formula, out, (const struct view *const[]){__VA_ARGS__})

@@ -23,22 +23,28 @@ _Static_assert(STEP_SIZE <= BUFFER_SIZE, "a step must fit in a buffer");
 
 struct array {
     const struct view *view;
-    size_t size;         /* of an element */
-    bool repeats;        /* it is an input of one value */
+    size_t size;         /* of an element; 0 for an input that repeats */
     bool converts;       /* between its type and the working one */
     converter *directly; /* how, if in one leg */
 };
 
-struct large_map_pass {
-    const struct large_map *large;
-    struct array out, in[LARGE_MAP_INPUTS];
-    int inputs;
+struct large_pass {
+    const struct map_pass *map;
+    struct array out, in[MAP_MAX_INPUTS];
     bool needs_steps;
-    int64_t count, step;
+    int64_t step;
+};
+
+/* A stretch of elements that lie side by side in every view. */
+struct run {
+    char *out, *starts[MAP_MAX_INPUTS];
+    int64_t length;
+    bool is_in_place; /* the output's lines are then in the cache already */
+    struct map_input in[MAP_MAX_INPUTS + 1];
 };
 
 struct buffers {
-    _Alignas(CACHE_LINE) char in[LARGE_MAP_INPUTS][BUFFER_SIZE];
+    _Alignas(CACHE_LINE) char in[MAP_MAX_INPUTS][BUFFER_SIZE];
     char results[BUFFER_SIZE], converted[BUFFER_SIZE];
 };
 
@@ -82,8 +88,6 @@ static void finish_stores(void)
 static inline const void *fetch(const struct array *array, const char *values, int64_t count,
                                 aclDataType as, void *buffer)
 {
-    if (array->repeats)
-        return buffer;
     fetch_ahead(values, count * array->size);
     if (!array->converts)
         return values;
@@ -94,55 +98,54 @@ static inline const void *fetch(const struct array *array, const char *values, i
     return buffer;
 }
 
-/* The output's lines are then in the cache already. */
-static bool is_in_place(const char *out, char *const *in)
-{
-    return in[0] == out || in[1] == out;
-}
-
 /* In elements. */
 static int64_t before_a_line(const struct array *array, const char *start)
 {
     return (int64_t)(-(uintptr_t)start % CACHE_LINE / array->size);
 }
 
-static void take_run_at_once(const struct large_map_pass *pass, char *out, char *const *in,
-                             int64_t length)
+static void call_kernel(const struct large_pass *pass, struct run *run, int64_t at, int64_t count,
+                        bool streams)
 {
-    const struct large_map *large = pass->large;
-    const char *x = in[0], *y = in[pass->inputs - 1];
-    const int64_t head = min64(before_a_line(&pass->out, out), length),
-                  skip = head * (int64_t)pass->out.size;
-    large->kernel(out, x, y, large->constants, head, false);
-    large->kernel(out + skip, x + skip, y + skip, large->constants, length - head,
-                  !is_in_place(out, in));
+    for (int i = 0; i < pass->map->input_count; i++) {
+        if (pass->in[i].size)
+            run->in[i].array = run->starts[i] + at * pass->in[i].size;
+    }
+    pass->map->kernel(run->out + at * pass->out.size, run->in, count, streams);
 }
 
-static void take_run_in_steps(const struct large_map_pass *pass, char *out, char *const *in,
-                              int64_t length, struct buffers *buffers)
+static void take_run_at_once(const struct large_pass *pass, struct run *run)
 {
-    const struct large_map *large = pass->large;
-    const bool in_place = is_in_place(out, in);
-    const int64_t head = before_a_line(&pass->out, out);
-    for (int64_t at = 0, count; at < length; at += count) {
-        count = min64(!at && head ? head : pass->step, length - at);
-        const void *x = fetch(&pass->in[0], in[0] + at * pass->in[0].size, count, large->working,
-                              buffers->in[0]);
-        const void *y = pass->inputs == 1 ? x
-                                          : fetch(&pass->in[1], in[1] + at * pass->in[1].size,
-                                                  count, large->working, buffers->in[1]);
-        char *to = out + at * pass->out.size;
-        void *last = in_place ? to : buffers->converted;
-        if (!large->kernel) {
-            last = (void *)x;
+    const int64_t head = min64(before_a_line(&pass->out, run->out), run->length);
+    call_kernel(pass, run, 0, head, false);
+    call_kernel(pass, run, head, run->length - head, !run->is_in_place);
+}
+
+static void take_run_in_steps(const struct large_pass *pass, struct run *run,
+                              struct buffers *buffers)
+{
+    const struct map_pass *map = pass->map;
+    const int64_t head = before_a_line(&pass->out, run->out);
+    for (int64_t at = 0, count; at < run->length; at += count) {
+        count = min64(!at && head ? head : pass->step, run->length - at);
+        for (int i = 0; i < map->input_count; i++) {
+            const struct array *in = &pass->in[i];
+            if (in->size)
+                run->in[i].array =
+                    fetch(in, run->starts[i] + at * in->size, count, map->working, buffers->in[i]);
+        }
+        char *to = run->out + at * pass->out.size;
+        void *last = run->is_in_place ? to : buffers->converted;
+        if (!map->kernel) {
+            last = (void *)run->in[0].array;
         } else if (!pass->out.converts) {
-            large->kernel(last, x, y, large->constants, count, false);
+            map->kernel(last, run->in, count, false);
         } else {
-            large->kernel(buffers->results, x, y, large->constants, count, false);
+            map->kernel(buffers->results, run->in, count, false);
             if (pass->out.directly)
                 pass->out.directly(last, buffers->results, count);
             else
-                convert(last, large->out->dtype, buffers->results, large->working, count);
+                convert(last, map->out->dtype, buffers->results, map->working, count);
         }
         if (last != to)
             store(to, last, count * pass->out.size);
@@ -161,53 +164,62 @@ static char *find_run(const struct array *array, int64_t first, int64_t *length)
 
 static void take_steps(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    const struct large_map_pass *pass = context;
+    const struct large_pass *pass = context;
+    const struct map_pass *map = pass->map;
     struct buffers *buffers = scratch;
-    for (int i = 0; i < pass->inputs; i++) {
-        if (pass->in[i].repeats)
-            elements_load(pass->in[i].view, 0, pass->step, pass->large->working, buffers->in[i]);
+    struct run run = {0};
+    run.in[map->input_count].array = map->table;
+    for (int i = 0; i < map->input_count; i++) {
+        if (map->in[i].repeats)
+            run.in[i] = map_repeat(map, i, pass->step, buffers->in[i]);
     }
-    const int64_t last = min64(end * pass->step, pass->count);
-    for (int64_t first = begin * pass->step, length; (length = last - first); first += length) {
-        char *out = find_run(&pass->out, first, &length), *in[LARGE_MAP_INPUTS] = {0};
-        for (int i = 0; i < pass->inputs; i++)
-            in[i] = find_run(&pass->in[i], first, &length);
+    const int64_t last = min64(end * pass->step, map->count);
+    for (int64_t first = begin * pass->step; (run.length = last - first); first += run.length) {
+        run.out = find_run(&pass->out, first, &run.length);
+        run.is_in_place = false;
+        for (int i = 0; i < map->input_count; i++) {
+            if (pass->in[i].size)
+                run.starts[i] = find_run(&pass->in[i], first, &run.length);
+            run.is_in_place |= run.starts[i] == run.out;
+        }
         if (pass->needs_steps)
-            take_run_in_steps(pass, out, in, length, buffers);
+            take_run_in_steps(pass, &run, buffers);
         else
-            take_run_at_once(pass, out, in, length);
+            take_run_at_once(pass, &run);
     }
     finish_stores();
 }
 
-static bool find_array(const struct view *view, aclDataType to, aclDataType from,
+/* False unless the view has long runs, and needs no rounding to `via` on its way. */
+static bool find_array(const struct view *view, aclDataType to, aclDataType via, aclDataType from,
                        struct array *array)
 {
-    const bool repeats = view->rank == 1 && view->strides[0] == 0;
-    *array = (struct array){view, repeats ? 0 : dtype_size(view->dtype), repeats, to != from,
-                            convert_directly(to, from)};
-    return repeats || elements_in_place(view, 0, MIN_RUN, view->dtype, NULL);
+    *array = (struct array){view, dtype_size(view->dtype), to != from, convert_directly(to, from)};
+    return (via == to || via == from) && elements_in_place(view, 0, MIN_RUN, view->dtype, NULL);
 }
 
-bool map_large(struct job *job, const struct large_map *large)
+bool map_large(struct job *job, const struct map_pass *map)
 {
-    struct large_map_pass pass = {
-        .large = large, .inputs = large->in[1] ? 2 : 1, .count = view_count(large->out)};
-    if (pass.count < MIN_SIZE / (1 + LARGE_MAP_INPUTS) / (int64_t)sizeof(union number) ||
-        !find_array(large->out, large->out->dtype, large->working, &pass.out))
+    if (map->count < MIN_SIZE / 2 / (int64_t)sizeof(union number))
         return false;
-    pass.needs_steps = !large->kernel_is_wide || pass.out.converts;
-    size_t widest = MAX(dtype_size(large->working), pass.out.size), widest_input = pass.out.size;
-    for (int i = 0; i < pass.inputs; i++) {
-        if (!find_array(large->in[i], large->working, large->in[i]->dtype, &pass.in[i]))
+    struct large_pass pass = {.map = map};
+    if (!find_array(map->out, map->out->dtype, map->promoted, map->working, &pass.out))
+        return false;
+    pass.needs_steps = !map->kernel_is_wide || pass.out.converts;
+    size_t widest_operand = pass.out.size;
+    for (int i = 0; i < map->input_count; i++) {
+        const struct map_source *in = &map->in[i];
+        if (!in->repeats &&
+            !find_array(in->view, map->working, in->via, in->view->dtype, &pass.in[i]))
             return false;
-        pass.needs_steps |= pass.in[i].repeats || pass.in[i].converts;
-        widest_input = MAX(widest_input, pass.in[i].size);
+        pass.needs_steps |= pass.in[i].converts;
+        widest_operand = MAX(widest_operand, pass.in[i].size);
     }
-    if (pass.count < MIN_SIZE / (int64_t)(pass.out.size + widest_input))
+    if (map->count < MIN_SIZE / (int64_t)(pass.out.size + widest_operand))
         return false;
-    pass.step = max64(MIN_STEP, STEP_SIZE / (int64_t)MAX(widest, widest_input));
-    job_spread(job, divide_up(pass.count, pass.step), pass.step, sizeof(struct buffers), take_steps,
+    const size_t widest = MAX(dtype_size(map->working), widest_operand);
+    pass.step = max64(MIN_STEP, STEP_SIZE / (int64_t)widest);
+    job_spread(job, divide_up(map->count, pass.step), pass.step, sizeof(struct buffers), take_steps,
                &pass);
     return true;
 }

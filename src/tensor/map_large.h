@@ -4,30 +4,33 @@
  */
 #pragma once
 
-#include "tensor/job.h"
-
-/*
- * Computes on arrays of one working type. `out` may be `xs` or `ys`; with one input, `ys` is `xs`.
- * With `streams`, `out` starts a cache line, and the kernel may write it around the caches.
- */
-typedef void map_kernel(void *out, const void *xs, const void *ys, const union number *constants,
-                        int64_t count, bool streams);
+#include "tensor/map.h"
 
 enum {
-    LARGE_MAP_INPUTS = 2,
     FETCH_AHEAD = 2048, /* bytes */
 };
 
-struct large_map {
-    const struct view *out, *in[LARGE_MAP_INPUTS]; /* compacted; the second input may be NULL */
-    aclDataType working;
-    map_kernel *kernel; /* NULL to copy the first input */
-    const union number *constants;
+/* A map with its kernel chosen and its views compacted. */
+struct map_pass {
+    map_kernel *kernel;  /* NULL to copy the first input */
     bool kernel_is_wide; /* it takes any count, fetches ahead and heeds `streams` */
+    aclDataType working, promoted;
+    const void *table; /* given to the kernel as one more input */
+    int64_t count;
+    const struct view *out;
+    int input_count;
+    struct map_source {
+        const struct view *view;
+        aclDataType via; /* what its elements are rounded to on their way */
+        bool repeats;    /* the view has one value, at least MAP_BLOCK times */
+    } in[MAP_MAX_INPUTS];
 };
 
+/* Fills `buffer` with an input that repeats, for calls of the kernel on up to `count` elements. */
+struct map_input map_repeat(const struct map_pass *pass, int input, int64_t count, void *buffer);
+
 /* Returns false, having done nothing, unless the views are of that kind. */
-bool map_large(struct job *job, const struct large_map *large);
+bool map_large(struct job *job, const struct map_pass *pass);
 
 static inline void fetch_ahead(const void *values, size_t size)
 {

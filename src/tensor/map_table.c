@@ -34,11 +34,10 @@ static inline void look_up_line(__m128i_u *out, const uint16_t *x, const uint16_
 
 #endif
 
-void table_look_up(void *out, const void *xs, const void *ys, const union number *constants,
-                   int64_t count, bool streams)
+void table_look_up(void *out, const struct map_input *in, int64_t count, bool streams)
 {
-    (void)ys, (void)streams;
-    const uint16_t *table = constants[0].table, *x = xs;
+    (void)streams;
+    const uint16_t *x = in[0].array, *table = in[1].array;
     uint16_t *results = out;
     int64_t at = 0;
 #ifdef __x86_64__

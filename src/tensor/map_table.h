@@ -11,5 +11,5 @@ enum {
     TABLE_MIN_COUNT = 8 * TABLE_ENTRIES, /* elements that repay the making of a table */
 };
 
-/* A wide kernel on every processor. Its first constant points to the table. */
+/* A wide kernel on every processor. Its second input is the table. */
 map_kernel table_look_up;

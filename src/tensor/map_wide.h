@@ -75,55 +75,82 @@ WIDE_PLAIN_INLINE void wide_store_bf16(uint16_t *to, const __m256 *group, bool s
     }
 }
 
+_Static_assert((int)WIDE_GROUP == MAP_WIDE_REPEATS, "an input that repeats fills one group");
+
+WIDE_PLAIN_INLINE void wide_load(aclDataType dtype, __m256 *group, struct map_input in, int64_t at)
+{
+    if (dtype == ACL_FLOAT || in.repeats) {
+        const float *floats = (const float *)in.array + (in.repeats ? 0 : at);
+        if (!in.repeats)
+            fetch_ahead(floats, WIDE_GROUP * sizeof(*floats));
+        wide_load_f32(group, floats);
+        return;
+    }
+    const uint16_t *halves = (const uint16_t *)in.array + at;
+    fetch_ahead(halves, WIDE_GROUP * sizeof(*halves));
+    if (dtype == ACL_FLOAT16)
+        wide_load_f16(group, halves);
+    else
+        wide_load_bf16(group, halves);
+}
+
 /* Runs `kernel` on the elements after the last whole group, as a group. `size` is an element's. */
-void wide_finish(map_kernel *kernel, size_t size, void *out, const void *xs, const void *ys,
-                 const union number *constants, int64_t count);
+void wide_finish(map_kernel *kernel, size_t size, void *out, const struct map_input *in,
+                 int input_count, int64_t count);
+
+#define WIDE_TAKE_INPUT(index, name) const struct map_input name##_input = in[index];
+#define WIDE_TAKE_GROUP(index, name)                                                               \
+    __m256 name##_group[WIDE_VECTORS];                                                             \
+    wide_load(format, name##_group, name##_input, at);
+#define WIDE_TAKE_VECTOR(index, name) __attribute__((unused)) const __m256 name = name##_group[k];
 
 /*
- * `steps(...)` makes the group `results` from the groups `first` and `second`. It is expanded only
- * here, because gcc 11 misplaces a _Pragma that is part of a macro's argument.
+ * `steps(inputs, ...)` makes the group `results` from the inputs' groups. It is expanded only here,
+ * because gcc 11 misplaces a _Pragma that is part of a macro's argument.
  */
-#define WIDE_KERNEL(target, name, format, type, steps, ...)                                        \
-    target static void name MAP_PARAMETERS                                                         \
+#define WIDE_KERNEL(target, name, suffix, dtype, type, steps, inputs, ...)                         \
+    target static void name##_wide_##suffix MAP_PARAMETERS                                         \
     {                                                                                              \
-        MAP_CONSTANTS_AS(float, f32);                                                              \
+        typedef __m256 element;                                                                    \
+        const aclDataType format = dtype;                                                          \
+        EACH_INPUT(WIDE_TAKE_INPUT, inputs)                                                        \
         for (int64_t at = 0; at + WIDE_GROUP <= count; at += WIDE_GROUP) {                         \
-            __m256 first[WIDE_VECTORS], second[WIDE_VECTORS], results[WIDE_VECTORS];               \
-            fetch_ahead((const type *)xs + at, WIDE_GROUP * sizeof(type));                         \
-            fetch_ahead((const type *)ys + at, WIDE_GROUP * sizeof(type));                         \
-            wide_load_##format(first, (const type *)xs + at);                                      \
-            wide_load_##format(second, (const type *)ys + at);                                     \
-            steps(__VA_ARGS__);                                                                    \
+            __m256 results[WIDE_VECTORS];                                                          \
+            EACH_INPUT(WIDE_TAKE_GROUP, inputs)                                                    \
+            steps(inputs, __VA_ARGS__);                                                            \
             if (streams)                                                                           \
-                wide_store_##format((type *)out + at, results, true);                              \
+                wide_store_##suffix((type *)out + at, results, true);                              \
             else                                                                                   \
-                wide_store_##format((type *)out + at, results, false);                             \
+                wide_store_##suffix((type *)out + at, results, false);                             \
         }                                                                                          \
         if (unlikely(count % WIDE_GROUP))                                                          \
-            wide_finish(name, sizeof(type), out, xs, ys, constants, count);                        \
+            wide_finish(name##_wide_##suffix, sizeof(type), out, in, INPUT_COUNT inputs, count);   \
     }
 
-/* A step, in x, y and the group `ts`. */
-#define WIDE_STEP(ts, expression)                                                                  \
+#define WIDE_STEP(inputs, expression)                                                              \
     EACH_VECTOR (k) {                                                                              \
-        __attribute__((unused)) const __m256 x = first[k], y = second[k], t = (ts)[k];             \
-        results[k] = LIKE_X(expression);                                                           \
+        EACH_INPUT(WIDE_TAKE_VECTOR, inputs)                                                       \
+        results[k] = AS_ELEMENT(expression);                                                       \
     }
 
-#define WIDE_VMATH_STEPS(argument, expression, ...)                                                \
-    WIDE_STEP(first, argument)                                                                     \
+#define WIDE_VMATH_STEPS(inputs, argument, expression, ...)                                        \
+    WIDE_STEP(inputs, argument)                                                                    \
     const enum vmath_function functions[] = {__VA_ARGS__};                                         \
     _Static_assert(countof(functions) <= 2, "a third function needs a line here");                 \
     wide_apply(functions[0], results);                                                             \
     if (countof(functions) > 1)                                                                    \
         wide_apply(functions[countof(functions) - 1], results);                                    \
-    WIDE_STEP(results, expression)
+    EACH_VECTOR (k) {                                                                              \
+        const __m256 t = results[k];                                                               \
+        EACH_INPUT(WIDE_TAKE_VECTOR, inputs)                                                       \
+        results[k] = AS_ELEMENT(expression);                                                       \
+    }
 
 #define WIDE_F32_KERNEL(target, name, ...)                                                         \
-    WIDE_KERNEL(target, name##_wide_f32, f32, float, __VA_ARGS__)
+    WIDE_KERNEL(target, name, f32, ACL_FLOAT, float, __VA_ARGS__)
 #define WIDE_HALF_KERNELS(target, name, ...)                                                       \
-    WIDE_KERNEL(target, name##_wide_f16, f16, uint16_t, __VA_ARGS__)                               \
-    WIDE_KERNEL(target, name##_wide_bf16, bf16, uint16_t, __VA_ARGS__)
+    WIDE_KERNEL(target, name, f16, ACL_FLOAT16, uint16_t, __VA_ARGS__)                             \
+    WIDE_KERNEL(target, name, bf16, ACL_BF16, uint16_t, __VA_ARGS__)
 #define WIDE_FORM(name, format) .wide.format = name##_wide_##format
 
 /* The vector forms of WHEN, ABS and SQRT. */

@@ -2,7 +2,6 @@
 
 #include "base/simd.h"
 #include "base/vmath.h"
-#include "core/stream/parallel.h"
 #include "tensor/copy.h"
 #include "tensor/elements.h"
 #include "tensor/gemm.h"
@@ -141,11 +140,10 @@ static void multiply_tiles(const void *context, int64_t begin, int64_t end, void
     }
 }
 
-static void choose_tiles(struct product_pass *pass, int64_t batches, bool thin)
+static void choose_tiles(struct product_pass *pass, int64_t batches, bool thin, int64_t workers)
 {
     int64_t down = divide_up(pass->m, TILE), across = divide_up(pass->n, thin ? THIN_TILE : TILE);
     /* A few tiles should divide evenly among the workers; among many, one more hardly counts. */
-    const int64_t workers = parallel_width();
     while (batches * down * across % workers && batches * down * across < 4 * workers) {
         const int64_t height = pass->m / (down + 1), width = pass->n / (across + 1);
         if (max64(height, width) < MIN_TILE)
@@ -182,7 +180,7 @@ void product_run(struct job *job, struct product product)
     }
     const int64_t batches = view_count_axes(&product.c, 0, product.c.rank - 2);
     const bool thin = pass.m <= THIN_ROWS && product.b.strides[product.b.rank - 2] == 1;
-    choose_tiles(&pass, batches, thin);
+    choose_tiles(&pass, batches, thin, job->threads);
 
     const int64_t scratch =
         thin ? pass.m * THIN_TILE + (pass.m + 3) * pass.k

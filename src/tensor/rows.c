@@ -8,7 +8,7 @@ enum {
     ALIGNMENT = 64,
 };
 
-struct lane {
+struct buffered {
     struct view view;
     aclDataType as;
     int64_t length;
@@ -19,7 +19,7 @@ struct lane {
 
 struct rows_pass {
     const struct rows *rows;
-    struct lane in[ROWS_MAX_INPUTS], out[ROWS_MAX_OUTPUTS];
+    struct buffered *in, *out;
     int64_t batch;
     size_t scratch_size;
 };
@@ -31,49 +31,54 @@ static size_t reserve(struct rows_pass *pass, size_t size)
     return place;
 }
 
-static void prepare_lane(struct rows_pass *pass, struct lane *lane,
-                         const struct rows_operand *operand)
+static void prepare_operand(struct rows_pass *pass, struct buffered *operand,
+                            const struct rows_operand *given)
 {
-    lane->present = operand->view && view_present(operand->view);
-    if (!lane->present)
+    operand->present = view_present(given->view);
+    if (!operand->present)
         return;
-    lane->view = view_compact(*operand->view);
-    lane->as = operand->as;
-    lane->length = view_count(&lane->view) / pass->rows->count;
-    lane->row_size = lane->length * dtype_size(lane->as);
-    lane->buffer = reserve(pass, pass->batch * lane->row_size);
+    operand->view = view_compact(*given->view);
+    operand->as = given->as;
+    operand->length = view_count(&operand->view) / pass->rows->count;
+    operand->row_size = operand->length * dtype_size(operand->as);
+    operand->buffer = reserve(pass, pass->batch * operand->row_size);
 }
 
 static void compute_batch(const struct rows_pass *pass, int64_t first, int64_t count, char *scratch)
 {
-    struct row row = {
-        .length = pass->in[0].length, .scratch = scratch, .context = pass->rows->context};
-    const char *in[ROWS_MAX_INPUTS] = {0};
-    char *out[ROWS_MAX_OUTPUTS] = {0};
-    for (int i = 0; i < ROWS_MAX_INPUTS; i++) {
-        const struct lane *lane = &pass->in[i];
-        if (lane->present)
-            in[i] = elements_read(&lane->view, first * lane->length, count * lane->length, lane->as,
-                                  scratch + lane->buffer);
+    const int inputs = pass->rows->in.count, outputs = pass->rows->out.count;
+    const char *in[inputs];
+    char *out[outputs];
+    const void *row_in[inputs];
+    void *row_out[outputs];
+    struct row row = {row_in, row_out, pass->in[0].length, first, scratch, pass->rows->context};
+    for (int i = 0; i < inputs; i++) {
+        const struct buffered *operand = &pass->in[i];
+        in[i] = NULL;
+        if (operand->present)
+            in[i] = elements_read(&operand->view, first * operand->length, count * operand->length,
+                                  operand->as, scratch + operand->buffer);
     }
-    for (int i = 0; i < ROWS_MAX_OUTPUTS; i++) {
-        const struct lane *lane = &pass->out[i];
-        if (lane->present)
-            out[i] = elements_in_place(&lane->view, first * lane->length, count * lane->length,
-                                       lane->as, scratch + lane->buffer);
+    for (int i = 0; i < outputs; i++) {
+        const struct buffered *operand = &pass->out[i];
+        out[i] = NULL;
+        if (operand->present)
+            out[i] =
+                elements_in_place(&operand->view, first * operand->length, count * operand->length,
+                                  operand->as, scratch + operand->buffer);
     }
-    for (int64_t index = 0; index < count; index++) {
-        for (int i = 0; i < ROWS_MAX_INPUTS; i++)
-            row.in[i] = in[i] ? in[i] + index * pass->in[i].row_size : NULL;
-        for (int i = 0; i < ROWS_MAX_OUTPUTS; i++)
-            row.out[i] = out[i] ? out[i] + index * pass->out[i].row_size : NULL;
+    for (int64_t index = 0; index < count; index++, row.index++) {
+        for (int i = 0; i < inputs; i++)
+            row_in[i] = in[i] ? in[i] + index * pass->in[i].row_size : NULL;
+        for (int i = 0; i < outputs; i++)
+            row_out[i] = out[i] ? out[i] + index * pass->out[i].row_size : NULL;
         pass->rows->compute(&row);
     }
-    for (int i = 0; i < ROWS_MAX_OUTPUTS; i++) {
-        const struct lane *lane = &pass->out[i];
-        if (lane->present)
-            elements_write(&lane->view, first * lane->length, count * lane->length, lane->as,
-                           out[i]);
+    for (int i = 0; i < outputs; i++) {
+        const struct buffered *operand = &pass->out[i];
+        if (operand->present)
+            elements_write(&operand->view, first * operand->length, count * operand->length,
+                           operand->as, out[i]);
     }
 }
 
@@ -88,12 +93,13 @@ void rows_run(struct job *job, const struct rows *rows)
 {
     if (!rows->count)
         return;
-    const int64_t length = max64(1, view_count(rows->in[0].view) / rows->count);
-    struct rows_pass pass = {.rows = rows, .batch = clamp64(BATCH / length, 1, rows->count)};
+    const int64_t length = max64(1, view_count(rows->in.items[0].view) / rows->count);
+    struct buffered in[rows->in.count], out[rows->out.count];
+    struct rows_pass pass = {rows, in, out, clamp64(BATCH / length, 1, rows->count), 0};
     reserve(&pass, rows->scratch_size);
-    for (int i = 0; i < ROWS_MAX_INPUTS; i++)
-        prepare_lane(&pass, &pass.in[i], &rows->in[i]);
-    for (int i = 0; i < ROWS_MAX_OUTPUTS; i++)
-        prepare_lane(&pass, &pass.out[i], &rows->out[i]);
+    for (int i = 0; i < rows->in.count; i++)
+        prepare_operand(&pass, &in[i], &rows->in.items[i]);
+    for (int i = 0; i < rows->out.count; i++)
+        prepare_operand(&pass, &out[i], &rows->out.items[i]);
     job_spread(job, rows->count, 4 * length, pass.scratch_size, compute_rows, &pass);
 }

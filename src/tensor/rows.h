@@ -8,28 +8,33 @@
 
 #include "tensor/job.h"
 
-enum {
-    ROWS_MAX_INPUTS = 3,
-    ROWS_MAX_OUTPUTS = 3
-};
-
 struct row {
-    const void *in[ROWS_MAX_INPUTS]; /* NULL for an absent operand */
-    void *out[ROWS_MAX_OUTPUTS];     /* likewise; may be one of `in`, if the plan allows that */
-    int64_t length;                  /* of in[0] */
+    const void *const *in; /* NULL for an absent operand */
+    void *const *out;      /* likewise; may be one of `in`, if the plan allows that */
+    int64_t length;        /* of in[0] */
+    int64_t index;         /* of the row */
     void *scratch;
     const void *context;
 };
+
+struct rows_operands {
+    const struct rows_operand {
+        const struct view *view; /* may be absent */
+        aclDataType as;          /* the type of the array; float32 unless set */
+    } *items;
+    int count;
+};
+
+#define ROWS_OPERANDS(...)                                                                         \
+    {(const struct rows_operand[]){__VA_ARGS__},                                                   \
+     countof(((const struct rows_operand[]){__VA_ARGS__}))}
 
 struct rows {
     int64_t count;
     void (*compute)(const struct row *row);
     const void *context;
     size_t scratch_size;
-    struct rows_operand {
-        const struct view *view; /* NULL or absent if unused */
-        aclDataType as;          /* the type of the array; float32 unless set */
-    } in[ROWS_MAX_INPUTS], out[ROWS_MAX_OUTPUTS];
+    struct rows_operands in, out; /* at least one of each */
 };
 
 void rows_run(struct job *job, const struct rows *rows);

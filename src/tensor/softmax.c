@@ -24,10 +24,14 @@ SIMD_FUNCTION(find_sum, (double *result, const float *values, int64_t count),
     *result = sum;
 }
 
-VMATH_KERNELS(shifted_exp, x - a, t, VMATH_EXP)
-static const struct formula shifted_exp = {VMATH_FORMS(shifted_exp)};
+FORMULA(shifted_exp, VMATH, (x, shift), (x - shift, t, VMATH_EXP))
 
-F32_KERNEL(scaled, (x * a))
+SIMD_FUNCTION(scale, (float *values, float factor, int64_t count), (values, factor, count))
+{
+    SIMD_LOOP
+    for (int64_t i = 0; i < count; i++)
+        values[i] *= factor;
+}
 
 float floats_max(const float *values, int64_t count)
 {
@@ -38,12 +42,14 @@ float floats_max(const float *values, int64_t count)
 
 double floats_exp_shifted(float *out, const float *in, float shift, int64_t count)
 {
-    const union number constants[MAP_CONSTANTS] = {{.f32 = shift}};
-    map_kernel *kernel = map_kernel_for(&shifted_exp, ACL_FLOAT);
+    float shifts[MAP_BLOCK];
+    for (int64_t i = simd_wide ? MAP_WIDE_REPEATS : min64(count, MAP_BLOCK); i--;)
+        shifts[i] = shift;
+    map_kernel *kernel = map_kernel_for(&formula_shifted_exp, ACL_FLOAT);
     double sum = 0, part;
     for (int64_t at = 0; at < count; at += MAP_BLOCK) {
         const int64_t length = min64(MAP_BLOCK, count - at);
-        kernel(out + at, in + at, in + at, constants, length, false);
+        kernel(out + at, (struct map_input[]){{in + at, false}, {shifts, true}}, length, false);
         find_sum(&part, out + at, length);
         sum += part;
     }
@@ -52,6 +58,5 @@ double floats_exp_shifted(float *out, const float *in, float shift, int64_t coun
 
 void floats_scale(float *values, float factor, int64_t count)
 {
-    scaled_f32(values, values, values, (union number[MAP_CONSTANTS]){{.f32 = factor}}, count,
-               false);
+    scale(values, factor, count);
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+const struct view absent_view = {.name = "an absent tensor", .dtype = ACL_DT_UNDEFINED};
+
 int64_t view_count_axes(const struct view *view, int first, int end)
 {
     int64_t count = 1;

@@ -20,6 +20,7 @@ struct view {
     int64_t offset;      /* like the strides, in elements */
     aclDataType dtype;   /* ACL_DT_UNDEFINED for an optional operand that was not given */
     aclFormat format;
+    int operand; /* which of a job's operands it is, or derives from */
     int rank;
     int64_t dims[VIEW_MAX_RANK];
     int64_t strides[VIEW_MAX_RANK];
@@ -46,6 +47,7 @@ static inline int64_t divide_up(int64_t a, int64_t b)
 }
 
 #define VIEW_ABSENT ((struct view){.dtype = ACL_DT_UNDEFINED})
+extern const struct view absent_view;
 
 /* Questions. */
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "nn/base/plan.h"
+#include "tensor/job.h"
 
 enum {
     WINDOW_MAX_RANK = 3
@@ -22,19 +22,6 @@ struct window {
     struct window_axis axes[WINDOW_MAX_RANK];
     int64_t input_count, output_count, taps; /* the products over the axes */
 };
-
-/* A window's description as operators take it: an array has one value, or one for each axis. */
-struct window_arguments {
-    int rank;
-    struct ints kernel, stride, dilation;
-    struct ints padding; /* may also hold both sides: all `before` values, then all `after` */
-    struct ints output_padding;
-    bool round_up, transposed;
-};
-
-/* Checks the arguments, and works out the window over the last axes of `input`. */
-struct window window_plan(struct plan *plan, const struct view *input,
-                          const struct window_arguments *arguments);
 
 /* The shape `leading`, followed by that of an output plane. */
 struct view window_output_shape(const struct window *window, struct view leading);

@@ -43,8 +43,8 @@ static _Thread_local uint64_t state;
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 const char *__tsan_default_suppressions(void)
 {
-    return "race:src/core/memory/transfer.c\nrace:combine_\nrace:src/tensor/elements.c\n"
-           "race:src/nn/ops/\nrace_top:run_write\n";
+    return "race:src/core/memory/transfer.c\nrace:src/tensor/elements.c\n"
+           "race:src/nn/ops/\nrace:src/tensor/combine.c\nrace_top:run_write\n";
 }
 
 static uint32_t below(uint32_t limit)

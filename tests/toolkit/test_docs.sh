@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# The generated page is current, and no link between pages is broken.
+# The generated pages are current, and no link between pages is broken.
 # shellcheck source=../support/script.sh
 source "$BELAY_SOURCE/tests/support/script.sh"
 
-test_compatibility_page_is_current() {
-    python3 "$BELAY_SOURCE/tools/exports.py" page | diff - "$BELAY_SOURCE/docs/compatibility.md" ||
-        fail "run: tools/exports.py page >docs/compatibility.md"
+test_generated_pages_are_current() {
+    local page
+    python3 -B "$BELAY_SOURCE/tools/generate" pages .
+    for page in *.md; do
+        diff "$page" "$BELAY_SOURCE/docs/$page" || fail "run: python3 tools/generate pages"
+    done
 }
 
 test_links_lead_somewhere() {

@@ -26,6 +26,7 @@ struct call {
     uint64_t trace_began;
     bool elaborate, observed; /* the gate's */
     bool unrecorded;          /* its result stays out of the last-error slot */
+    bool injected;            /* --fail has chosen its result */
 };
 
 /* Other threads read only what is constant or atomic, from inside thread_for_each. */

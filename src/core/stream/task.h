@@ -11,6 +11,7 @@
 
 struct stream;
 struct task;
+struct view;
 
 /* Results of `run` beside success and the code that task_fail returns. From stream_park. */
 enum {
@@ -31,16 +32,10 @@ struct rtExceptionInfo {
     void *args_on_device; /* a copy of `args`, made when a callback first asks */
 };
 
-/* A tensor that an operator reads or writes. The offset and the strides count elements. */
+/* A tensor that an operator reads or writes, at the program's address, which is unchecked. */
 struct task_operand {
-    const char *name; /* the operator's parameter */
+    const struct view *view;
     bool is_input, is_output;
-    aclDataType dtype;
-    aclFormat format;
-    const void *base; /* the program's address, which nobody has checked yet */
-    int64_t offset;
-    int rank;
-    const int64_t *dims, *strides;
 };
 
 typedef void task_operand_visitor(const struct task_operand *operand, void *argument);

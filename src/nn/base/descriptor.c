@@ -12,9 +12,9 @@
 const struct object_type scalar_type = {.name = "scalar"};
 const struct object_type int_array_type = {.name = "integer array"};
 const struct object_type tensor_list_type = {.name = "tensor list"};
-static const struct object_type float_array_type = {.name = "float array"};
-static const struct object_type bool_array_type = {.name = "bool array"};
-static const struct object_type scalar_list_type = {.name = "scalar list"};
+const struct object_type float_array_type = {.name = "float array"};
+const struct object_type bool_array_type = {.name = "bool array"};
+const struct object_type scalar_list_type = {.name = "scalar list"};
 
 aclnnStatus descriptor_lookup(const struct object_type *type, const void *handle, void *out)
 {

@@ -36,7 +36,8 @@ struct array {
     } items[];
 };
 
-extern const struct object_type tensor_type, scalar_type, int_array_type, tensor_list_type;
+extern const struct object_type tensor_type, scalar_type, int_array_type, float_array_type,
+    bool_array_type, tensor_list_type, scalar_list_type;
 
 /* `out` is the address of a typed pointer. NULL gives 161001, and any other bad handle 161002. */
 aclnnStatus descriptor_lookup(const struct object_type *type, const void *handle, void *out);
@@ -45,6 +46,8 @@ aclnnStatus descriptor_lookup(const struct object_type *type, const void *handle
 aclnnStatus descriptor_destroy(const struct object_type *type, const void *handle);
 
 void tensor_set_address(struct tensor *tensor, void *address);
+/* False if memory is exhausted. */
+bool tensor_set_shape(struct tensor *tensor, int rank, const int64_t *dims, const int64_t *strides);
 void tensor_set_format(struct tensor *tensor, aclFormat format);
 
 #define fail_null_nn(parameter) fail(ACLNN_ERR_PARAM_NULLPTR, "%s is NULL", #parameter)

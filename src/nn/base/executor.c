@@ -43,11 +43,11 @@ static aclnnStatus executor_lookup(aclOpExecutor *handle, aclnnStatus if_null,
 static aclnnStatus check_descriptors(const struct operation *operation)
 {
     for (int i = 0; i < operation->operand_count; i++) {
-        const struct operand *operand = &operation->operands[i];
+        const struct operand *operand = &operation_operands(operation)[i];
         if (operand->descriptor && !object_find(&tensor_type, operand->descriptor))
             return fail(ACLNN_ERR_INNER_NULLPTR,
                         "the tensor %s has been destroyed; it must live until the launch returns",
-                        operand->view.name);
+                        operation->views[i].name);
     }
     return ACLNN_SUCCESS;
 }
@@ -100,17 +100,17 @@ struct place {
 
 static struct operand *find_operand(struct operation *operation, struct place place)
 {
-    struct operand *const end = operation->operands + operation->operand_count;
+    struct operand *const first = operation_operands(operation);
+    struct operand *const end = first + operation->operand_count;
     size_t index = 0;
     for (unsigned role = IN; role <= OUT; role <<= 1) {
-        for (struct operand *operand = operation->operands; operand < end; operand++) {
-            const bool continues_list =
-                operand > operation->operands && operand[-1].parameter == operand->parameter;
+        for (struct operand *operand = first; operand < end; operand++) {
             if (!(operand->role & place.roles & role) || !operand->descriptor ||
-                (place.by_parameter && continues_list) || index++ != place.index)
+                (place.by_parameter && operand->member > 0) || index++ != place.index)
                 continue;
-            const bool has_member = place.member < (size_t)(end - operand) &&
-                                    operand[place.member].parameter == operand->parameter;
+            const bool has_member =
+                !place.member || (place.member < (size_t)(end - operand) && operand->member == 0 &&
+                                  operand[place.member].member == (int)place.member);
             return has_member ? &operand[place.member] : NULL;
         }
     }
@@ -135,10 +135,10 @@ static aclnnStatus move_operand(aclOpExecutor *handle, struct place place, const
     /* One descriptor may stand in several places, as that of an in-place operand does. */
     const void *former = found->descriptor;
     for (int i = 0; i < operation->operand_count; i++) {
-        struct operand *operand = &operation->operands[i];
+        struct operand *operand = &operation_operands(operation)[i];
         if (operand->descriptor == former) {
             operand->descriptor = descriptor;
-            operand->view.base = address;
+            operation->views[i].base = address;
         }
     }
     tensor_set_address(tensor, address);

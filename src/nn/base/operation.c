@@ -1,6 +1,7 @@
 #include "nn/base/operation.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/kernel/kernel.h"
@@ -8,7 +9,11 @@
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
 #include "core/stream/monitor.h"
+#include "core/stream/parallel.h"
 #include "dump/tensor_copy.h"
+#include "nn/base/access.h"
+#include "nn/base/descriptor.h"
+#include "nn/base/overlap.h"
 
 /* The operation is the task's extra bytes. */
 struct operator_task {
@@ -21,28 +26,48 @@ struct operator_task {
 
 struct execution {
     struct job job;
+    struct operation *operation; /* this run's own copy */
     struct watchdog watchdog;
     _Atomic aclError interruption;
 };
 
+struct operation *operation_create(const struct arguments_layout *layout, size_t operands,
+                                   size_t array_bytes)
+{
+    struct operation header = {.layout = layout};
+    header.operands_at = sizeof(header) + operands * sizeof(struct view);
+    header.arguments_at =
+        align_up(header.operands_at + operands * sizeof(struct operand), TASK_ALIGNMENT);
+    header.size = header.state_at =
+        header.arguments_at + align_up(layout->size, TASK_ALIGNMENT) + array_bytes;
+    struct operation *operation = malloc(header.size + OPERATION_MAX_STATE);
+    if (operation) {
+        *operation = header;
+        operation->origin = (uintptr_t)operation;
+    }
+    return operation;
+}
+
+static struct operation *copy_operation(struct job *job, const struct operation *operation)
+{
+    struct operation *copy = job_allocate(job, (int64_t)operation->size, 1);
+    if (!copy)
+        return NULL;
+    memcpy(copy, operation, operation->size);
+    for (int i = 0; i < copy->layout->pointer_count; i++) {
+        char *field = (char *)operation_arguments(copy) + copy->layout->pointers[i];
+        uintptr_t pointer;
+        memcpy(&pointer, field, sizeof(pointer));
+        if (pointer - copy->origin <= copy->state_at)
+            pointer += (uintptr_t)copy - copy->origin;
+        memcpy(field, &pointer, sizeof(pointer));
+    }
+    return copy;
+}
+
 static char *lowest_byte(const struct view *view)
 {
     return (char *)((uintptr_t)view->base + view_extent(view).start);
-}
-
-static bool overlap(const struct view *a, const struct view *b)
-{
-    const uintptr_t a_start = (uintptr_t)lowest_byte(a), b_start = (uintptr_t)lowest_byte(b);
-    return MAX(a_start, b_start) <
-           MIN(a_start + view_extent(a).size, b_start + view_extent(b).size);
-}
-
-static bool same_elements(const struct view *a, const struct view *b)
-{
-    const struct view first = view_compact(*a), second = view_compact(*b);
-    return lowest_byte(a) == lowest_byte(b) && dtype_size(a->dtype) == dtype_size(b->dtype) &&
-           view_same_shape(&first, &second) &&
-           !memcmp(first.strides, second.strides, first.rank * sizeof(*first.strides));
 }
 
 /* Checks that the device may touch the operand, and finds where it does. */
@@ -62,58 +87,45 @@ static void resolve(struct job *job, struct view *view, unsigned role, int devic
     }
 }
 
-/* Copies an input that an output would overwrite, so that all inputs are as if read first. */
-static void protect_input(struct job *job, const struct operation *operation, struct view *views,
-                          int first_output, struct view *input)
+static void touch_whole_operands(struct job *job, const struct operation *operation)
 {
-    for (int i = first_output; i < operation->operand_count; i++) {
-        if (!(operation->operands[i].role & OUT))
-            continue;
-        const bool in_place = operation->in_place && i == first_output;
-        if (!overlap(input, &views[i]) || (in_place && same_elements(input, &views[i])))
-            continue;
-        const struct byte_range extent = view_extent(input);
-        char *copy = job_allocate(job, extent.size, 1);
-        if (copy)
-            input->base =
-                (char *)((uintptr_t)memcpy(copy, lowest_byte(input), extent.size) - extent.start);
-        return;
-    }
-}
-
-static void touch_whole_operands(struct job *job, const struct operation *operation,
-                                 enum touch touch)
-{
+    const struct operand *operands = operation_operands(operation);
     for (int i = 0; i < operation->operand_count; i++) {
-        const unsigned role = operation->operands[i].role;
-        if (!(role & IN_PART) && touch == (role & OUT ? TOUCH_WRITE : TOUCH_READ))
-            job_touch(job, &job->operands[i], touch);
+        if ((operands[i].role & (IN | UNREAD | PART)) == IN)
+            job_touch(job, &operation->views[i], TOUCH_READ);
+    }
+    for (int i = 0; i < operation->operand_count; i++) {
+        if ((operands[i].role & (OUT | PART)) == OUT)
+            job_touch(job, &operation->views[i], TOUCH_WRITE);
     }
 }
 
-static void perform(struct job *job, const struct operation *operation, int device)
+static void perform(struct job *job, struct operation *operation, int device)
 {
-    const int count = operation->operand_count;
-    struct view *views = job_allocate(job, count, sizeof(*views));
-    for (int i = 0; i < count && !job->failed; i++) {
-        views[i] = operation->operands[i].view;
-        resolve(job, &views[i], operation->operands[i].role, device);
-    }
-    int first_output = 0; /* found once, since a list may bring a million inputs */
-    while (first_output < count && !(operation->operands[first_output].role & OUT))
-        first_output++;
-    for (int i = 0; i < count && !job->failed; i++) {
-        if (!(operation->operands[i].role & OUT))
-            protect_input(job, operation, views, first_output, &views[i]);
-    }
+    for (int i = 0; i < operation->operand_count && !job->failed; i++)
+        resolve(job, &operation->views[i], operation_operands(operation)[i].role, device);
+    if (!job->failed)
+        protect_inputs(job, operation);
     if (job->failed)
         return;
-    job->operands = views;
-    job->operand_count = count;
-    job->attributes = operation_attributes(operation);
-    touch_whole_operands(job, operation, TOUCH_READ);
-    touch_whole_operands(job, operation, TOUCH_WRITE);
+    job->operands = operation->views;
+    job->arguments = operation_arguments(operation);
+    job->state = (char *)operation + operation->state_at;
+    if (job->observer)
+        touch_whole_operands(job, operation);
     operation->run(job);
+}
+
+void job_return_shape(struct job *job, const struct view *view)
+{
+    const struct operation *operation = container_of(job, struct execution, job)->operation;
+    struct tensor *tensor =
+        object_hold(&tensor_type, operation_operands(operation)[view->operand].descriptor);
+    if (!tensor)
+        return;
+    if (!tensor_set_shape(tensor, view->rank, view->dims, view->strides))
+        job_fail(job, "the host has no memory for the shape of %s", view->name);
+    object_release(&tensor->object);
 }
 
 static void interrupt(struct watchdog *watchdog, aclError why)
@@ -129,10 +141,13 @@ static aclError run_operator(struct task *task, struct stream *stream)
     const struct operation *operation = task_extra(task);
     if (launch->injected_fault)
         return task_fail(stream, launch->injected_fault, "it failed, as --fail asked");
-    struct execution execution = {.job.observed = observed(),
+    struct execution execution = {.job = {.threads = parallel_width(),
+                                          .run_parallel = parallel_run,
+                                          .observer = observed() ? report_access : NULL},
                                   .watchdog = {.timeout = launch->timeout, .interrupt = interrupt}};
     watchdog_arm(&execution.watchdog, stream);
-    perform(&execution.job, operation, stream->device->id);
+    if ((execution.operation = copy_operation(&execution.job, operation)))
+        perform(&execution.job, execution.operation, stream->device->id);
     watchdog_disarm(&execution.watchdog);
     job_release(&execution.job);
 
@@ -161,20 +176,10 @@ static void visit_operands(const struct task *task, task_operand_visitor *visit,
 {
     const struct operation *operation = task_extra(task);
     for (int i = 0; i < operation->operand_count; i++) {
-        const struct view *view = &operation->operands[i].view;
-        const unsigned role = operation->operands[i].role;
+        const struct view *view = &operation->views[i];
+        const unsigned role = operation_operands(operation)[i].role;
         if (view_present(view))
-            visit(&(struct task_operand){.name = view->name,
-                                         .is_input = role & IN,
-                                         .is_output = role & OUT,
-                                         .dtype = view->dtype,
-                                         .format = view->format,
-                                         .base = view->base,
-                                         .offset = view->offset,
-                                         .rank = view->rank,
-                                         .dims = view->dims,
-                                         .strides = view->strides},
-                  argument);
+            visit(&(struct task_operand){view, role & IN, role & OUT}, argument);
     }
 }
 
@@ -183,9 +188,9 @@ static void foresee_operator(const struct task *task, const void *extra, struct 
     (void)task;
     const struct operation *operation = extra;
     for (int i = 0; i < operation->operand_count; i++) {
-        const struct view *view = &operation->operands[i].view;
+        const struct view *view = &operation->views[i];
         observe(foreseen, stream, lowest_byte(view), view_extent(view).size,
-                operation->operands[i].role & OUT ? ACCESS_WRITE : ACCESS_READ);
+                operation_operands(operation)[i].role & OUT ? ACCESS_WRITE : ACCESS_READ);
     }
 }
 
@@ -205,8 +210,9 @@ aclError operation_submit(const struct operation *operation, const char *name,
 {
     bool writes = false;
     for (int i = 0; i < operation->operand_count; i++) {
-        const struct view *view = &operation->operands[i].view;
-        writes |= (operation->operands[i].role & OUT) && view_extent(view).size;
+        const struct view *view = &operation->views[i];
+        const unsigned role = operation_operands(operation)[i].role;
+        writes |= (role & SHAPED) || ((role & OUT) && view_extent(view).size);
         region_mark_stream(lowest_byte(view), stream);
     }
     if (!writes)

@@ -1,6 +1,8 @@
 /*
- * An operation: an operator with all its arguments, as one block of memory that holds no pointer
- * into itself. An executor keeps one, and each launch copies it into a task.
+ * An operation: an operator with all its arguments, as one block of memory. An executor keeps one,
+ * each launch copies it into a task, and each run copies it again.
+ *
+ *     header | views | operands | the body's arguments | their arrays | the plan's state
  */
 #pragma once
 
@@ -11,32 +13,58 @@ enum role {
     IN = 1 << 0,
     OUT = 1 << 1,
     OPTIONAL = 1 << 2,
-    /* Only some elements are touched, and the operator's code reports which. */
-    IN_PART = 1 << 3,
-    /* The right side of a matrix product, which may be marked FRACTAL_NZ. */
-    WEIGHT = 1 << 4,
+    PART = 1 << 3,     /* only some elements are touched, and the job reports which */
+    UNREAD = 1 << 4,   /* it counts as an input, but is only written */
+    WEIGHT = 1 << 5,   /* the right side of a matrix product, which may be marked FRACTAL_NZ */
+    SHAPED = 1 << 6,   /* its shape depends on the data; see job_return_shape */
+    IN_PLACE = 1 << 7, /* see plan_in_place */
 };
 
+/* What goes with each view. */
 struct operand {
-    _Alignas(TASK_ALIGNMENT) struct view view;
     unsigned role;
-    int parameter;          /* shared by the members of a list */
-    const void *descriptor; /* the handle of the tensor */
+    int member;             /* its position in a list, or -1 */
+    const void *descriptor; /* the handle of the tensor; NULL for a member that is absent */
+};
+
+/* The struct of a body's arguments. */
+struct arguments_layout {
+    size_t size;
+    const uint16_t *pointers; /* the offsets of those that may point into the operation */
+    int pointer_count;
+};
+
+enum {
+    OPERATION_MAX_STATE = 768
 };
 
 struct operation {
     job_function *run;
-    size_t size; /* with the operands, and the attributes that follow them */
+    const struct arguments_layout *layout;
+    uintptr_t origin; /* where it lay when the pointers in its arguments were made */
+    size_t size, operands_at, arguments_at, state_at;
     int operand_count;
-    bool in_place, uses_cube;
-    struct operand operands[];
+    bool uses_cube;
+    _Alignas(TASK_ALIGNMENT) struct view views[];
 };
 
-static inline void *operation_attributes(const struct operation *operation)
+static inline struct operand *operation_operands(const struct operation *operation)
 {
-    return (void *)&operation->operands[operation->operand_count];
+    return (struct operand *)((char *)operation + operation->operands_at);
 }
+
+static inline void *operation_arguments(const struct operation *operation)
+{
+    return (char *)operation + operation->arguments_at;
+}
+
+/* With room for so many operands and bytes of arrays, and none yet. NULL if memory is exhausted. */
+struct operation *operation_create(const struct arguments_layout *layout, size_t operands,
+                                   size_t array_bytes);
 
 /* Gives the stream one kernel task; nothing, if every output is empty. `name` is a literal. */
 aclError operation_submit(const struct operation *operation, const char *name,
                           struct stream *stream);
+
+/* From a job: gives the program's descriptor of a SHAPED output the sizes and strides of `view`. */
+void job_return_shape(struct job *job, const struct view *view);

@@ -4,7 +4,7 @@
 #include "core/process/runtime.h"
 #include "nn/base/plan.h"
 
-bool plan_rank(struct plan *plan, const struct view *view, int least, int most)
+bool require_rank(struct plan *plan, const struct view *view, int least, int most)
 {
     if (least == most)
         return REQUIRE(plan, view->rank == least, "%s has rank %d, but must have rank %d",
@@ -14,7 +14,7 @@ bool plan_rank(struct plan *plan, const struct view *view, int least, int most)
                    most);
 }
 
-bool plan_dtype(struct plan *plan, const struct view *view, aclDataType dtype)
+bool require_dtype(struct plan *plan, const struct view *view, aclDataType dtype)
 {
     if (plan_ok(plan) && view_present(view) && view->dtype != dtype) {
         /* Even where a wrong shape is an error of tiling, a wrong type is not. */
@@ -34,7 +34,7 @@ static bool has_one_element(const struct view *view)
     return true;
 }
 
-bool plan_shape(struct plan *plan, const struct view *view, const struct view *shape)
+bool require_shape(struct plan *plan, const struct view *view, const struct view *shape)
 {
     return REQUIRE(plan,
                    !view_present(view) || view_same_shape(view, shape) ||
@@ -43,19 +43,19 @@ bool plan_shape(struct plan *plan, const struct view *view, const struct view *s
                    view_shape_text(shape).text);
 }
 
-bool plan_alike(struct plan *plan, const struct view *view, const struct view *model)
+bool require_alike(struct plan *plan, const struct view *view, const struct view *model)
 {
-    return plan_dtype(plan, view, model->dtype) && plan_shape(plan, view, model);
+    return require_dtype(plan, view, model->dtype) && require_shape(plan, view, model);
 }
 
-bool plan_cube(struct plan *plan, int8_t cube_math_type, aclDataType dtype)
+bool require_cube(struct plan *plan, int8_t cube_math_type, aclDataType dtype)
 {
     enum {
         KEEP_DTYPE = 0,
         USE_HF32 = 3,
         LAST = 4
     };
-    plan->uses_cube = true;
+    plan->operation->uses_cube = true;
     REQUIRE(plan, cube_math_type >= 0 && cube_math_type <= LAST,
             "cubeMathType is %d, but must be 0 to %d", cube_math_type, LAST);
     return REQUIRE(plan,
@@ -65,7 +65,7 @@ bool plan_cube(struct plan *plan, int8_t cube_math_type, aclDataType dtype)
                    runtime.chip->name, cube_math_type);
 }
 
-int plan_axis(struct plan *plan, const struct view *view, int64_t dim)
+int require_axis(struct plan *plan, const struct view *view, int64_t dim)
 {
     const int rank = MAX(view->rank, 1);
     if (!REQUIRE(plan, dim >= -rank && dim < rank, "%s has rank %d, and so no dimension %" PRId64,
@@ -74,18 +74,19 @@ int plan_axis(struct plan *plan, const struct view *view, int64_t dim)
     return (int)(dim < 0 ? dim + rank : dim);
 }
 
-unsigned plan_axes(struct plan *plan, const struct view *view, struct ints dims)
+unsigned require_axes(struct plan *plan, const struct view *view, struct ints dims)
 {
     unsigned axes = 0;
     for (int64_t i = 0; i < dims.count && plan_ok(plan); i++) {
-        const int axis = plan_axis(plan, view, dims.values[i]);
+        const int axis = require_axis(plan, view, dims.values[i]);
         REQUIRE(plan, !(axes >> axis & 1), "%s names dimension %d twice", dims.name, axis);
         axes |= 1U << axis;
     }
     return axes;
 }
 
-struct view plan_broadcast(struct plan *plan, const struct view *a, const struct view *b, int kept)
+struct view require_broadcast(struct plan *plan, const struct view *a, const struct view *b,
+                              int kept)
 {
     struct view shape = {0};
     for (int axis = -MAX(a->rank, b->rank); axis < -kept; axis++) {
@@ -98,7 +99,7 @@ struct view plan_broadcast(struct plan *plan, const struct view *a, const struct
     return shape;
 }
 
-aclDataType plan_promote(struct plan *plan, aclDataType a, aclDataType b)
+aclDataType require_common_dtype(struct plan *plan, aclDataType a, aclDataType b)
 {
     const aclDataType promoted = dtype_promote(a, b);
     return REQUIRE(plan, promoted != ACL_DT_UNDEFINED, "%s and %s have no common type",
@@ -107,7 +108,7 @@ aclDataType plan_promote(struct plan *plan, aclDataType a, aclDataType b)
                : a;
 }
 
-bool plan_ints_within(struct plan *plan, struct ints ints, int64_t least, int64_t most)
+bool require_ints_within(struct plan *plan, struct ints ints, int64_t least, int64_t most)
 {
     for (int64_t i = 0; i < ints.count && plan_ok(plan); i++)
         REQUIRE(plan, ints.values[i] >= least && ints.values[i] <= most,

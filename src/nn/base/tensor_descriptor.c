@@ -13,20 +13,13 @@ static void finish_tensor(struct object *object)
 
 const struct object_type tensor_type = {.name = "tensor", .finish = finish_tensor};
 
-/* Replaces the arrays, which are the caller's, by copies. */
-static aclnnStatus own_arrays(struct tensor_layout *layout)
+/* Replaces the arrays by copies. False if memory is exhausted. */
+static bool copy_arrays(struct tensor_layout *layout)
 {
     const size_t rank = layout->rank;
-    if (rank && !layout->dims)
-        return fail_null_nn(viewDims);
-    if (layout->storage_rank && !layout->storage_dims)
-        return fail_null_nn(storageDims);
-    if (MAX(rank, layout->storage_rank) > DESCRIPTOR_MAX_COUNT)
-        return fail(ACLNN_ERR_PARAM_INVALID, "no tensor has %zu dimensions",
-                    MAX(rank, layout->storage_rank));
     int64_t *dims = malloc((2 * rank + layout->storage_rank + 1) * sizeof(*dims));
     if (!dims)
-        return fail(ACLNN_ERR_INNER, "the host is out of memory");
+        return false;
     int64_t *strides = dims + rank, *storage_dims = strides + rank;
     uint64_t dense = 1;
     for (size_t axis = rank; axis--; dense *= (uint64_t)dims[axis]) {
@@ -38,7 +31,21 @@ static aclnnStatus own_arrays(struct tensor_layout *layout)
     layout->dims = dims;
     layout->strides = strides;
     layout->storage_dims = storage_dims;
-    return ACLNN_SUCCESS;
+    return true;
+}
+
+/* The same for arrays that the program gave. */
+static aclnnStatus own_arrays(struct tensor_layout *layout)
+{
+    const size_t rank = layout->rank;
+    if (rank && !layout->dims)
+        return fail_null_nn(viewDims);
+    if (layout->storage_rank && !layout->storage_dims)
+        return fail_null_nn(storageDims);
+    if (MAX(rank, layout->storage_rank) > DESCRIPTOR_MAX_COUNT)
+        return fail(ACLNN_ERR_PARAM_INVALID, "no tensor has %zu dimensions",
+                    MAX(rank, layout->storage_rank));
+    return copy_arrays(layout) ? ACLNN_SUCCESS : fail(ACLNN_ERR_INNER, "the host is out of memory");
 }
 
 /* The layout that the nine parameters of aclCreateTensor and aclInitTensor give. */
@@ -94,6 +101,22 @@ void tensor_set_address(struct tensor *tensor, void *address)
     spin_lock(&tensor->lock);
     tensor->layout.data = address;
     spin_unlock(&tensor->lock);
+}
+
+bool tensor_set_shape(struct tensor *tensor, int rank, const int64_t *dims, const int64_t *strides)
+{
+    spin_lock(&tensor->lock);
+    struct tensor_layout layout = tensor->layout;
+    int64_t *former = layout.dims;
+    layout.rank = (size_t)rank;
+    layout.dims = (int64_t *)dims;
+    layout.strides = (int64_t *)strides;
+    const bool copied = copy_arrays(&layout);
+    if (copied)
+        tensor->layout = layout;
+    spin_unlock(&tensor->lock);
+    free(copied ? former : NULL);
+    return copied;
 }
 
 void tensor_set_format(struct tensor *tensor, aclFormat format)

@@ -2,13 +2,13 @@
  * Attention, a block of keys at a time with a running softmax, so that the whole matrix of scores
  * never exists. The heads that share a key head are taken together, as further rows of queries.
  */
+#include "operators/attention.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "aclnnop/aclnn_fused_infer_attention_score_v2.h"
 #include "base/simd.h"
-#include "nn/base/plan.h"
 #include "tensor/elements.h"
 #include "tensor/gemm.h"
 #include "tensor/softmax.h"
@@ -41,10 +41,39 @@ struct attention {
     enum layout layout;
     int64_t heads, key_heads;
     float scale;
-    struct sequence {
-        int64_t queries, keys; /* how many of each count */
-    } sequences[];             /* one for each batch */
+    struct ints query_lengths, key_lengths;
+    struct view views[OPERANDS];
 };
+
+/* How many queries and keys count, in one batch. */
+struct lengths {
+    int64_t queries, keys;
+};
+
+static struct attention attention_of(const struct attention_arguments *a, enum layout layout)
+{
+    return (struct attention){layout,
+                              a->numHeads,
+                              a->numKeyValueHeads ? a->numKeyValueHeads : a->numHeads,
+                              (float)a->scaleValue,
+                              a->actualSeqLengths,
+                              a->actualSeqLengthsKv,
+                              {*a->query, a->key.values[0], a->value.values[0], *a->pseShift,
+                               *a->attenMask, *a->attentionOut, *a->softmaxLse}};
+}
+
+static int64_t length_of(struct ints lengths, int64_t batch, int64_t whole)
+{
+    return lengths.count ? lengths.values[batch % lengths.count] : whole;
+}
+
+static struct lengths lengths_of(const struct attention *attention, int64_t batch)
+{
+    const int axis = attention->layout == BNSD ? 2 : 1;
+    return (struct lengths){
+        length_of(attention->query_lengths, batch, attention->views[QUERY].dims[axis]),
+        length_of(attention->key_lengths, batch, attention->views[KEY].dims[axis])};
+}
 
 /* As [B, N, S, D]. */
 static struct view by_heads(struct view view, enum layout layout, int64_t heads)
@@ -84,7 +113,7 @@ struct attention_pass {
 /* One piece of work, and its scratch memory. */
 struct block {
     struct view views[OPERANDS]; /* for one key head */
-    struct sequence sequence;
+    struct lengths lengths;
     int64_t first_row, rows;
     float *queries, *panel, *scores, *results, *line;
     struct running {
@@ -134,8 +163,8 @@ static void attend(const struct attention_pass *pass, const struct block *block)
     for (int64_t row = 0; row < rows; row++)
         block->running[row] = (struct running){-INFINITY, 0};
 
-    for (int64_t first = 0; first < block->sequence.keys; first += KEY_BLOCK) {
-        const int64_t count = min64(KEY_BLOCK, block->sequence.keys - first);
+    for (int64_t first = 0; first < block->lengths.keys; first += KEY_BLOCK) {
+        const int64_t count = min64(KEY_BLOCK, block->lengths.keys - first);
         const struct view keys = view_transpose(view_narrow(block->views[KEY], 0, first, count));
         gemm(block->scores, count, matrix_dense(queries, rows, pass->head_size),
              matrix_read(keys, block->panel), false);
@@ -155,7 +184,7 @@ static void write_results(const struct attention_pass *pass, const struct block 
     for (int64_t row = 0; row < block->rows; row++) {
         const struct running running = block->running[row];
         const bool attends =
-            running.sum != 0 && (block->first_row + row) % queries < block->sequence.queries;
+            running.sum != 0 && (block->first_row + row) % queries < block->lengths.queries;
         if (attends)
             floats_scale(block->results + row * size, (float)(1 / running.sum), size);
         else
@@ -189,7 +218,7 @@ static void attend_blocks(const void *context, int64_t begin, int64_t end, void 
         const int64_t head = item / pass->blocks;
         for (int i = 0; i < OPERANDS; i++)
             block.views[i] = view_inner(pass->views[i], pass->views[i].rank - 2, head);
-        block.sequence = pass->attention->sequences[head / pass->attention->key_heads];
+        block.lengths = lengths_of(pass->attention, head / pass->attention->key_heads);
         block.first_row = item % pass->blocks * ROW_BLOCK;
         block.rows = min64(ROW_BLOCK, pass->rows - block.first_row);
         attend(pass, &block);
@@ -202,13 +231,12 @@ static void touch_inputs(struct job *job, const struct attention *attention,
                          const struct view views[OPERANDS])
 {
     for (int64_t batch = 0; batch < views[QUERY].dims[0]; batch++) {
-        const struct sequence sequence = attention->sequences[batch];
+        const struct lengths lengths = lengths_of(attention, batch);
         for (int i = QUERY; i <= MASK; i++) {
             struct view part = view_select(views[i], 0, batch);
-            part =
-                view_narrow(part, 1, 0, i == KEY || i == VALUE ? sequence.keys : sequence.queries);
+            part = view_narrow(part, 1, 0, i == KEY || i == VALUE ? lengths.keys : lengths.queries);
             if (i == SHIFT || i == MASK)
-                part = view_narrow(part, 2, 0, sequence.keys);
+                part = view_narrow(part, 2, 0, lengths.keys);
             job_touch(job, &part, TOUCH_READ);
         }
     }
@@ -216,11 +244,12 @@ static void touch_inputs(struct job *job, const struct attention *attention,
 
 static void run_attention(struct job *job)
 {
-    const struct attention *attention = job->attributes;
+    const struct attention given = attention_of(job->arguments, *(const enum layout *)job->state);
+    const struct attention *attention = &given;
     struct attention_pass pass = {.attention = attention};
     struct view *views = pass.views;
     for (int i = 0; i < OPERANDS; i++) {
-        views[i] = job->operands[i];
+        views[i] = attention->views[i];
         if (i <= VALUE || i == OUTPUT)
             views[i] = by_heads(views[i], attention->layout,
                                 i == KEY || i == VALUE ? attention->key_heads : attention->heads);
@@ -231,7 +260,7 @@ static void run_attention(struct job *job)
     views[MASK] = by_scores(views[MASK], &scores);
     views[LOG_SUM] =
         view_broadcast(views[LOG_SUM], &SHAPE(batches, attention->heads, queries, 1), 0);
-    if (job->observed)
+    if (job->observer)
         touch_inputs(job, attention, views);
 
     pass.head_size = views[KEY].dims[3];
@@ -249,11 +278,9 @@ static void run_attention(struct job *job)
 
 /* Planning. */
 
-static enum layout plan_layout(struct plan *plan, const char *inputLayout)
+static enum layout require_layout(struct plan *plan, const char *inputLayout)
 {
     static const char *const names[LAYOUTS] = {[BSH] = "BSH", [BSND] = "BSND", [BNSD] = "BNSD"};
-    if (!plan_given(plan, "inputLayout", inputLayout))
-        return BSH;
     for (enum layout layout = 0; layout < LAYOUTS; layout++) {
         if (!strcmp(inputLayout, names[layout]))
             return layout;
@@ -263,21 +290,19 @@ static enum layout plan_layout(struct plan *plan, const char *inputLayout)
     return BSH;
 }
 
-static struct view plan_single_member(struct plan *plan, const char *name,
-                                      const aclTensorList *list, enum attention_operand operand)
+static bool require_one_member(struct plan *plan, struct tensors list)
 {
-    const int members = plan_tensor_list(plan, name, list, IN | IN_PART, HALVES);
-    REQUIRE(plan, members == 1, "%s has %d members, but only a list of one is implemented", name,
-            members);
-    return plan_operand(plan, operand);
+    return REQUIRE(plan, list.count == 1,
+                   "%s has %" PRId64 " members, but only a list of one is implemented", list.name,
+                   list.count);
 }
 
-static struct view plan_heads(struct plan *plan, const struct view *view, enum layout layout,
-                              int64_t heads)
+static struct view require_heads(struct plan *plan, const struct view *view, enum layout layout,
+                                 int64_t heads)
 {
     const int rank = layout == BSH ? 3 : 4;
     const int64_t size = view_dim(view, layout == BNSD ? 1 : 2);
-    if (!plan_rank(plan, view, rank, rank) ||
+    if (!require_rank(plan, view, rank, rank) ||
         !REQUIRE(plan, layout == BSH ? size % heads == 0 : size == heads,
                  "%s has shape %s, which does not hold %" PRId64 " heads", view->name,
                  view_shape_text(view).text, heads))
@@ -292,7 +317,7 @@ static struct view plan_heads(struct plan *plan, const struct view *view, enum l
 static void require_cover(struct plan *plan, const struct view *view, const struct view *scores,
                           bool is_mask)
 {
-    if (!view_present(view) || !plan_rank(plan, view, is_mask ? 2 : 4, 4))
+    if (!view_present(view) || !require_rank(plan, view, is_mask ? 2 : 4, 4))
         return;
     const struct view shape = with_query_axis(*view, scores);
     const int64_t batches = shape.rank > 2 ? shape.dims[0] : 1;
@@ -306,14 +331,14 @@ static void require_cover(struct plan *plan, const struct view *view, const stru
 }
 
 /* Checks the operands against each other. Returns the shape of the scores. */
-static struct view plan_shapes(struct plan *plan, const struct attention *attention,
-                               const struct view views[OPERANDS])
+static struct view require_shapes(struct plan *plan, const struct attention *attention,
+                                  const struct view views[OPERANDS])
 {
     const enum layout layout = attention->layout;
-    const struct view q = plan_heads(plan, &views[QUERY], layout, attention->heads);
-    const struct view k = plan_heads(plan, &views[KEY], layout, attention->key_heads);
-    const struct view v = plan_heads(plan, &views[VALUE], layout, attention->key_heads);
-    const struct view out = plan_heads(plan, &views[OUTPUT], layout, attention->heads);
+    const struct view q = require_heads(plan, &views[QUERY], layout, attention->heads);
+    const struct view k = require_heads(plan, &views[KEY], layout, attention->key_heads);
+    const struct view v = require_heads(plan, &views[VALUE], layout, attention->key_heads);
+    const struct view out = require_heads(plan, &views[OUTPUT], layout, attention->heads);
     const struct view scores = SHAPE(q.dims[0], q.dims[1], q.dims[2], k.dims[2]);
     REQUIRE(plan,
             k.dims[0] == q.dims[0] && k.dims[3] == q.dims[3] && v.dims[0] == q.dims[0] &&
@@ -324,7 +349,7 @@ static struct view plan_shapes(struct plan *plan, const struct attention *attent
             view_shape_text(&views[VALUE]).text, view_shape_text(&views[OUTPUT]).text);
     require_cover(plan, &views[SHIFT], &scores, false);
     require_cover(plan, &views[MASK], &scores, true);
-    plan_shape(plan, &views[LOG_SUM], &SHAPE(q.dims[0], q.dims[1], q.dims[2], 1));
+    require_shape(plan, &views[LOG_SUM], &SHAPE(q.dims[0], q.dims[1], q.dims[2], 1));
     return scores;
 }
 
@@ -333,105 +358,50 @@ static void require_lengths(struct plan *plan, struct ints lengths, int64_t batc
     REQUIRE(plan, lengths.count <= 1 || lengths.count >= batches,
             "%s has %" PRId64 " values for %" PRId64 " batches", lengths.name, lengths.count,
             batches);
-    plan_ints_within(plan, lengths, 0, most);
+    require_ints_within(plan, lengths, 0, most);
 }
 
-static int64_t length_of(struct ints lengths, int64_t batch, int64_t whole)
+static void refuse_what_is_missing(struct plan *plan, const struct attention_arguments *a)
 {
-    return lengths.count ? lengths.values[batch % lengths.count] : whole;
-}
-
-static aclnnStatus finish_attention(struct plan *plan, const struct attention *settings,
-                                    const struct view views[OPERANDS], struct ints queries,
-                                    struct ints keys)
-{
-    for (int i = KEY; i <= OUTPUT; i++) {
-        if (i != MASK)
-            plan_dtype(plan, &views[i], views[QUERY].dtype);
-    }
+    const struct view *const scales[] = {
+        a->deqScale1,          a->quantScale1,         a->deqScale2,           a->quantScale2,
+        a->quantOffset2,       a->antiquantScale,      a->antiquantOffset,     a->keyAntiquantScale,
+        a->keyAntiquantOffset, a->valueAntiquantScale, a->valueAntiquantOffset};
+    for (size_t i = 0; i < countof(scales); i++)
+        REQUIRE(plan, !view_present(scales[i]), "quantised attention is not implemented");
+    REQUIRE(plan, !view_present(a->blockTable),
+            "paged attention (blockTableOptional) is not implemented");
+    REQUIRE(plan, !view_present(a->queryPaddingSize) && !view_present(a->kvPaddingSize),
+            "left padding is not implemented");
     REQUIRE(plan,
-            settings->heads > 0 && settings->key_heads > 0 &&
-                settings->heads % settings->key_heads == 0,
-            "%" PRId64 " heads cannot share %" PRId64 " key and value heads", settings->heads,
-            settings->key_heads);
-    const struct view scores = plan_shapes(plan, settings, views);
+            !view_present(a->keySharedPrefix) && !view_present(a->valueSharedPrefix) &&
+                !a->actualSharedPrefixLen.values,
+            "shared prefixes are not implemented");
+    REQUIRE(plan, a->sparseMode == 0 || a->sparseMode == 1,
+            "sparseMode is %" PRId64 ", but only 0 and 1 are implemented; pass a whole mask",
+            a->sparseMode);
+}
+
+/* preTokens and nextTokens only let hardware skip what the mask excludes. */
+job_function *plan_attention(struct plan *plan, struct attention_arguments *a)
+{
+    if (!require_one_member(plan, a->key) || !require_one_member(plan, a->value))
+        return NULL;
+    const struct attention attention = attention_of(a, require_layout(plan, a->inputLayout));
+    refuse_what_is_missing(plan, a);
+    REQUIRE(plan, a->innerPrecise >= 0 && a->innerPrecise <= 3,
+            "innerPrecise is %" PRId64 ", but must be 0 to 3", a->innerPrecise);
+    REQUIRE(plan,
+            attention.heads > 0 && attention.key_heads > 0 &&
+                attention.heads % attention.key_heads == 0,
+            "%" PRId64 " heads cannot share %" PRId64 " key and value heads", attention.heads,
+            attention.key_heads);
+    const struct view scores = require_shapes(plan, &attention, attention.views);
     const int64_t batches = scores.dims[0];
     REQUIRE(plan, batches <= UINT16_MAX + 1, "there are more than %d batches", UINT16_MAX + 1);
-    require_lengths(plan, queries, batches, scores.dims[2]);
-    require_lengths(plan, keys, batches, scores.dims[3]);
-    struct attention *attention =
-        plan_attributes(plan, sizeof(*attention) + batches * sizeof(struct sequence));
-    if (attention) {
-        *attention = *settings;
-        for (int64_t batch = 0; batch < batches; batch++)
-            attention->sequences[batch] = (struct sequence){
-                length_of(queries, batch, scores.dims[2]), length_of(keys, batch, scores.dims[3])};
-    }
-    plan->uses_cube = true;
-    return plan_finish(plan, run_attention, NULL, 0);
-}
-
-OPERATOR(aclnnFusedInferAttentionScoreV2, const aclTensor *query, const aclTensorList *key,
-         const aclTensorList *value, const aclTensor *pseShiftOptional,
-         const aclTensor *attenMaskOptional, const aclIntArray *actualSeqLengthsOptional,
-         const aclIntArray *actualSeqLengthsKvOptional, const aclTensor *deqScale1Optional,
-         const aclTensor *quantScale1Optional, const aclTensor *deqScale2Optional,
-         const aclTensor *quantScale2Optional, const aclTensor *quantOffset2Optional,
-         const aclTensor *antiquantScaleOptional, const aclTensor *antiquantOffsetOptional,
-         const aclTensor *blockTableOptional, const aclTensor *queryPaddingSizeOptional,
-         const aclTensor *kvPaddingSizeOptional, const aclTensor *keyAntiquantScaleOptional,
-         const aclTensor *keyAntiquantOffsetOptional, const aclTensor *valueAntiquantScaleOptional,
-         const aclTensor *valueAntiquantOffsetOptional, const aclTensor *keySharedPrefixOptional,
-         const aclTensor *valueSharedPrefixOptional,
-         const aclIntArray *actualSharedPrefixLenOptional, int64_t numHeads, double scaleValue,
-         int64_t preTokens, int64_t nextTokens, char *inputLayout, int64_t numKeyValueHeads,
-         int64_t sparseMode, int64_t innerPrecise, int64_t blockSize, int64_t antiquantMode,
-         bool softmaxLseFlag, int64_t keyAntiquantMode, int64_t valueAntiquantMode,
-         const aclTensor *attentionOut, const aclTensor *softmaxLse)
-{
-    /* The first two only let hardware skip what the mask excludes; the rest go with refused inputs.
-     */
-    (void)preTokens, (void)nextTokens;
-    (void)blockSize, (void)antiquantMode, (void)keyAntiquantMode, (void)valueAntiquantMode;
-
-    struct plan plan = plan_begin(workspaceSize, executor);
-    struct view views[OPERANDS];
-    views[QUERY] = TENSOR(&plan, query, IN | IN_PART, HALVES);
-    views[KEY] = plan_single_member(&plan, "key", key, KEY);
-    views[VALUE] = plan_single_member(&plan, "value", value, VALUE);
-    views[SHIFT] = TENSOR(&plan, pseShiftOptional, IN | IN_PART | OPTIONAL, HALVES);
-    views[MASK] = TENSOR(&plan, attenMaskOptional, IN | IN_PART | OPTIONAL,
-                         BOOLEAN | DTYPE(ACL_INT8) | DTYPE(ACL_UINT8));
-    views[OUTPUT] = TENSOR(&plan, attentionOut, OUT, HALVES);
-    views[LOG_SUM] = plan_tensor(&plan, "softmaxLse", softmaxLseFlag ? softmaxLse : NULL,
-                                 softmaxLseFlag ? OUT : OUT | OPTIONAL, DTYPE(ACL_FLOAT));
-    const struct attention settings = {.layout = plan_layout(&plan, inputLayout),
-                                       .heads = numHeads,
-                                       .key_heads = numKeyValueHeads ? numKeyValueHeads : numHeads,
-                                       .scale = (float)scaleValue};
-
-    REQUIRE(&plan,
-            !deqScale1Optional && !quantScale1Optional && !deqScale2Optional &&
-                !quantScale2Optional && !quantOffset2Optional && !antiquantScaleOptional &&
-                !antiquantOffsetOptional && !keyAntiquantScaleOptional &&
-                !keyAntiquantOffsetOptional && !valueAntiquantScaleOptional &&
-                !valueAntiquantOffsetOptional,
-            "quantised attention is not implemented");
-    REQUIRE(&plan, !blockTableOptional, "paged attention (blockTableOptional) is not implemented");
-    REQUIRE(&plan, !queryPaddingSizeOptional && !kvPaddingSizeOptional,
-            "left padding is not implemented");
-    REQUIRE(&plan,
-            !keySharedPrefixOptional && !valueSharedPrefixOptional &&
-                !actualSharedPrefixLenOptional,
-            "shared prefixes are not implemented");
-    REQUIRE(&plan, sparseMode == 0 || sparseMode == 1,
-            "sparseMode is %" PRId64 ", but only 0 and 1 are implemented; pass a whole mask",
-            sparseMode);
-    REQUIRE(&plan, innerPrecise >= 0 && innerPrecise <= 3,
-            "innerPrecise is %" PRId64 ", but must be 0 to 3", innerPrecise);
-    const struct ints queries =
-        plan_ints(&plan, "actualSeqLengthsOptional", actualSeqLengthsOptional, OPTIONAL);
-    const struct ints keys =
-        plan_ints(&plan, "actualSeqLengthsKvOptional", actualSeqLengthsKvOptional, OPTIONAL);
-    return finish_attention(&plan, &settings, views, queries, keys);
+    require_lengths(plan, attention.query_lengths, batches, scores.dims[2]);
+    require_lengths(plan, attention.key_lengths, batches, scores.dims[3]);
+    plan->operation->uses_cube = true;
+    PLAN_KEEP(plan, attention.layout);
+    return run_attention;
 }

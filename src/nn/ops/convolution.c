@@ -1,12 +1,12 @@
 /* Im2col, and convolution as the product of the weights with a tile of its columns. */
+#include "operators/convolution.h"
+
 #include <inttypes.h>
 
-#include "aclnnop/aclnn_convolution.h"
-#include "aclnnop/aclnn_im2col.h"
+#include "nn/base/window_rules.h"
 #include "tensor/copy.h"
 #include "tensor/elements.h"
 #include "tensor/gemm.h"
-#include "tensor/window.h"
 
 enum {
     TILE = 256,  /* output positions */
@@ -37,41 +37,33 @@ static void unfold_rows(const void *context, int64_t begin, int64_t end, void *s
 
 static void run_im2col(struct job *job)
 {
-    const struct window *window = job->attributes;
-    window_touch(job, window, &job->operands[0]);
-    const struct unfolding unfolding = {window, copy_to_array(job, job->operands[0], ACL_FLOAT),
-                                        view_compact(job->operands[1])};
+    const struct im2col_arguments *a = job->arguments;
+    const struct window *window = job->state;
+    window_touch(job, window, a->self);
+    const struct unfolding unfolding = {window, copy_to_array(job, *a->self, ACL_FLOAT),
+                                        view_compact(*a->out)};
     job_spread(job, view_count(&unfolding.out) / window->output_count, window->output_count + 16,
                TILE * sizeof(float), unfold_rows, &unfolding);
 }
 
-OPERATOR(aclnnIm2col, const aclTensor *self, const aclIntArray *kernelSize,
-         const aclIntArray *dilation, const aclIntArray *padding, const aclIntArray *stride,
-         const aclTensor *out)
+job_function *plan_im2col(struct plan *plan, struct im2col_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, self, IN | IN_PART, FLOATS);
-    const struct view result = TENSOR(&plan, out, OUT, FLOATS);
     const struct window_arguments arguments = {.rank = 2,
-                                               .kernel = INTS(&plan, kernelSize),
-                                               .dilation = INTS(&plan, dilation),
-                                               .padding = INTS(&plan, padding),
-                                               .stride = INTS(&plan, stride)};
-    plan_rank(&plan, &in, 3, 4);
-    const struct window window = window_plan(&plan, &in, &arguments);
-    if (REQUIRE(&plan, view_dim(&in, -3) <= ATTRIBUTE_MAX, "self has too many channels")) {
-        struct view shape = view_select(in, in.rank - 1, 0);
+                                               .kernel = a->kernelSize,
+                                               .dilation = a->dilation,
+                                               .padding = a->padding,
+                                               .stride = a->stride};
+    require_rank(plan, a->self, 3, 4);
+    const struct window window = require_window(plan, a->self, &arguments);
+    if (REQUIRE(plan, view_dim(a->self, -3) <= ATTRIBUTE_MAX, "self has too many channels")) {
+        struct view shape = view_select(*a->self, a->self->rank - 1, 0);
         shape.dims[shape.rank - 2] *= window.taps;
         shape.dims[shape.rank - 1] = window.output_count;
-        plan_alike(&plan, &result, &shape);
+        require_shape(plan, a->out, &shape);
     }
-    return plan_finish(&plan, run_im2col, &window, sizeof(window));
+    PLAN_KEEP(plan, window);
+    return run_im2col;
 }
-
-struct convolution {
-    struct window window;
-    int64_t groups;
-};
 
 struct convolution_pass {
     const struct window *window;
@@ -116,10 +108,10 @@ static void convolve_tiles(const void *context, int64_t begin, int64_t end, void
 
 static void run_convolution(struct job *job)
 {
-    const struct convolution *convolution = job->attributes;
-    const struct window *window = &convolution->window;
-    const struct view *input = &job->operands[0], *bias = &job->operands[2];
-    struct view weights = view_split(job->operands[1], 0, convolution->groups);
+    const struct convolution_arguments *a = job->arguments;
+    const struct window *window = job->state;
+    const struct view *input = a->input, *bias = a->bias;
+    struct view weights = view_split(*a->weight, 0, a->groups);
     if (window->transposed)
         weights = view_move(weights, 1, 2);
     window_touch(job, window, input);
@@ -128,8 +120,8 @@ static void run_convolution(struct job *job)
         .planes = copy_to_array(job, *input, ACL_FLOAT),
         .bias = view_present(bias) ? copy_to_array(job, *bias, ACL_FLOAT) : NULL,
         .weights = copy_to_array(job, weights, ACL_FLOAT),
-        .out = view_compact(job->operands[3]),
-        .groups = convolution->groups,
+        .out = view_compact(*a->output),
+        .groups = a->groups,
         .tiles = divide_up(window->output_count, TILE),
         .filters = weights.dims[1],
         .channels = weights.dims[2],
@@ -141,8 +133,8 @@ static void run_convolution(struct job *job)
 }
 
 /* Returns the number of output channels. */
-static int64_t plan_channels(struct plan *plan, const struct view *input, const struct view *weight,
-                             int64_t groups, bool transposed)
+static int64_t require_channels(struct plan *plan, const struct view *input,
+                                const struct view *weight, int64_t groups, bool transposed)
 {
     const int64_t outer = view_dim(weight, 0), inner = view_dim(weight, 1);
     if (!REQUIRE(plan, groups > 0 && outer > 0 && outer % groups == 0,
@@ -156,35 +148,27 @@ static int64_t plan_channels(struct plan *plan, const struct view *input, const 
     return transposed ? inner * groups : outer;
 }
 
-OPERATOR(aclnnConvolution, const aclTensor *input, const aclTensor *weight, const aclTensor *bias,
-         const aclIntArray *stride, const aclIntArray *padding, const aclIntArray *dilation,
-         bool transposed, const aclIntArray *outputPadding, int64_t groups, aclTensor *output,
-         int8_t cubeMathType)
+job_function *plan_convolution(struct plan *plan, struct convolution_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, input, IN | IN_PART, FLOATS);
-    const struct view filters = TENSOR(&plan, weight, IN, FLOATS);
-    const struct view offsets = TENSOR(&plan, bias, IN | OPTIONAL, FLOATS);
-    const struct view result = TENSOR(&plan, output, OUT, FLOATS);
-    struct window_arguments arguments = {
-        .rank = in.rank - 2,
-        .kernel = {"weight's kernel", filters.dims + 2, in.rank - 2},
-        .stride = INTS(&plan, stride),
-        .padding = INTS(&plan, padding),
-        .dilation = INTS(&plan, dilation),
-        .transposed = transposed};
-    if (transposed)
-        arguments.output_padding = INTS(&plan, outputPadding);
-    plan_cube(&plan, cubeMathType, dtype_promote(in.dtype, filters.dtype));
-    plan_rank(&plan, &in, 3, 2 + WINDOW_MAX_RANK);
-    plan_rank(&plan, &filters, in.rank, in.rank);
-    const int64_t channels = plan_channels(&plan, &in, &filters, groups, transposed);
-    const struct convolution convolution = {window_plan(&plan, &in, &arguments), groups};
-    if (plan_ok(&plan)) {
-        const struct view shape =
-            window_output_shape(&convolution.window, SHAPE(in.dims[0], channels));
-        plan_shape(&plan, &offsets, &SHAPE(channels));
-        plan_shape(&plan, &result, &shape);
+    const int rank = a->input->rank;
+    const struct window_arguments arguments = {
+        .rank = rank - 2,
+        .kernel = {"weight's kernel", a->weight->dims + 2, rank - 2},
+        .stride = a->stride,
+        .padding = a->padding,
+        .dilation = a->dilation,
+        .output_padding = a->outputPadding,
+        .transposed = a->transposed};
+    require_cube(plan, a->cubeMathType, dtype_promote(a->input->dtype, a->weight->dtype));
+    require_rank(plan, a->input, 3, 2 + WINDOW_MAX_RANK);
+    require_rank(plan, a->weight, rank, rank);
+    const int64_t channels = require_channels(plan, a->input, a->weight, a->groups, a->transposed);
+    const struct window window = require_window(plan, a->input, &arguments);
+    if (plan_ok(plan)) {
+        const struct view shape = window_output_shape(&window, SHAPE(a->input->dims[0], channels));
+        require_shape(plan, a->bias, &SHAPE(channels));
+        require_shape(plan, a->output, &shape);
     }
-    return plan_finish(&plan, run_convolution, &convolution, sizeof(convolution));
+    PLAN_KEEP(plan, window);
+    return run_convolution;
 }

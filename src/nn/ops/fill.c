@@ -1,32 +1,21 @@
 /* Operators that make values from nothing. */
-#include <inttypes.h>
+#include "operators/fill.h"
+
 #include <math.h>
 
-#include "aclnnop/aclnn_arange.h"
-#include "aclnnop/aclnn_fill_scalar.h"
-#include "aclnnop/aclnn_zero.h"
-#include "nn/base/plan.h"
 #include "tensor/copy.h"
 #include "tensor/elements.h"
 
 static void run_fill(struct job *job)
 {
-    copy_fill(job, job->operands[0], *(const struct scalar *)job->attributes);
+    const struct fill_arguments *a = job->arguments;
+    copy_fill(job, *a->self, a->value);
 }
 
-OPERATOR(aclnnInplaceFillScalar, aclTensor *selfRef, const aclScalar *value)
+job_function *plan_fill(struct plan *plan, struct fill_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    TENSOR(&plan, selfRef, IN | OUT, CONVERTIBLE);
-    const struct scalar scalar = SCALAR(&plan, value);
-    return plan_finish(&plan, run_fill, &scalar, sizeof(scalar));
-}
-
-OPERATOR(aclnnInplaceZero, aclTensor *selfRef)
-{
-    struct plan plan = plan_begin(workspaceSize, executor);
-    TENSOR(&plan, selfRef, IN | OUT, MOVABLE);
-    return plan_finish(&plan, run_fill, &SCALAR_ZERO, sizeof(struct scalar));
+    (void)plan, (void)a;
+    return run_fill;
 }
 
 enum {
@@ -56,37 +45,34 @@ static void write_series(const void *context, int64_t begin, int64_t end, void *
 
 static void run_arange(struct job *job)
 {
-    const struct scalar *terms = job->attributes;
-    const struct series series = {terms[0], terms[1], view_compact(job->operands[0])};
+    const struct arange_arguments *a = job->arguments;
+    const struct series series = {a->start, a->step, view_compact(*a->out)};
     job_spread(job, view_count(&series.out), 1, SERIES_BLOCK * sizeof(double), write_series,
                &series);
 }
 
-OPERATOR(aclnnArange, const aclScalar *start, const aclScalar *end, const aclScalar *step,
-         aclTensor *out)
+job_function *plan_arange(struct plan *plan, struct arange_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct scalar from = SCALAR(&plan, start), to = SCALAR(&plan, end);
-    const struct scalar by = SCALAR(&plan, step);
-    const struct view result = TENSOR(&plan, out, OUT, ALL_FLOATS | INDICES);
+    const struct scalar from = a->start, to = a->end, by = a->step;
     const bool whole = !dtype_in(from.dtype, ALL_FLOATS) && !dtype_in(by.dtype, ALL_FLOATS);
     const aclDataType working = whole ? ACL_INT64 : ACL_DOUBLE;
-    const struct scalar terms[] = {scalar_as(from, working), scalar_as(by, working)};
+    a->start = scalar_as(from, working);
+    a->step = scalar_as(by, working);
 
     const double distance = whole && !dtype_in(to.dtype, ALL_FLOATS)
                                 ? (double)((long double)scalar_as(to, ACL_INT64).value.i64 -
-                                           (long double)terms[0].value.i64)
+                                           (long double)a->start.value.i64)
                                 : scalar_double(to) - scalar_double(from);
-    const double increment = scalar_double(by), count = (double)view_count(&result);
-    if (REQUIRE(&plan, increment != 0 && distance / increment >= 0,
+    const double increment = scalar_double(by), count = (double)view_count(a->out);
+    if (REQUIRE(plan, increment != 0 && distance / increment >= 0,
                 "a step of %g does not lead from %g to %g", increment, scalar_double(from),
                 scalar_double(to))) {
         /* A caller with float32 bounds may well have counted in float32. */
         const double exact = ceil(distance / increment);
         const bool rounded = count == ceilf((float)(distance / increment)) ||
                              count == ceilf((float)distance / (float)increment);
-        REQUIRE(&plan, count == exact || (by.dtype == ACL_FLOAT && rounded),
+        REQUIRE(plan, count == exact || (by.dtype == ACL_FLOAT && rounded),
                 "out has %.0f elements, but the range has %.0f", count, exact);
     }
-    return plan_finish(&plan, run_arange, terms, sizeof(terms));
+    return run_arange;
 }

@@ -1,11 +1,8 @@
 /* Gather and scatter: operators that move the slices that an index names. */
+#include "operators/index.h"
+
 #include <inttypes.h>
 
-#include "aclnnop/aclnn_gather_v2.h"
-#include "aclnnop/aclnn_index_copy.h"
-#include "aclnnop/aclnn_index_fill_tensor.h"
-#include "aclnnop/aclnn_index_select.h"
-#include "nn/base/plan.h"
 #include "tensor/copy.h"
 #include "tensor/elements.h"
 
@@ -69,7 +66,7 @@ static void move_slices(struct job *job, const struct view *indexed, int axis, c
             return;
         }
     }
-    for (int64_t i = 0; job->observed && i < count; i++) {
+    for (int64_t i = 0; job->observer && i < count; i++) {
         const struct view slice = indexed->rank ? view_select(*indexed, axis, index[i]) : *indexed;
         job_touch(job, &slice, touch);
     }
@@ -80,110 +77,129 @@ static void move_slices(struct job *job, const struct view *indexed, int axis, c
                    count * min64(s.inner, SCATTER_WIDTH), 0, scatter_slices, &s);
 }
 
-/* The operands are the indexed tensor, the index, and the packed tensor. */
-static void run_with_index_operand(struct job *job, enum touch touch)
+static void run_slices(struct job *job)
 {
-    const struct view *operands = job->operands;
-    const int64_t count = view_count(&operands[1]);
+    const struct slices_arguments *a = job->arguments;
+    const int64_t count = view_count(a->index);
     /* Always a copy: a racing stream could change an index between its check and its use. */
     int64_t *index = job_allocate(job, count, sizeof(*index));
-    copy_view(job, view_dense(index, ACL_INT64, &operands[1]), operands[1]);
+    copy_view(job, view_dense(index, ACL_INT64, a->index), *a->index);
     if (!job->failed)
-        move_slices(job, &operands[0], *(const int *)job->attributes, index, count, &operands[2],
-                    touch);
+        move_slices(job, a->self, (int)a->dim, index, count, a->packed,
+                    a->stores ? TOUCH_WRITE : TOUCH_READ);
 }
 
-static void run_gather(struct job *job)
+/* `packed` is `self`, with the shape of the index in the place of dimension `dim`. */
+job_function *plan_slices(struct plan *plan, struct slices_arguments *a)
 {
-    run_with_index_operand(job, TOUCH_READ);
+    if (a->by_vector)
+        require_rank(plan, a->index, 0, 1);
+    const struct view index = a->by_vector ? SHAPE(view_count(a->index)) : *a->index;
+    a->dim = require_axis(plan, a->self, a->dim);
+    struct view shape = {0};
+    for (int i = 0; i < a->dim; i++)
+        shape_append(&shape, a->self->dims[i]);
+    for (int i = 0; i < index.rank; i++)
+        shape_append(&shape, index.dims[i]);
+    for (int64_t i = a->dim + 1; i < a->self->rank; i++)
+        shape_append(&shape, a->self->dims[i]);
+    require_shape(plan, a->packed, &shape);
+    return run_slices;
 }
-
-static void run_scatter(struct job *job)
-{
-    run_with_index_operand(job, TOUCH_WRITE);
-}
-
-/* Checks that `packed` is `indexed`, with the shape `index` in the place of dimension `dim`. */
-static int plan_slices(struct plan *plan, const struct view *indexed, int64_t dim,
-                       const struct view *index, const struct view *packed)
-{
-    const int axis = plan_axis(plan, indexed, dim);
-    struct view shape = {.dtype = indexed->dtype};
-    for (int i = 0; i < axis; i++)
-        shape_append(&shape, indexed->dims[i]);
-    for (int i = 0; i < index->rank; i++)
-        shape_append(&shape, index->dims[i]);
-    for (int i = axis + 1; i < indexed->rank; i++)
-        shape_append(&shape, indexed->dims[i]);
-    plan_alike(plan, packed, &shape);
-    return axis;
-}
-
-OPERATOR(aclnnGatherV2, const aclTensor *self, int64_t dim, const aclTensor *index, aclTensor *out)
-{
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view from = TENSOR(&plan, self, IN | IN_PART, MOVABLE);
-    const struct view which = TENSOR(&plan, index, IN, INDICES);
-    const struct view to = TENSOR(&plan, out, OUT, MOVABLE);
-    const int axis = plan_slices(&plan, &from, dim, &which, &to);
-    return plan_finish(&plan, run_gather, &axis, sizeof(axis));
-}
-
-OPERATOR(aclnnIndexSelect, const aclTensor *self, int64_t dim, const aclTensor *index,
-         aclTensor *out)
-{
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view from = TENSOR(&plan, self, IN | IN_PART, MOVABLE);
-    const struct view which = TENSOR(&plan, index, IN, INDICES);
-    const struct view to = TENSOR(&plan, out, OUT, MOVABLE);
-    plan_rank(&plan, &which, 0, 1);
-    const int axis = plan_slices(&plan, &from, dim, &SHAPE(view_count(&which)), &to);
-    return plan_finish(&plan, run_gather, &axis, sizeof(axis));
-}
-
-OPERATOR(aclnnInplaceIndexCopy, aclTensor *selfRef, int64_t dim, const aclTensor *index,
-         const aclTensor *source)
-{
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view to = TENSOR(&plan, selfRef, IN | OUT | IN_PART, MOVABLE);
-    const struct view which = TENSOR(&plan, index, IN, INDICES);
-    const struct view from = TENSOR(&plan, source, IN, MOVABLE);
-    plan_rank(&plan, &which, 0, 1);
-    const int axis = plan_slices(&plan, &to, dim, &SHAPE(view_count(&which)), &from);
-    return plan_finish(&plan, run_scatter, &axis, sizeof(axis));
-}
-
-struct index_fill {
-    struct scalar value;
-    int axis;
-    int64_t count;
-    int64_t index[];
-};
 
 static void run_index_fill(struct job *job)
 {
-    const struct index_fill *fill = job->attributes;
-    const struct view *to = &job->operands[0];
-    const int64_t slice = view_count(to) / view_dim(to, fill->axis);
-    const struct view values = view_constant(&fill->value, &SHAPE(slice, fill->count));
-    move_slices(job, to, fill->axis, fill->index, fill->count, &values, TOUCH_WRITE);
+    const struct index_fill_arguments *a = job->arguments;
+    const int64_t size = view_dim(a->self, (int)a->dim), count = a->index.count;
+    int64_t *index = job_allocate(job, count, sizeof(*index));
+    if (!index)
+        return;
+    for (int64_t i = 0; i < count; i++)
+        index[i] = a->index.values[i] + (a->index.values[i] < 0 ? size : 0);
+    const struct view values = view_constant(&a->value, &SHAPE(view_count(a->self) / size, count));
+    move_slices(job, a->self, (int)a->dim, index, count, &values, TOUCH_WRITE);
 }
 
-OPERATOR(aclnnInplaceIndexFillTensor, aclTensor *selfRef, int64_t dim, const aclIntArray *index,
-         const aclScalar *value)
+job_function *plan_index_fill(struct plan *plan, struct index_fill_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view to = TENSOR(&plan, selfRef, IN | OUT | IN_PART, FLOATS | INDICES | BOOLEAN);
-    const struct ints which = INTS(&plan, index);
-    const struct scalar scalar = SCALAR(&plan, value);
-    const int axis = plan_axis(&plan, &to, dim);
-    const int64_t size = view_dim(&to, axis);
-    plan_ints_within(&plan, which, -size, size - 1);
-    struct index_fill *fill = plan_attributes(&plan, sizeof(*fill) + which.count * sizeof(int64_t));
-    if (fill) {
-        *fill = (struct index_fill){scalar_as(scalar, to.dtype), axis, which.count};
-        for (int64_t i = 0; i < which.count; i++)
-            fill->index[i] = which.values[i] + (which.values[i] < 0 ? size : 0);
+    a->dim = require_axis(plan, a->self, a->dim);
+    a->value = scalar_as(a->value, a->self->dtype);
+    const int64_t size = view_dim(a->self, (int)a->dim);
+    require_ints_within(plan, a->index, -size, size - 1);
+    return run_index_fill;
+}
+
+/* Nonzero. Each piece of the input counts its elements, and then writes its own rows. */
+
+enum {
+    NONZERO_PIECE = 4096
+};
+
+struct nonzero_pass {
+    const struct view *self;
+    const uint8_t *flags;
+    int64_t count;
+    int64_t *first_rows; /* of each piece; while counting, of the piece after it */
+    struct view out;
+};
+
+static void count_nonzeros(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    (void)scratch;
+    const struct nonzero_pass *pass = context;
+    for (int64_t piece = begin; piece < end; piece++) {
+        const uint8_t *flags = pass->flags + piece * NONZERO_PIECE;
+        int64_t found = 0;
+        for (int64_t i = min64(NONZERO_PIECE, pass->count - piece * NONZERO_PIECE); i--;)
+            found += flags[i] != 0;
+        pass->first_rows[piece + 1] = found;
     }
-    return plan_finish(&plan, run_index_fill, NULL, 0);
+}
+
+static void write_positions(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const struct nonzero_pass *pass = context;
+    const int rank = pass->self->rank;
+    for (int64_t piece = begin; piece < end; piece++) {
+        const int64_t first = piece * NONZERO_PIECE;
+        /* A racing stream could set more flags than were counted. */
+        const int64_t length = (pass->first_rows[piece + 1] - pass->first_rows[piece]) * rank;
+        int64_t *positions = scratch, done = 0;
+        for (int64_t i = first; i < min64(first + NONZERO_PIECE, pass->count) && done < length;
+             i++) {
+            if (!pass->flags[i])
+                continue;
+            for (int64_t axis = rank, rest = i; axis--; rest /= pass->self->dims[axis])
+                positions[done + axis] = rest % pass->self->dims[axis];
+            done += rank;
+        }
+        elements_write(&pass->out, pass->first_rows[piece] * rank, done, ACL_INT64, positions);
+    }
+}
+
+static void run_nonzero(struct job *job)
+{
+    const struct nonzero_arguments *a = job->arguments;
+    const int64_t count = view_count(a->self), pieces = divide_up(count, NONZERO_PIECE);
+    const struct nonzero_pass pass = {a->self, copy_to_array(job, *a->self, ACL_BOOL), count,
+                                      job_allocate(job, pieces + 1, sizeof(int64_t)),
+                                      view_compact(*a->out)};
+    job_spread(job, pieces, NONZERO_PIECE, 0, count_nonzeros, &pass);
+    if (job->failed)
+        return;
+    pass.first_rows[0] = 0;
+    for (int64_t piece = 0; piece < pieces; piece++)
+        pass.first_rows[piece + 1] += pass.first_rows[piece];
+    const struct view found = view_narrow(*a->out, 0, 0, pass.first_rows[pieces]);
+    job_touch(job, &found, TOUCH_WRITE);
+    job_spread(job, pieces, NONZERO_PIECE, a->self->rank * sizeof(int64_t[NONZERO_PIECE]),
+               write_positions, &pass);
+    job_return_shape(job, &found);
+}
+
+job_function *plan_nonzero(struct plan *plan, struct nonzero_arguments *a)
+{
+    require_rank(plan, a->out, 2, 2);
+    require_shape(plan, a->out, &SHAPE(view_count(a->self), a->self->rank));
+    return run_nonzero;
 }

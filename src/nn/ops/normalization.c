@@ -1,19 +1,20 @@
 /* Layer, group and RMS normalisation: one row function, given different views. */
+#include "operators/normalization.h"
+
 #include <inttypes.h>
 #include <math.h>
 
-#include "aclnnop/aclnn_add_rms_norm.h"
-#include "aclnnop/aclnn_group_norm.h"
-#include "aclnnop/aclnn_layer_norm.h"
-#include "aclnnop/aclnn_rms_norm.h"
-#include "tensor/map_kernel.h"
+#include "base/simd.h"
+#include "nn/ops/formulas.h"
 #include "tensor/rows.h"
 
 struct normalization {
     int64_t rows;
     double epsilon;
-    bool centres;                   /* subtracts the mean */
-    int64_t channels, channel_size; /* of a group norm */
+    bool centres; /* subtracts the mean */
+    /* `gain` and `bias` broadcast to `shape`, which has as many elements as x. */
+    const struct view *shape, *x, *y;
+    const struct view *gain, *bias, *mean, *rstd; /* may be absent */
 };
 
 /* The mean of (x - centre), or of its square. */
@@ -53,36 +54,31 @@ static void normalize_row(const struct row *row)
     }
 }
 
-/* `gain` and `bias` broadcast to `shape`, which has as many elements as x. Any but x and y may be
- * absent. */
-struct norm_views {
-    const struct view *shape, *x, *gain, *bias, *y, *mean, *rstd;
-};
-
 static struct view parameter_or(const struct view *parameter, const struct scalar *otherwise,
                                 const struct view *shape)
 {
-    return parameter && view_present(parameter) ? view_broadcast(*parameter, shape, 0)
-                                                : view_constant(otherwise, shape);
+    return view_present(parameter) ? view_broadcast(*parameter, shape, 0)
+                                   : view_constant(otherwise, shape);
 }
 
-static void normalize(struct job *job, struct norm_views views)
+static void normalize(struct job *job, const struct normalization *norm)
 {
     /* Adding minus zero changes nothing, not even the sign of a zero. */
     static const struct scalar one = {ACL_FLOAT, {1}}, zero = {ACL_FLOAT, {-0.0F}};
-    const struct normalization *normalization = job->attributes;
-    const struct view gain = parameter_or(views.gain, &one, views.shape);
-    const struct view bias = parameter_or(views.bias, &zero, views.shape);
+    const struct view gain = parameter_or(norm->gain, &one, norm->shape);
+    const struct view bias = parameter_or(norm->bias, &zero, norm->shape);
     rows_run(job, &(struct rows){
-                      .count = normalization->rows,
+                      .count = norm->rows,
                       .compute = normalize_row,
-                      .context = normalization,
-                      .in = {{.view = views.x}, {.view = &gain}, {.view = &bias}},
-                      .out = {{.view = views.y}, {.view = views.mean}, {.view = views.rstd}}});
+                      .context = norm,
+                      .in = ROWS_OPERANDS({.view = norm->x}, {.view = &gain}, {.view = &bias}),
+                      .out = ROWS_OPERANDS({.view = norm->y}, {.view = norm->mean},
+                                           {.view = norm->rstd})});
 }
 
 /* Checks that x ends in `shape`, and returns the shape of its statistics: those dimensions 1. */
-static struct view plan_trailing(struct plan *plan, const struct view *x, const struct view *shape)
+static struct view require_trailing(struct plan *plan, const struct view *x,
+                                    const struct view *shape)
 {
     struct view statistics = *x;
     REQUIRE(plan, shape->rank >= 1 && shape->rank <= x->rank,
@@ -99,137 +95,83 @@ static struct view plan_trailing(struct plan *plan, const struct view *x, const 
 
 static void run_layer_norm(struct job *job)
 {
-    const struct view *v = job->operands;
-    normalize(job, (struct norm_views){&v[0], &v[0], &v[1], &v[2], &v[3], &v[4], &v[5]});
+    const struct layer_norm_arguments *a = job->arguments;
+    const int64_t rows =
+        view_count_axes(a->input, 0, a->input->rank - (int)a->normalizedShape.count);
+    normalize(job, &(struct normalization){rows, a->eps, true, a->input, a->input, a->out,
+                                           a->weight, a->bias, a->meanOut, a->rstdOut});
 }
 
-OPERATOR(aclnnLayerNorm, const aclTensor *input, const aclIntArray *normalizedShape,
-         const aclTensor *weightOptional, const aclTensor *biasOptional, double eps, aclTensor *out,
-         aclTensor *meanOutOptional, aclTensor *rstdOutOptional)
+job_function *plan_layer_norm(struct plan *plan, struct layer_norm_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view x = TENSOR(&plan, input, IN, FLOATS);
-    const struct ints sizes = INTS(&plan, normalizedShape);
-    const struct view gain = TENSOR(&plan, weightOptional, IN | OPTIONAL, FLOATS);
-    const struct view bias = TENSOR(&plan, biasOptional, IN | OPTIONAL, FLOATS);
-    const struct view y = TENSOR(&plan, out, OUT, FLOATS);
-    const struct view mean = TENSOR(&plan, meanOutOptional, OUT | OPTIONAL, FLOATS);
-    const struct view rstd = TENSOR(&plan, rstdOutOptional, OUT | OPTIONAL, FLOATS);
-    struct view shape = {.name = sizes.name};
-    for (int64_t i = 0; i < min64(sizes.count, VIEW_MAX_RANK); i++)
-        shape_append(&shape, sizes.values[i]);
-    const struct view statistics = plan_trailing(&plan, &x, &shape);
-    plan_shape(&plan, &gain, &shape);
-    plan_shape(&plan, &bias, &shape);
-    plan_shape(&plan, &y, &x);
-    plan_shape(&plan, &mean, &statistics);
-    plan_shape(&plan, &rstd, &statistics);
-    const struct normalization normalization = {
-        .rows = view_count(&statistics), .epsilon = eps, .centres = true};
-    plan.in_place = true;
-    return plan_finish(&plan, run_layer_norm, &normalization, sizeof(normalization));
+    struct view shape = {.name = a->normalizedShape.name};
+    for (int64_t i = 0; i < min64(a->normalizedShape.count, VIEW_MAX_RANK); i++)
+        shape_append(&shape, a->normalizedShape.values[i]);
+    const struct view statistics = require_trailing(plan, a->input, &shape);
+    require_shape(plan, a->weight, &shape);
+    require_shape(plan, a->bias, &shape);
+    require_shape(plan, a->out, a->input);
+    require_shape(plan, a->meanOut, &statistics);
+    require_shape(plan, a->rstdOut, &statistics);
+    plan_in_place(plan, a->out);
+    return run_layer_norm;
 }
 
 static void run_group_norm(struct job *job)
 {
-    const struct normalization *normalization = job->attributes;
-    const struct view *v = job->operands;
-    const struct view shape =
-        SHAPE(view_dim(&v[0], 0), normalization->channels, normalization->channel_size);
-    const struct view gain = view_insert(view_compact(v[1]), 1, 1);
-    const struct view bias = view_insert(view_compact(v[2]), 1, 1);
-    normalize(job, (struct norm_views){&shape, &v[0], &gain, &bias, &v[3], &v[4], &v[5]});
+    const struct group_norm_arguments *a = job->arguments;
+    const struct view gain = view_insert(view_compact(*a->gamma), 1, 1);
+    const struct view bias = view_insert(view_compact(*a->beta), 1, 1);
+    normalize(job,
+              &(struct normalization){a->N * a->group, a->eps, true, &SHAPE(a->N, a->C, a->HxW),
+                                      a->self, a->out, &gain, &bias, a->meanOut, a->rstdOut});
 }
 
-OPERATOR(aclnnGroupNorm, const aclTensor *self, const aclTensor *gamma, const aclTensor *beta,
-         int64_t N, int64_t C, int64_t HxW, int64_t group, double eps, aclTensor *out,
-         aclTensor *meanOut, aclTensor *rstdOut)
+job_function *plan_group_norm(struct plan *plan, struct group_norm_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view x = TENSOR(&plan, self, IN, FLOATS);
-    const struct view gain = TENSOR(&plan, gamma, IN | OPTIONAL, FLOATS);
-    const struct view bias = TENSOR(&plan, beta, IN | OPTIONAL, FLOATS);
-    const struct view y = TENSOR(&plan, out, OUT, FLOATS);
-    const struct view mean = TENSOR(&plan, meanOut, OUT, FLOATS);
-    const struct view rstd = TENSOR(&plan, rstdOut, OUT, FLOATS);
-    for (int i = 1; i < plan.parameters; i++) {
-        const struct view operand = plan_operand(&plan, i);
-        plan_dtype(&plan, &operand, x.dtype);
-    }
-    plan_rank(&plan, &x, 2, TENSOR_MAX_RANK);
-    REQUIRE(&plan,
-            N == view_dim(&x, 0) && C == view_dim(&x, 1) && HxW == view_count_axes(&x, 2, x.rank),
+    const struct view *x = a->self;
+    require_rank(plan, x, 2, TENSOR_MAX_RANK);
+    REQUIRE(plan,
+            a->N == view_dim(x, 0) && a->C == view_dim(x, 1) &&
+                a->HxW == view_count_axes(x, 2, x->rank),
             "self has shape %s, which is not N = %" PRId64 ", C = %" PRId64 ", HxW = %" PRId64,
-            view_shape_text(&x).text, N, C, HxW);
-    REQUIRE(&plan, group > 0 && C % group == 0,
-            "%" PRId64 " channels do not make %" PRId64 " groups", C, group);
-    REQUIRE(&plan, eps > 0, "eps is %g, but must be positive", eps);
-    plan_shape(&plan, &gain, &SHAPE(C));
-    plan_shape(&plan, &bias, &SHAPE(C));
-    plan_shape(&plan, &y, &x);
-    plan_shape(&plan, &mean, &SHAPE(N, group));
-    plan_shape(&plan, &rstd, &SHAPE(N, group));
-    const struct normalization normalization = {view_count(&mean), eps, true, C, HxW};
-    plan.in_place = true;
-    return plan_finish(&plan, run_group_norm, &normalization, sizeof(normalization));
-}
-
-static aclnnStatus finish_rms_norm(struct plan *plan, job_function *run, struct norm_views views,
-                                   double epsilon)
-{
-    if (views.gain->dtype != ACL_FLOAT)
-        plan_dtype(plan, views.gain, views.x->dtype);
-    plan_dtype(plan, views.y, views.x->dtype);
-    plan->refusal = ACLNN_ERR_INNER_TILING_ERROR;
-    struct view statistics = plan_trailing(plan, views.x, views.gain);
-    plan_shape(plan, views.y, views.x);
-    /* The normalised dimensions may be left out. */
-    statistics.rank =
-        (int)clamp64(views.rstd->rank, views.x->rank - views.gain->rank, views.x->rank);
-    plan_shape(plan, views.rstd, &statistics);
-    const struct normalization normalization = {.rows = view_count(views.rstd), .epsilon = epsilon};
-    plan->in_place = true;
-    return plan_finish(plan, run, &normalization, sizeof(normalization));
+            view_shape_text(x).text, a->N, a->C, a->HxW);
+    REQUIRE(plan, a->group > 0 && a->C % a->group == 0,
+            "%" PRId64 " channels do not make %" PRId64 " groups", a->C, a->group);
+    REQUIRE(plan, a->eps > 0, "eps is %g, but must be positive", a->eps);
+    require_shape(plan, a->gamma, &SHAPE(a->C));
+    require_shape(plan, a->beta, &SHAPE(a->C));
+    require_shape(plan, a->out, x);
+    require_shape(plan, a->meanOut, &SHAPE(a->N, a->group));
+    require_shape(plan, a->rstdOut, &SHAPE(a->N, a->group));
+    plan_in_place(plan, a->out);
+    return run_group_norm;
 }
 
 static void run_rms_norm(struct job *job)
 {
-    const struct view *v = job->operands;
-    normalize(job, (struct norm_views){&v[0], &v[0], &v[1], NULL, &v[2], NULL, &v[3]});
+    const struct rms_norm_arguments *a = job->arguments;
+    const struct view *x = view_present(a->xOut) ? a->xOut : a->x;
+    if (x == a->xOut)
+        MAP_FLOATS(job, &formula_plus, x, a->x1, a->x2);
+    normalize(job, &(struct normalization){view_count(a->rstdOut), a->epsilon, false, x, x, a->yOut,
+                                           a->gamma, &absent_view, &absent_view, a->rstdOut});
 }
 
-OPERATOR(aclnnRmsNorm, const aclTensor *x, const aclTensor *gamma, double epsilon,
-         const aclTensor *yOut, const aclTensor *rstdOut)
+job_function *plan_rms_norm(struct plan *plan, struct rms_norm_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, x, IN, FLOATS), gain = TENSOR(&plan, gamma, IN, FLOATS);
-    const struct view y = TENSOR(&plan, yOut, OUT, FLOATS);
-    const struct view rstd = TENSOR(&plan, rstdOut, OUT, DTYPE(ACL_FLOAT));
-    return finish_rms_norm(&plan, run_rms_norm,
-                           (struct norm_views){.x = &in, .gain = &gain, .y = &y, .rstd = &rstd},
-                           epsilon);
-}
-
-FLOAT_KERNELS(residual, x + y)
-
-static void run_add_rms_norm(struct job *job)
-{
-    const struct view *v = job->operands, *sum = &v[5];
-    map_floats(job, &(struct formula){FLOAT_FORMS(residual)}, *sum, v[0], v[1]);
-    normalize(job, (struct norm_views){sum, sum, &v[2], NULL, &v[3], NULL, &v[4]});
-}
-
-OPERATOR(aclnnAddRmsNorm, const aclTensor *x1, const aclTensor *x2, const aclTensor *gamma,
-         double epsilon, const aclTensor *yOut, const aclTensor *rstdOut, const aclTensor *xOut)
-{
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view first = TENSOR(&plan, x1, IN, FLOATS), second = TENSOR(&plan, x2, IN, FLOATS);
-    const struct view gain = TENSOR(&plan, gamma, IN, FLOATS), y = TENSOR(&plan, yOut, OUT, FLOATS);
-    const struct view rstd = TENSOR(&plan, rstdOut, OUT, DTYPE(ACL_FLOAT));
-    const struct view sum = TENSOR(&plan, xOut, OUT, FLOATS);
-    plan_alike(&plan, &second, &first);
-    plan_alike(&plan, &sum, &first);
-    return finish_rms_norm(&plan, run_add_rms_norm,
-                           (struct norm_views){.x = &first, .gain = &gain, .y = &y, .rstd = &rstd},
-                           epsilon);
+    const struct view *x = a->x;
+    require_shape(plan, a->x2, x);
+    require_shape(plan, a->xOut, x);
+    if (a->gamma->dtype != ACL_FLOAT)
+        require_dtype(plan, a->gamma, x->dtype);
+    plan->refusal = ACLNN_ERR_INNER_TILING_ERROR;
+    struct view statistics = require_trailing(plan, x, a->gamma);
+    require_shape(plan, a->yOut, x);
+    /* The normalised dimensions may be left out. */
+    statistics.rank = (int)clamp64(a->rstdOut->rank, x->rank - a->gamma->rank, x->rank);
+    require_shape(plan, a->rstdOut, &statistics);
+    plan_in_place(plan, a->yOut);
+    plan_in_place(plan, a->xOut);
+    return run_rms_norm;
 }

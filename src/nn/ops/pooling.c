@@ -1,15 +1,14 @@
 /* Pooling and resizing of images. */
+#include "operators/pooling.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "aclnnop/aclnn_avgpool2d.h"
-#include "aclnnop/aclnn_max_pool.h"
-#include "aclnnop/aclnn_upsample_nearest_2d.h"
 #include "base/simd.h"
+#include "nn/base/window_rules.h"
 #include "tensor/copy.h"
 #include "tensor/elements.h"
-#include "tensor/window.h"
 
 enum {
     TILE = 1024
@@ -17,6 +16,7 @@ enum {
 
 struct pooling {
     struct window window;
+    int in, out; /* operands */
     bool averages, counts_padding;
     int64_t divisor; /* 0: the size of the window */
 };
@@ -73,22 +73,22 @@ static void pool_tiles(const void *context, int64_t begin, int64_t end, void *sc
 
 static void run_pooling(struct job *job)
 {
-    const struct pooling *pooling = job->attributes;
+    const struct pooling *pooling = job->state;
     const struct window *window = &pooling->window;
-    window_touch(job, window, &job->operands[0]);
-    const struct pooling_pass pass = {pooling, copy_to_array(job, job->operands[0], ACL_FLOAT),
-                                      view_compact(job->operands[1]),
-                                      divide_up(window->output_count, TILE)};
+    window_touch(job, window, &job->operands[pooling->in]);
+    const struct pooling_pass pass = {
+        pooling, copy_to_array(job, job->operands[pooling->in], ACL_FLOAT),
+        view_compact(job->operands[pooling->out]), divide_up(window->output_count, TILE)};
     job_spread(job, view_count(&pass.out) / window->output_count * pass.tiles,
                min64(window->output_count, TILE) * window->taps, 2 * sizeof(float[TILE]),
                pool_tiles, &pass);
 }
 
-static aclnnStatus finish_pooling(struct plan *plan, struct pooling pooling, const struct view *in,
+static job_function *plan_pooling(struct plan *plan, struct pooling pooling, const struct view *in,
                                   const struct window_arguments *arguments, const struct view *out)
 {
-    plan_rank(plan, in, 3, 4);
-    pooling.window = window_plan(plan, in, arguments);
+    require_rank(plan, in, 3, 4);
+    pooling.window = require_window(plan, in, arguments);
     for (int i = 0; i < 2; i++) {
         const struct window_axis *axis = &pooling.window.axes[i];
         const int64_t padding = max64(axis->before, axis->after);
@@ -100,48 +100,39 @@ static aclnnStatus finish_pooling(struct plan *plan, struct pooling pooling, con
         struct view leading = *in;
         leading.rank -= 2;
         const struct view shape = window_output_shape(&pooling.window, leading);
-        plan_alike(plan, out, &shape);
+        require_shape(plan, out, &shape);
     }
-    return plan_finish(plan, run_pooling, &pooling, sizeof(pooling));
+    pooling.in = in->operand;
+    pooling.out = out->operand;
+    PLAN_KEEP(plan, pooling);
+    return run_pooling;
 }
 
-OPERATOR(aclnnAvgPool2d, const aclTensor *self, const aclIntArray *kernelSize,
-         const aclIntArray *strides, const aclIntArray *paddings, bool ceilMode,
-         bool countIncludePad, int64_t divisorOverride, int8_t cubeMathType, aclTensor *out)
+job_function *plan_average_pool(struct plan *plan, struct average_pool_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, self, IN | IN_PART, FLOATS);
-    const struct view result = TENSOR(&plan, out, OUT, FLOATS);
-    struct window_arguments arguments = {.rank = 2,
-                                         .kernel = INTS(&plan, kernelSize),
-                                         .stride = INTS(&plan, strides),
-                                         .padding = INTS(&plan, paddings),
-                                         .round_up = ceilMode};
-    if (!arguments.stride.count)
-        arguments.stride = arguments.kernel;
-    plan_cube(&plan, cubeMathType, in.dtype);
-    REQUIRE(&plan, view_count(&in), "self must not be empty");
-    const struct pooling pooling = {
-        .averages = true, .counts_padding = countIncludePad, .divisor = divisorOverride};
-    return finish_pooling(&plan, pooling, &in, &arguments, &result);
-}
-
-OPERATOR(aclnnMaxPool, const aclTensor *self, const aclIntArray *kernelShape,
-         const aclIntArray *strides, int64_t autoPad, const aclIntArray *pads,
-         const aclIntArray *dilations, int64_t ceilMode, aclTensor *out)
-{
-    const dtype_set dtypes = DTYPE(ACL_FLOAT) | DTYPE(ACL_FLOAT16);
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, self, IN | IN_PART, dtypes);
-    const struct view result = TENSOR(&plan, out, OUT, dtypes);
     const struct window_arguments arguments = {.rank = 2,
-                                               .kernel = INTS(&plan, kernelShape),
-                                               .stride = INTS(&plan, strides),
-                                               .padding = INTS(&plan, pads),
-                                               .round_up = ceilMode};
-    plan_ints_within(&plan, INTS(&plan, dilations), 1, 1);
-    REQUIRE(&plan, !autoPad, "autoPad is %" PRId64 ", but must be 0", autoPad);
-    return finish_pooling(&plan, (struct pooling){0}, &in, &arguments, &result);
+                                               .kernel = a->kernelSize,
+                                               .stride =
+                                                   a->strides.count ? a->strides : a->kernelSize,
+                                               .padding = a->paddings,
+                                               .round_up = a->ceilMode};
+    require_cube(plan, a->cubeMathType, a->self->dtype);
+    REQUIRE(plan, view_count(a->self), "self must not be empty");
+    const struct pooling pooling = {
+        .averages = true, .counts_padding = a->countIncludePad, .divisor = a->divisorOverride};
+    return plan_pooling(plan, pooling, a->self, &arguments, a->out);
+}
+
+job_function *plan_max_pool(struct plan *plan, struct max_pool_arguments *a)
+{
+    const struct window_arguments arguments = {.rank = 2,
+                                               .kernel = a->kernelShape,
+                                               .stride = a->strides,
+                                               .padding = a->pads,
+                                               .round_up = a->ceilMode};
+    require_ints_within(plan, a->dilations, 1, 1);
+    REQUIRE(plan, !a->autoPad, "autoPad is %" PRId64 ", but must be 0", a->autoPad);
+    return plan_pooling(plan, (struct pooling){0}, a->self, &arguments, a->out);
 }
 
 /* Resizing. Both images are seen with their channels first. */
@@ -192,35 +183,31 @@ static void touch_nearest(struct job *job, const struct resizing *resizing)
 
 static void run_resizing(struct job *job)
 {
-    const aclFormat format = job->operands[0].format;
-    const struct resizing resizing = {channels_first(job->operands[0], format),
-                                      channels_first(job->operands[1], format)};
+    const struct resizing_arguments *a = job->arguments;
+    const aclFormat format = a->self->format;
+    const struct resizing resizing = {channels_first(*a->self, format),
+                                      channels_first(*a->out, format)};
     const int64_t width = resizing.in.dims[3] + resizing.out.dims[3];
-    if (job->observed)
+    if (job->observer)
         touch_nearest(job, &resizing);
     job_spread(job, view_count_axes(&resizing.out, 0, 3), 4 * width, width * sizeof(double),
                resize_rows, &resizing);
 }
 
-OPERATOR(aclnnUpsampleNearest2d, const aclTensor *self, const aclIntArray *outputSize,
-         aclTensor *out)
+job_function *plan_resizing(struct plan *plan, struct resizing_arguments *a)
 {
-    const dtype_set dtypes = ALL_FLOATS | DTYPE(ACL_UINT8);
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, self, IN | IN_PART, dtypes);
-    const struct ints sizes = INTS(&plan, outputSize);
-    const struct view result = TENSOR(&plan, out, OUT, dtypes);
-    plan_rank(&plan, &in, 4, 4);
-    plan_rank(&plan, &result, 4, 4);
-    REQUIRE(&plan, view_count(&in), "self must not be empty");
-    plan_ints_within(&plan, sizes, 1, ATTRIBUTE_MAX);
-    REQUIRE(&plan, sizes.count == 2, "outputSize has %" PRId64 " values, but needs 2", sizes.count);
-    struct view shape = in;
-    for (int i = 0; i < 2 && plan_ok(&plan); i++) {
-        const int axis = (in.format == ACL_FORMAT_NHWC ? 1 : 2) + i;
-        REQUIRE(&plan, in.dims[axis] <= ATTRIBUTE_MAX, "self is too large");
+    const struct ints sizes = a->outputSize;
+    require_rank(plan, a->self, 4, 4);
+    require_rank(plan, a->out, 4, 4);
+    REQUIRE(plan, view_count(a->self), "self must not be empty");
+    require_ints_within(plan, sizes, 1, ATTRIBUTE_MAX);
+    REQUIRE(plan, sizes.count == 2, "outputSize has %" PRId64 " values, but needs 2", sizes.count);
+    struct view shape = *a->self;
+    for (int i = 0; i < 2 && plan_ok(plan); i++) {
+        const int axis = (a->self->format == ACL_FORMAT_NHWC ? 1 : 2) + i;
+        REQUIRE(plan, a->self->dims[axis] <= ATTRIBUTE_MAX, "self is too large");
         shape.dims[axis] = sizes.values[i];
     }
-    plan_alike(&plan, &result, &shape);
-    return plan_finish(&plan, run_resizing, NULL, 0);
+    require_shape(plan, a->out, &shape);
+    return run_resizing;
 }

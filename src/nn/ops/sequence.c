@@ -1,15 +1,11 @@
 /* Operators on the sequences along one axis: softmax, running sums, sorting, rotation. */
+#include "operators/sequence.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "aclnnop/aclnn_argsort.h"
-#include "aclnnop/aclnn_cumsum.h"
-#include "aclnnop/aclnn_rotary_position_embedding.h"
-#include "aclnnop/aclnn_softmax.h"
-#include "aclnnop/aclnn_softmax_cross_entropy_with_logits.h"
 #include "base/simd.h"
-#include "nn/base/plan.h"
 #include "tensor/copy.h"
 #include "tensor/rows.h"
 #include "tensor/softmax.h"
@@ -17,6 +13,7 @@
 /* An operator with one input and one output of the same shape. */
 struct along_axis {
     void (*compute)(const struct row *row); /* its context is this struct */
+    int in, out;                            /* operands */
     int axis;
     aclDataType via; /* the input takes this type first */
     aclDataType in_as, out_as;
@@ -26,29 +23,33 @@ struct along_axis {
 
 static void run_along_axis(struct job *job)
 {
-    const struct along_axis *along = job->attributes;
-    struct view in = job->operands[0];
+    const struct along_axis *along = job->state;
+    struct view in = job->operands[along->in];
     if (along->via != in.dtype)
         in = view_dense((void *)copy_to_array(job, in, along->via), along->via, &in);
     in = rows_along(in, along->axis);
-    const struct view out =
-        rows_along(view_broadcast(job->operands[1], &job->operands[0], 0), along->axis);
+    const struct view out = rows_along(
+        view_broadcast(job->operands[along->out], &job->operands[along->in], 0), along->axis);
     const int64_t length = view_dim(&in, -1);
     rows_run(job, &(struct rows){.count = view_count(&in) / length,
                                  .compute = along->compute,
                                  .context = along,
                                  .scratch_size = length * along->scratch_per_element,
-                                 .in = {{&in, along->in_as}},
-                                 .out = {{&out, along->out_as}}});
+                                 .in = ROWS_OPERANDS({&in, along->in_as}),
+                                 .out = ROWS_OPERANDS({&out, along->out_as})});
 }
 
-static aclnnStatus finish_along_axis(struct plan *plan, struct along_axis along,
+static job_function *plan_along_axis(struct plan *plan, struct along_axis along,
                                      const struct view *in, int64_t dim, const struct view *out)
 {
-    along.axis = plan_axis(plan, in, dim);
-    plan_shape(plan, out, in);
-    plan->in_place = view_same_shape(in, out);
-    return plan_finish(plan, run_along_axis, &along, sizeof(along));
+    along.axis = require_axis(plan, in, dim);
+    require_shape(plan, out, in);
+    along.in = in->operand;
+    along.out = out->operand;
+    if (view_same_shape(in, out))
+        plan_in_place(plan, out);
+    PLAN_KEEP(plan, along);
+    return run_along_axis;
 }
 
 /* Softmax. */
@@ -72,18 +73,15 @@ static void softmax_doubles(const struct row *row)
         out[i] /= sum;
 }
 
-OPERATOR(aclnnSoftmax, const aclTensor *self, int64_t dim, aclTensor *out)
+job_function *plan_softmax(struct plan *plan, struct softmax_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, self, IN, ALL_FLOATS);
-    const struct view result = TENSOR(&plan, out, OUT, ALL_FLOATS);
-    const aclDataType working = dtype_working(in.dtype);
+    const aclDataType working = dtype_working(a->self->dtype);
     const struct along_axis along = {.compute =
                                          working == ACL_FLOAT ? softmax_floats : softmax_doubles,
-                                     .via = in.dtype,
+                                     .via = a->self->dtype,
                                      .in_as = working,
                                      .out_as = working};
-    return finish_along_axis(&plan, along, &in, dim, &result);
+    return plan_along_axis(plan, along, a->self, a->dim, a->out);
 }
 
 static void cross_entropy_row(const struct row *row)
@@ -103,26 +101,20 @@ static void cross_entropy_row(const struct row *row)
 
 static void run_cross_entropy(struct job *job)
 {
-    const struct view *operands = job->operands;
-    rows_run(job, &(struct rows){.count = operands[0].dims[0],
+    const struct cross_entropy_arguments *a = job->arguments;
+    rows_run(job, &(struct rows){.count = a->features->dims[0],
                                  .compute = cross_entropy_row,
-                                 .in = {{.view = &operands[0]}, {.view = &operands[1]}},
-                                 .out = {{.view = &operands[2]}, {.view = &operands[3]}}});
+                                 .in = ROWS_OPERANDS({.view = a->features}, {.view = a->labels}),
+                                 .out = ROWS_OPERANDS({.view = a->loss}, {.view = a->backprop})});
 }
 
-OPERATOR(aclnnSoftmaxCrossEntropyWithLogits, const aclTensor *features, aclTensor *labels,
-         aclTensor *loss, aclTensor *backprop)
+job_function *plan_cross_entropy(struct plan *plan, struct cross_entropy_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view logits = TENSOR(&plan, features, IN, FLOATS);
-    const struct view weights = TENSOR(&plan, labels, IN, FLOATS);
-    const struct view losses = TENSOR(&plan, loss, OUT, FLOATS);
-    const struct view gradient = TENSOR(&plan, backprop, OUT, FLOATS);
-    plan_rank(&plan, &logits, 2, 2);
-    plan_shape(&plan, &weights, &logits);
-    plan_shape(&plan, &losses, &SHAPE(view_dim(&logits, 0)));
-    plan_shape(&plan, &gradient, &logits);
-    return plan_finish(&plan, run_cross_entropy, NULL, 0);
+    require_rank(plan, a->features, 2, 2);
+    require_shape(plan, a->labels, a->features);
+    require_shape(plan, a->loss, &SHAPE(view_dim(a->features, 0)));
+    require_shape(plan, a->backprop, a->features);
+    return run_cross_entropy;
 }
 
 /* Running sums. */
@@ -139,20 +131,17 @@ RUNNING_SUM(sum_reals, double)
 RUNNING_SUM(sum_integers, uint64_t)
 RUNNING_SUM(sum_complexes, double _Complex)
 
-OPERATOR(aclnnCumsum, const aclTensor *self, int64_t dim, aclDataType dtype, aclTensor *out)
+job_function *plan_cumsum(struct plan *plan, struct cumsum_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, self, IN, REALS | COMPLEXES);
-    const struct view result = TENSOR(&plan, out, OUT, REALS | COMPLEXES);
-    plan_dtype(&plan, &result, dtype);
-    const aclDataType working = dtype_widest(dtype);
+    require_dtype(plan, a->out, a->dtype);
+    const aclDataType working = dtype_widest(a->dtype);
     const struct along_axis along = {.compute = working == ACL_DOUBLE  ? sum_reals
                                                 : working == ACL_INT64 ? sum_integers
                                                                        : sum_complexes,
-                                     .via = dtype,
+                                     .via = a->dtype,
                                      .in_as = working,
                                      .out_as = working};
-    return finish_along_axis(&plan, along, &in, dim, &result);
+    return plan_along_axis(plan, along, a->self, a->dim, a->out);
 }
 
 /* Sorting. It is stable, and a NaN is larger than every number. */
@@ -193,18 +182,15 @@ static void sort_row(const struct row *row)
         ((int64_t *)row->out[0])[i] = ranks[i].position;
 }
 
-OPERATOR(aclnnArgsort, const aclTensor *self, int64_t dim, bool descending, aclTensor *out)
+job_function *plan_argsort(struct plan *plan, struct argsort_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, self, IN, FLOATS | INTEGERS);
-    const struct view result = TENSOR(&plan, out, OUT, DTYPE(ACL_INT64));
     const struct along_axis along = {.compute = sort_row,
-                                     .via = in.dtype,
-                                     .in_as = dtype_working(in.dtype),
+                                     .via = a->self->dtype,
+                                     .in_as = dtype_working(a->self->dtype),
                                      .out_as = ACL_INT64,
                                      .scratch_per_element = sizeof(struct ranked),
-                                     .descending = descending};
-    return finish_along_axis(&plan, along, &in, dim, &result);
+                                     .descending = a->descending};
+    return plan_along_axis(plan, along, a->self, a->dim, a->out);
 }
 
 /* Rotary position embedding. Pair p is the elements p * step and p * step + gap. */
@@ -236,37 +222,28 @@ static void rotate_neighbours(const struct row *row)
 
 static void run_rotation(struct job *job)
 {
-    const struct view *x = &job->operands[0];
-    const struct view cosine = view_broadcast(job->operands[1], x, 0);
-    const struct view sine = view_broadcast(job->operands[2], x, 0);
-    const int64_t mode = *(const int64_t *)job->attributes;
-    rows_run(job, &(struct rows){.count = view_count_axes(x, 0, x->rank - 1),
-                                 .compute = mode ? rotate_neighbours : rotate_halves,
-                                 .in = {{.view = x}, {.view = &cosine}, {.view = &sine}},
-                                 .out = {{.view = &job->operands[3]}}});
+    const struct rotation_arguments *a = job->arguments;
+    const struct view cosine = view_broadcast(*a->cos, a->x, 0),
+                      sine = view_broadcast(*a->sin, a->x, 0);
+    rows_run(job,
+             &(struct rows){.count = view_count_axes(a->x, 0, a->x->rank - 1),
+                            .compute = a->mode ? rotate_neighbours : rotate_halves,
+                            .in = ROWS_OPERANDS({.view = a->x}, {.view = &cosine}, {.view = &sine}),
+                            .out = ROWS_OPERANDS({.view = a->out})});
 }
 
-OPERATOR(aclnnRotaryPositionEmbedding, const aclTensor *x, const aclTensor *cos,
-         const aclTensor *sin, int64_t mode, aclTensor *out)
+job_function *plan_rotation(struct plan *plan, struct rotation_arguments *a)
 {
-    struct plan plan = plan_begin(workspaceSize, executor);
-    const struct view in = TENSOR(&plan, x, IN, FLOATS);
-    const struct view cosine = TENSOR(&plan, cos, IN, FLOATS),
-                      sine = TENSOR(&plan, sin, IN, FLOATS);
-    const struct view result = TENSOR(&plan, out, OUT, FLOATS);
-    plan_dtype(&plan, &cosine, in.dtype);
-    plan_dtype(&plan, &sine, in.dtype);
-    plan_dtype(&plan, &result, in.dtype);
-    plan.refusal = ACLNN_ERR_INNER_TILING_ERROR;
-    REQUIRE(&plan, mode == 0 || mode == 1, "mode is %" PRId64 ", but must be 0 or 1", mode);
-    plan_rank(&plan, &in, 4, 4);
-    REQUIRE(&plan, view_dim(&in, -1) % 2 == 0 && view_dim(&cosine, -1) == view_dim(&in, -1),
+    plan->refusal = ACLNN_ERR_INNER_TILING_ERROR;
+    REQUIRE(plan, a->mode == 0 || a->mode == 1, "mode is %" PRId64 ", but must be 0 or 1", a->mode);
+    require_rank(plan, a->x, 4, 4);
+    REQUIRE(plan, view_dim(a->x, -1) % 2 == 0 && view_dim(a->cos, -1) == view_dim(a->x, -1),
             "x has shape %s and cos has shape %s, but their last sizes must be equal and even",
-            view_shape_text(&in).text, view_shape_text(&cosine).text);
-    plan_shape(&plan, &sine, &cosine);
-    const struct view shape = plan_broadcast(&plan, &in, &cosine, 0);
-    plan_shape(&plan, &in, &shape);
-    plan_shape(&plan, &result, &in);
-    plan.in_place = true;
-    return plan_finish(&plan, run_rotation, &mode, sizeof(mode));
+            view_shape_text(a->x).text, view_shape_text(a->cos).text);
+    require_shape(plan, a->sin, a->cos);
+    const struct view shape = require_broadcast(plan, a->x, a->cos, 0);
+    require_shape(plan, a->x, &shape);
+    require_shape(plan, a->out, a->x);
+    plan_in_place(plan, a->out);
+    return run_rotation;
 }

@@ -1,8 +1,0 @@
-/* Projects include this header without calling its operators, which Belay does not provide. */
-#ifndef BELAY_ACLNNOP_ACLNN_MASKED_FILL_SCALAR_H
-#define BELAY_ACLNNOP_ACLNN_MASKED_FILL_SCALAR_H
-
-#include "aclnn/aclnn_base.h"
-#include "aclnnop/aclnn_util.h"
-
-#endif

@@ -1,0 +1,140 @@
+#include "nn/base/elementwise.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+void map_call_set(struct map_call *call, const struct formula *formula,
+                  const struct map_operand *operands, size_t count)
+{
+    assert(count == 1 + (size_t)formula->input_count);
+    call->formula = formula;
+    call->out = operands[0];
+    memcpy(call->in, operands + 1, (count - 1) * sizeof(*operands));
+}
+
+/* NULL for a scalar. */
+static const struct view *tensor_at(const struct map_operand *operand, int64_t member)
+{
+    return operand->tensors && operand->count >= 0 ? &operand->tensors[member] : operand->tensors;
+}
+
+static struct scalar scalar_at(const struct map_operand *operand, int64_t member)
+{
+    return operand->scalars ? operand->scalars[member] : operand->value;
+}
+
+/* Whether it would wrap in int32, and so land on the wrong side of the elements. */
+static bool exceeds_int32(struct scalar scalar)
+{
+    const int64_t value = scalar_as(scalar, ACL_INT64).value.i64;
+    return value < INT32_MIN || value > INT32_MAX;
+}
+
+/* The type to which the inputs promote. With a plan, it refuses those that have none. */
+static aclDataType promote(struct plan *plan, const struct map_call *call, int64_t member)
+{
+    const struct formula *formula = call->formula;
+    aclDataType promoted = ACL_DT_UNDEFINED;
+    for (int i = 0; i < formula->input_count; i++) {
+        const struct view *tensor = tensor_at(&call->in[i], member);
+        if (!tensor || formula->conditions >> i & 1)
+            continue;
+        promoted = promoted == ACL_DT_UNDEFINED ? tensor->dtype
+                   : plan ? require_common_dtype(plan, promoted, tensor->dtype)
+                          : dtype_promote(promoted, tensor->dtype);
+    }
+    bool needs_int64 = false;
+    for (int i = 0; i < formula->input_count; i++) {
+        if (call->in[i].tensors)
+            continue;
+        const struct scalar scalar = scalar_at(&call->in[i], member);
+        promoted = dtype_promote_scalar(promoted, scalar.dtype);
+        needs_int64 |= formula->compares && exceeds_int32(scalar);
+    }
+    if (dtype_in(promoted, INTEGERS | BOOLEAN) && !formula->i64)
+        return ACL_FLOAT;
+    return promoted == ACL_INT32 && needs_int64 ? ACL_INT64 : promoted;
+}
+
+static struct scalar working_value(const struct map *map, struct scalar scalar)
+{
+    if (!dtype_in(map->promoted, HALVES))
+        return scalar_as(scalar, map_working_type(map->formula, map->promoted));
+    if (map->formula->compares)
+        scalar = scalar_as(scalar, map->promoted);
+    /* A payload could carry into the sign, when a NaN is rounded to bfloat16. */
+    const float value = scalar_as(scalar, ACL_FLOAT).value.f32;
+    return (struct scalar){ACL_FLOAT, {.f32 = isnan(value) ? NAN : value}};
+}
+
+static void run_member(struct job *job, const struct map_call *call, int64_t member)
+{
+    struct map map = {call->formula, promote(NULL, call, member), call->formula->conditions};
+    const struct view *inputs[MAP_MAX_INPUTS];
+    struct scalar values[MAP_MAX_INPUTS];
+    struct view constants[MAP_MAX_INPUTS];
+    for (int i = 0; i < call->formula->input_count; i++) {
+        if ((inputs[i] = tensor_at(&call->in[i], member)))
+            continue;
+        values[i] = working_value(&map, scalar_at(&call->in[i], member));
+        constants[i] = (struct view){.base = (char *)&values[i].value, .dtype = values[i].dtype};
+        inputs[i] = &constants[i];
+        map.exact |= 1U << i;
+    }
+    map_run(job, &map, tensor_at(&call->out, member), inputs);
+}
+
+static int64_t member_count(const struct map_call *call)
+{
+    return call->out.count < 0 ? 1 : call->out.count;
+}
+
+static void run_map(struct job *job)
+{
+    struct map_call call;
+    (*(map_describer *const *)job->state)(job->arguments, &call);
+    for (int64_t member = 0; member < member_count(&call); member++)
+        run_member(job, &call, member);
+}
+
+static void plan_member(struct plan *plan, const struct map_call *call, int64_t member)
+{
+    const struct formula *formula = call->formula;
+    const aclDataType promoted = promote(plan, call, member);
+    REQUIRE(plan, map_kernel_for(formula, map_working_type(formula, promoted)),
+            "the arguments promote to %s, which this operator does not take", dtype_name(promoted));
+    struct view shape;
+    const struct view *so_far = NULL;
+    for (int i = 0; i < formula->input_count; i++) {
+        const struct view *tensor = tensor_at(&call->in[i], member);
+        if (tensor && so_far && !view_same_shape(so_far, tensor)) {
+            shape = require_broadcast(plan, so_far, tensor, 0);
+            shape.name = "the result so far";
+            so_far = &shape;
+        } else if (tensor) {
+            so_far = tensor;
+        }
+    }
+    const struct view *out = tensor_at(&call->out, member);
+    if (so_far)
+        require_shape(plan, out, so_far);
+    plan_in_place(plan, out);
+}
+
+job_function *plan_map(struct plan *plan, map_describer *describe, const void *arguments)
+{
+    struct map_call call;
+    describe(arguments, &call);
+    for (int i = 0; i < call.formula->input_count; i++) {
+        const struct map_operand *in = &call.in[i];
+        REQUIRE(plan, in->count < 0 || in->count == call.out.count,
+                "%s has %" PRId64 " members, but %s has %" PRId64, in->name, in->count,
+                call.out.name, call.out.count);
+    }
+    for (int64_t member = 0; member < member_count(&call) && plan_ok(plan); member++)
+        plan_member(plan, &call, member);
+    PLAN_KEEP(plan, describe);
+    return run_map;
+}
