@@ -5,7 +5,7 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC . ${public_headers} ${generated})
+target_include_directories(test_support PUBLIC . ../src ${public_headers} ${generated})
 target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_compile_definitions(test_support PUBLIC
     BELAY_PREFIX="${PROJECT_BINARY_DIR}" BELAY_SOURCE="${PROJECT_SOURCE_DIR}")

@@ -9,6 +9,7 @@ foreach(source ${sources})
     cmake_path(GET source STEM name)
     add_executable(fuzz_${name} ${source})
     target_link_libraries(fuzz_${name} PRIVATE belay_objects)
+    target_include_directories(fuzz_${name} PRIVATE ..)
     target_link_options(fuzz_${name} PRIVATE -fno-lto) # or each would optimise the runtime anew
     add_dependencies(fuzzers fuzz_${name})
     if(BELAY_FUZZ)

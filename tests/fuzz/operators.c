@@ -1,67 +1,27 @@
 /*
  * Whatever the arguments, an operator either refuses them with a message or runs within the memory
- * that they describe. An input chooses the operator, then each argument in turn.
+ * that they describe. An input is an operator's name and a space, or two bytes that choose one; and
+ * then each argument in turn.
  */
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "acl/acl.h"
-#include "aclnnop/aclnn_add.h"
-#include "aclnnop/aclnn_add_rms_norm.h"
-#include "aclnnop/aclnn_arange.h"
-#include "aclnnop/aclnn_argmax.h"
-#include "aclnnop/aclnn_argsort.h"
-#include "aclnnop/aclnn_avgpool2d.h"
-#include "aclnnop/aclnn_cast.h"
-#include "aclnnop/aclnn_cat.h"
-#include "aclnnop/aclnn_clamp.h"
-#include "aclnnop/aclnn_constant_pad_nd.h"
-#include "aclnnop/aclnn_convolution.h"
-#include "aclnnop/aclnn_copy.h"
-#include "aclnnop/aclnn_cumsum.h"
-#include "aclnnop/aclnn_fused_infer_attention_score_v2.h"
-#include "aclnnop/aclnn_gather_v2.h"
-#include "aclnnop/aclnn_geglu.h"
-#include "aclnnop/aclnn_group_norm.h"
-#include "aclnnop/aclnn_im2col.h"
-#include "aclnnop/aclnn_index_copy.h"
-#include "aclnnop/aclnn_index_fill_tensor.h"
-#include "aclnnop/aclnn_index_select.h"
-#include "aclnnop/aclnn_layer_norm.h"
-#include "aclnnop/aclnn_matmul.h"
-#include "aclnnop/aclnn_max_pool.h"
-#include "aclnnop/aclnn_mean.h"
-#include "aclnnop/aclnn_norm.h"
-#include "aclnnop/aclnn_permute.h"
-#include "aclnnop/aclnn_pow_tensor_tensor.h"
-#include "aclnnop/aclnn_reduce_sum.h"
-#include "aclnnop/aclnn_reflection_pad1d.h"
-#include "aclnnop/aclnn_repeat.h"
-#include "aclnnop/aclnn_repeat_interleave.h"
-#include "aclnnop/aclnn_rms_norm.h"
-#include "aclnnop/aclnn_roll.h"
-#include "aclnnop/aclnn_rotary_position_embedding.h"
-#include "aclnnop/aclnn_slice.h"
-#include "aclnnop/aclnn_softmax.h"
-#include "aclnnop/aclnn_softmax_cross_entropy_with_logits.h"
-#include "aclnnop/aclnn_swi_glu.h"
-#include "aclnnop/aclnn_triangular_solve.h"
-#include "aclnnop/aclnn_tril.h"
-#include "aclnnop/aclnn_triu.h"
-#include "aclnnop/aclnn_upsample_nearest_2d.h"
-#include "aclnnop/aclnn_weight_quant_batch_matmul_v2.h"
 
-/* This program is linked with the runtime's objects, where the public functions have these names.
- */
+/* This program is linked with the runtime's objects, where public functions have these names. */
 #define PUBLIC(name)                                                                               \
     __extension__({                                                                                \
         extern __typeof__(name) belay_gate_##name; /* NOLINT(readability-redundant-declaration) */ \
         belay_gate_##name;                                                                         \
     })
 
+#include "support/operator_list.h"
+
 enum {
     MAX_RANK = 9,
-    MAX_ARGUMENTS = 32,
+    MAX_MEMBERS = 3,
+    MAX_OBJECTS = (MAX_MEMBERS + 1) * MAX_PARAMETERS,
     MAX_ELEMENTS = 4096, /* in a tensor, and in the memory that it spans */
 };
 
@@ -72,11 +32,16 @@ static struct trial {
     int rank;
     int64_t dims[MAX_RANK];
     /* What must be released. */
-    void *blocks[MAX_ARGUMENTS];
-    const aclTensor *tensors[MAX_ARGUMENTS];
-    aclScalar *scalars[MAX_ARGUMENTS];
-    aclIntArray *arrays[MAX_ARGUMENTS];
-    aclTensorList *lists[MAX_ARGUMENTS];
+    struct owned {
+        void *block;
+        const aclTensor *tensor;
+        aclScalar *scalar;
+        aclIntArray *ints;
+        aclFloatArray *floats;
+        aclBoolArray *bools;
+        aclTensorList *tensors;
+        aclScalarList *scalars;
+    } owned[MAX_OBJECTS];
     int count;
 } trial;
 
@@ -97,11 +62,13 @@ static aclDataType dtype(void)
     return byte() % (ACL_INT4 + 1);
 }
 
-static aclTensor *make_tensor(void)
+static aclTensor *make_tensor(dtype_set dtypes)
 {
     const uint8_t changes = byte();
     if (changes & 1)
         trial.dtype = dtype();
+    else if (!dtype_in(trial.dtype, dtypes))
+        trial.dtype = __builtin_ctzll(dtypes);
     if (changes & 2)
         trial.rank = byte() % (MAX_RANK + 1);
     for (int i = 0; i < (changes >> 2 & 3); i++)
@@ -119,7 +86,7 @@ static aclTensor *make_tensor(void)
         *(reach < 0 ? &lowest : &highest) += reach;
         count *= (double)trial.dims[axis];
     }
-    void **block = &trial.blocks[trial.count++];
+    void **block = &trial.owned[trial.count++].block;
     const bool small = count <= MAX_ELEMENTS && highest - lowest < MAX_ELEMENTS;
     if (small) {
         const size_t size = PUBLIC(aclDataTypeSize)(trial.dtype);
@@ -130,121 +97,107 @@ static aclTensor *make_tensor(void)
     return PUBLIC(aclCreateTensor)(trial.dims, trial.rank, trial.dtype, strides,
                                    small ? (int64_t)-lowest : 0,
                                    changes & 64 ? ACL_FORMAT_NHWC : ACL_FORMAT_ND, NULL, 0,
-                                   small && changes & 128 ? trial.blocks[0] : *block);
+                                   small && changes & 128 ? trial.owned[0].block : *block);
 }
 
-static aclTensor *tensor(void)
+static struct owned *own(void)
 {
-    aclTensor *handle = make_tensor();
-    trial.tensors[trial.count++] = handle;
-    return handle;
+    return &trial.owned[trial.count++];
 }
 
-static aclTensor *optional(void)
-{
-    return byte() & 1 ? tensor() : NULL;
-}
-
-static aclTensorList *list(void)
-{
-    const aclTensor *members[3];
-    const int count = 1 + byte() % 3;
-    for (int i = 0; i < count; i++)
-        members[i] = make_tensor();
-    return trial.lists[trial.count++] = PUBLIC(aclCreateTensorList)(members, count);
-}
-
-static aclScalar *scalar(void)
+static aclScalar *make_scalar(void)
 {
     int64_t whole = number();
     double real = (double)whole / 2;
-    return trial.scalars[trial.count++] = byte() & 1 ? PUBLIC(aclCreateScalar)(&whole, ACL_INT64)
-                                                     : PUBLIC(aclCreateScalar)(&real, ACL_DOUBLE);
+    return byte() & 1 ? PUBLIC(aclCreateScalar)(&whole, ACL_INT64)
+                      : PUBLIC(aclCreateScalar)(&real, ACL_DOUBLE);
 }
 
-static aclIntArray *ints(void)
+static void *make_list(const struct listed_parameter *parameter)
 {
-    int64_t values[MAX_RANK];
-    const int count = byte() % (MAX_RANK + 1);
+    const void *members[MAX_MEMBERS];
+    const int count = 1 + byte() % MAX_MEMBERS;
     for (int i = 0; i < count; i++)
-        values[i] = number();
-    return trial.arrays[trial.count++] = PUBLIC(aclCreateIntArray)(values, count);
+        members[i] = parameter->dtypes ? (void *)make_tensor(parameter->dtypes) : make_scalar();
+    if (parameter->dtypes)
+        return own()->tensors = PUBLIC(aclCreateTensorList)((const aclTensor **)members, count);
+    return own()->scalars = PUBLIC(aclCreateScalarList)((const aclScalar **)members, count);
 }
 
-static char *const layouts[] = {"BSH", "BSND", "BNSD"};
-
-/* One of each family whose arguments are checked differently. */
-#define OPERATORS(X)                                                                               \
-    X(aclnnAdd, tensor(), tensor(), scalar(), tensor())                                            \
-    X(aclnnArange, scalar(), scalar(), scalar(), tensor())                                         \
-    X(aclnnArgMax, tensor(), number(), byte() & 1, tensor())                                       \
-    X(aclnnArgsort, tensor(), number(), byte() & 1, tensor())                                      \
-    X(aclnnAddRmsNorm, tensor(), tensor(), tensor(), 1e-5, tensor(), tensor(), tensor())           \
-    X(aclnnAvgPool2d, tensor(), ints(), ints(), ints(), byte() & 1, byte() & 1, number(), 0,       \
-      tensor())                                                                                    \
-    X(aclnnCast, tensor(), dtype(), tensor())                                                      \
-    X(aclnnCat, list(), number(), tensor())                                                        \
-    X(aclnnClamp, tensor(), scalar(), scalar(), tensor())                                          \
-    X(aclnnConstantPadNd, tensor(), ints(), scalar(), tensor())                                    \
-    X(aclnnConvolution, tensor(), tensor(), optional(), ints(), ints(), ints(), byte() & 1,        \
-      ints(), number(), tensor(), 0)                                                               \
-    X(aclnnCumsum, tensor(), number(), dtype(), tensor())                                          \
-    X(aclnnGatherV2, tensor(), number(), tensor(), tensor())                                       \
-    X(aclnnGeGluV3, tensor(), number(), number(), byte() & 1, tensor(), tensor())                  \
-    X(aclnnGroupNorm, tensor(), optional(), optional(), number(), number(), number(), number(),    \
-      1e-5, tensor(), tensor(), tensor())                                                          \
-    X(aclnnIm2col, tensor(), ints(), ints(), ints(), ints(), tensor())                             \
-    X(aclnnIndexSelect, tensor(), number(), tensor(), tensor())                                    \
-    X(aclnnInplaceCopy, tensor(), tensor())                                                        \
-    X(aclnnInplaceIndexCopy, tensor(), number(), tensor(), tensor())                               \
-    X(aclnnInplaceIndexFillTensor, tensor(), number(), ints(), scalar())                           \
-    X(aclnnInplacePowTensorTensor, tensor(), tensor())                                             \
-    X(aclnnInplaceTriu, tensor(), number())                                                        \
-    X(aclnnLayerNorm, tensor(), ints(), optional(), optional(), 0, tensor(), optional(),           \
-      optional())                                                                                  \
-    X(aclnnMatmul, tensor(), tensor(), tensor(), 0)                                                \
-    X(aclnnMaxPool, tensor(), ints(), ints(), 0, ints(), ints(), byte() & 1, tensor())             \
-    X(aclnnMean, tensor(), ints(), byte() & 1, dtype(), tensor())                                  \
-    X(aclnnNorm, tensor(), scalar(), ints(), byte() & 1, tensor())                                 \
-    X(aclnnPermute, tensor(), ints(), tensor())                                                    \
-    X(aclnnReduceSum, tensor(), ints(), byte() & 1, dtype(), tensor())                             \
-    X(aclnnReflectionPad1d, tensor(), ints(), tensor())                                            \
-    X(aclnnRepeat, tensor(), ints(), tensor())                                                     \
-    X(aclnnRepeatInterleaveIntWithDim, tensor(), number(), number(), number(), tensor())           \
-    X(aclnnRmsNorm, tensor(), tensor(), 0, tensor(), tensor())                                     \
-    X(aclnnRoll, tensor(), ints(), ints(), tensor())                                               \
-    X(aclnnRotaryPositionEmbedding, tensor(), tensor(), tensor(), number(), tensor())              \
-    X(aclnnSlice, tensor(), number(), number(), number(), number(), tensor())                      \
-    X(aclnnSoftmax, tensor(), number(), tensor())                                                  \
-    X(aclnnSoftmaxCrossEntropyWithLogits, tensor(), tensor(), tensor(), tensor())                  \
-    X(aclnnSwiGlu, tensor(), number(), tensor())                                                   \
-    X(aclnnTriangularSolve, tensor(), tensor(), byte() & 1, byte() & 1, byte() & 1, tensor(),      \
-      tensor())                                                                                    \
-    X(aclnnTril, tensor(), number(), tensor())                                                     \
-    X(aclnnUpsampleNearest2d, tensor(), ints(), tensor())                                          \
-    X(aclnnWeightQuantBatchMatmulV2, tensor(), tensor(), tensor(), optional(), optional(),         \
-      optional(), optional(), byte(), tensor())                                                    \
-    X(aclnnFusedInferAttentionScoreV2, tensor(), list(), list(), optional(), optional(), ints(),   \
-      ints(), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, number(), 1, 0, 0,                \
-      layouts[byte() % 3], number(), 0, 0, 0, 0, byte() & 1, 0, 0, tensor(), optional())
-
-#define X(name, ...)                                                                               \
-    static aclnnStatus try_##name(void)                                                            \
-    {                                                                                              \
-        uint64_t size;                                                                             \
-        aclOpExecutor *executor;                                                                   \
-        const aclnnStatus status = PUBLIC(name##GetWorkspaceSize)(__VA_ARGS__, &size, &executor);  \
-        assert(status || !PUBLIC(name)(NULL, size, executor, NULL));                               \
-        return status;                                                                             \
+static void *make_array(const char *kind)
+{
+    int64_t ints[MAX_RANK];
+    float floats[MAX_RANK];
+    bool bools[MAX_RANK];
+    const int count = byte() % (MAX_RANK + 1);
+    for (int i = 0; i < count; i++) {
+        ints[i] = number();
+        floats[i] = (float)ints[i] / 2;
+        bools[i] = ints[i] & 1;
     }
-OPERATORS(X)
-#undef X
+    if (!strcmp(kind, "floats"))
+        return own()->floats = PUBLIC(aclCreateFloatArray)(floats, count);
+    if (!strcmp(kind, "bools"))
+        return own()->bools = PUBLIC(aclCreateBoolArray)(bools, count);
+    return own()->ints = PUBLIC(aclCreateIntArray)(ints, count);
+}
+
+static union argument make_argument(const struct listed_parameter *parameter)
+{
+    static char *const texts[] = {"BSH", "BSND", "BNSD", "TND", "SBH", "none", "mean", "sum", ""};
+    const char *kind = parameter->kind;
+    if (parameter->is_optional && !(byte() & 1))
+        return (union argument){NULL};
+    if (!strcmp(kind, "tensor")) {
+        aclTensor *tensor = make_tensor(parameter->dtypes);
+        own()->tensor = tensor;
+        return (union argument){tensor};
+    }
+    if (!strcmp(kind, "scalar"))
+        return (union argument){own()->scalar = make_scalar()};
+    if (!strcmp(kind, "tensors") || !strcmp(kind, "scalars"))
+        return (union argument){make_list(parameter)};
+    if (!strcmp(kind, "ints") || !strcmp(kind, "floats") || !strcmp(kind, "bools"))
+        return (union argument){make_array(kind)};
+    if (!strcmp(kind, "text"))
+        return (union argument){texts[byte() % (sizeof(texts) / sizeof(*texts))]};
+    if (!strcmp(kind, "float") || !strcmp(kind, "double"))
+        return (union argument){.real = (double)number() / 2};
+    return (union argument){.integer = !strcmp(kind, "aclDataType") ? dtype() : number()};
+}
+
+static const struct listed_operator *choose_operator(void)
+{
+    const size_t count = sizeof(listed_operators) / sizeof(*listed_operators);
+    for (const struct listed_operator *each = listed_operators; each < listed_operators + count;
+         each++) {
+        const size_t length = strlen(each->name);
+        if ((size_t)(trial.end - trial.data) > length && trial.data[length] == ' ' &&
+            !memcmp(trial.data, each->name, length)) {
+            trial.data += length + 1;
+            return each;
+        }
+    }
+    const unsigned high = byte();
+    return &listed_operators[(high << 8 | byte()) % count];
+}
+
+static aclnnStatus try_operator(const struct listed_operator *chosen)
+{
+    union argument given[MAX_PARAMETERS];
+    for (size_t i = 0; i < chosen->parameter_count; i++)
+        given[i] = make_argument(&chosen->parameters[i]);
+    uint64_t size;
+    aclOpExecutor *executor;
+    void **workspace = &own()->block;
+    const aclnnStatus status = chosen->plan(given, &size, &executor);
+    assert(status || !size || !PUBLIC(aclrtMalloc)(workspace, size, ACL_MEM_MALLOC_NORMAL_ONLY));
+    assert(status || !chosen->launch(*workspace, size, executor, NULL));
+    return status;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-#define X(name, ...) try_##name,
-    static aclnnStatus (*const operators[])(void) = {OPERATORS(X)};
-#undef X
     static bool opened;
     if (!opened) {
         assert(!PUBLIC(aclrtSetDevice)(0));
@@ -253,15 +206,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         opened = true;
     }
     trial = (struct trial){data, data + size, .rank = 2, .dims = {2, 2, 2, 2, 2, 2, 2, 2, 2}};
-    const aclnnStatus status = operators[byte() % (sizeof(operators) / sizeof(*operators))]();
+    const aclnnStatus status = try_operator(choose_operator());
     const aclError fault = PUBLIC(aclrtSynchronizeStream)(NULL);
     assert(!(status || fault) || PUBLIC(aclGetRecentErrMsg)());
-    for (int i = 0; i < trial.count; i++) {
-        assert(!trial.blocks[i] || !PUBLIC(aclrtFree)(trial.blocks[i]));
-        assert(!PUBLIC(aclDestroyTensor)(trial.tensors[i]));
-        assert(!PUBLIC(aclDestroyScalar)(trial.scalars[i]));
-        assert(!PUBLIC(aclDestroyIntArray)(trial.arrays[i]));
-        assert(!PUBLIC(aclDestroyTensorList)(trial.lists[i]));
+    for (const struct owned *owned = trial.owned; owned < trial.owned + trial.count; owned++) {
+        assert(!owned->block || !PUBLIC(aclrtFree)(owned->block));
+        assert(!PUBLIC(aclDestroyTensor)(owned->tensor));
+        assert(!PUBLIC(aclDestroyScalar)(owned->scalar));
+        assert(!PUBLIC(aclDestroyIntArray)(owned->ints));
+        assert(!PUBLIC(aclDestroyFloatArray)(owned->floats));
+        assert(!PUBLIC(aclDestroyBoolArray)(owned->bools));
+        assert(!PUBLIC(aclDestroyTensorList)(owned->tensors));
+        assert(!PUBLIC(aclDestroyScalarList)(owned->scalars));
     }
     return 0;
 }

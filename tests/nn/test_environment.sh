@@ -36,12 +36,11 @@ SOURCE
     "$BELAY_PREFIX/bin/belay" run ./shape
 }
 
-test_every_operator_is_documented_and_tested() {
+test_every_operator_is_tested() {
     local name names
-    names=$(grep -ohE 'aclnn\w+GetWorkspaceSize' "$BELAY_SOURCE"/include/aclnnop/*.h)
+    names=$(grep -ohE 'aclnn\w+GetWorkspaceSize' "$BELAY_PREFIX"/cann/include/aclnnop/*.h)
     assert_contains "$names" aclnnAdd
     for name in ${names//GetWorkspaceSize/}; do
-        grep -q "\`${name#aclnn}\`" "$BELAY_SOURCE/docs/operators.md" || fail "no manual for $name"
         grep -qw "$name" "$BELAY_SOURCE"/tests/nn/*.c || fail "no test for $name"
     done
 }

@@ -1,0 +1,3 @@
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    belay_test_scripts(${CMAKE_CURRENT_SOURCE_DIR})
+endif()
