@@ -77,10 +77,15 @@ WIDE_PLAIN_INLINE void wide_store_bf16(uint16_t *to, const __m256 *group, bool s
 
 _Static_assert((int)WIDE_GROUP == MAP_WIDE_REPEATS, "an input that repeats fills one group");
 
+static inline const float *wide_floats(struct map_input in, int64_t at)
+{
+    return (const float *)in.array + (in.repeats ? 0 : at);
+}
+
 WIDE_PLAIN_INLINE void wide_load(aclDataType dtype, __m256 *group, struct map_input in, int64_t at)
 {
     if (dtype == ACL_FLOAT || in.repeats) {
-        const float *floats = (const float *)in.array + (in.repeats ? 0 : at);
+        const float *floats = wide_floats(in, at);
         if (!in.repeats)
             fetch_ahead(floats, WIDE_GROUP * sizeof(*floats));
         wide_load_f32(group, floats);
@@ -98,11 +103,19 @@ WIDE_PLAIN_INLINE void wide_load(aclDataType dtype, __m256 *group, struct map_in
 void wide_finish(map_kernel *kernel, size_t size, void *out, const struct map_input *in,
                  int input_count, int64_t count);
 
-#define WIDE_TAKE_INPUT(index, name) const struct map_input name##_input = in[index];
+/* An expression may use name_first for an input that it knows to repeat. */
+#define WIDE_TAKE_INPUT(index, name)                                                               \
+    const struct map_input name##_input = in[index];                                               \
+    __attribute__((unused)) const float name##_first =                                             \
+        name##_input.repeats ? *(const float *)name##_input.array : 0;
 #define WIDE_TAKE_GROUP(index, name)                                                               \
     __m256 name##_group[WIDE_VECTORS];                                                             \
     wide_load(format, name##_group, name##_input, at);
-#define WIDE_TAKE_VECTOR(index, name) __attribute__((unused)) const __m256 name = name##_group[k];
+/* Floats are loaded anew by each step, since registers are too few to keep them for a later one. */
+#define WIDE_TAKE_VECTOR(index, name)                                                              \
+    __attribute__((unused)) const __m256 name =                                                    \
+        format == ACL_FLOAT ? _mm256_loadu_ps(wide_floats(name##_input, at) + k * WIDE_LANES)      \
+                            : name##_group[k];
 
 /*
  * `steps(inputs, ...)` makes the group `results` from the inputs' groups. It is expanded only here,

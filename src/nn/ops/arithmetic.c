@@ -54,6 +54,11 @@ C128_KERNEL(power, (x, y), y == 0 ? 1 : cpow(x, y))
 KERNEL(power_i64, uint64_t, (x, y), integer_power(x, y))
 FORMULA_OF(power, (x, y), FIELD_FORMS(power), .i64 = power_i64, .is_costly = true)
 
+/* The same for a base that repeats, whose logarithm the compiler then takes only once. */
+WIDE_F32_KERNEL(SIMD_WIDE, scalar_power, POWER_STEPS, (x, y), x_first)
+FORMULA_OF(scalar_power, (x, y), .f32 = power_f32, WIDE_FORM(scalar_power, f32), .f64 = power_f64,
+           .c128 = power_c128, .i64 = power_i64)
+
 /* Comparisons and bounds. A NaN passes through every bound. */
 
 FORMULA(equal, REAL, (x, y), WHEN(x == y, 1, 0), .compares = true)
