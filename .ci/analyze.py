@@ -49,7 +49,9 @@ def as_plain_cpp(file: Path, scratch: Path) -> Path:
     return copy
 
 
-def command(tool: str, file: Path, build: Path, known: dict[Path, list[str]], scratch: Path) -> list[str]:
+def command(
+    tool: str, file: Path, build: Path, known: dict[Path, list[str]], scratch: Path
+) -> list[str]:
     is_cpp = file.suffix != ".c"
     standard = "-std=gnu++17" if is_cpp else "-std=gnu17"
     flags = [standard, "-D_GNU_SOURCE", *known.get(file.resolve(), [])]

@@ -13,7 +13,11 @@ from pathlib import Path
 source, objects = map(Path, sys.argv[1:])
 manual = (source / "docs/architecture.md").read_text()
 layers = re.findall(r"^\| `src/([\w/]+)` \|", manual, re.MULTILINE)
-faults = [f"the manual lists src/{name}, which is not there" for name in layers if not (source / "src" / name).is_dir()]
+faults = [
+    f"the manual lists src/{name}, which is not there"
+    for name in layers
+    if not (source / "src" / name).is_dir()
+]
 
 
 def layer_of(file):
@@ -22,7 +26,9 @@ def layer_of(file):
 
 
 def symbols(file, selection):
-    listing = subprocess.check_output(["nm", "--just-symbols", "--extern-only", selection, file], text=True)
+    listing = subprocess.check_output(
+        ["nm", "--just-symbols", "--extern-only", selection, file], text=True
+    )
     return listing.split()
 
 

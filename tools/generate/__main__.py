@@ -9,9 +9,10 @@ from pathlib import Path
 import gates
 import operator_code
 import pages
-from exports import Export, read_exports
 from operator_table import Operator, read_dtypes, read_operators
 from tables import TableError, rows
+
+from exports import Export, read_exports
 
 
 def write(path: Path, lines: Iterable[str]) -> None:
@@ -40,7 +41,10 @@ def write_headers(root: Path, directory: Path, operators: list[Operator]) -> Non
         write(directory / path, operator_code.public_header(path, declared))
     utility = directory / "aclnnop/aclnn_util.h"
     write(utility, [operator_code.UTILITY_HEADER])
-    for stale in {*directory.glob("aclnnop/*")} - {utility, *(directory / path for path in headers)}:
+    for stale in {*directory.glob("aclnnop/*")} - {
+        utility,
+        *(directory / path for path in headers),
+    }:
         stale.unlink()
 
 
@@ -63,7 +67,9 @@ def write_code(root: Path, directory: Path, libraries: list[str]) -> None:
         members = list(group)
         source = operator_code.family_source(family, members, dtypes)
         write(directory / f"operators/{family}.h", operator_code.family_header(members))
-        write(directory / f"operators/{family}.c", [*gates.gates(exports_of(members), holds), *source])
+        write(
+            directory / f"operators/{family}.c", [*gates.gates(exports_of(members), holds), *source]
+        )
     write(directory / "operator_list.inc", operator_code.test_list(operators, dtypes))
 
 
@@ -81,7 +87,9 @@ def main() -> None:
     code = commands.add_parser("code", help="headers, gates, operators and vendor libraries")
     code.add_argument("directory", type=Path)
     code.add_argument("libraries", nargs="+")
-    commands.add_parser("pages", help="the manual's lists").add_argument("directory", type=Path, nargs="?")
+    commands.add_parser("pages", help="the manual's lists").add_argument(
+        "directory", type=Path, nargs="?"
+    )
     given = parser.parse_args()
     try:
         if given.command == "code":

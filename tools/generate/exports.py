@@ -41,7 +41,9 @@ def read_exports(root: Path) -> list[Export]:
     for table in sorted(root.glob("src/exports/*.tsv")):
         for where, (pattern, library, status, flags, note) in rows(table, 5):
             if status not in STATUSES or (status != "implemented" and not note):
-                raise TableError(f"{where}: expected {', '.join(STATUSES)}; the last two need a note")
+                raise TableError(
+                    f"{where}: expected {', '.join(STATUSES)}; the last two need a note"
+                )
             names = [pattern] if pattern in prototypes else fnmatch.filter(prototypes, pattern)
             if not names:
                 raise TableError(f"{where}: no public header declares {pattern}")

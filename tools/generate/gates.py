@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from exports import Export
 from prototypes import Prototype
 from tables import TableError
+
+from exports import Export
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,18 @@ STATUS_TYPES = {
     "HcclResult": Status("HCCL_E_NOT_SUPPORT", "HCCL_E_RUNTIME"),
 }
 # A function that returns one of these, or a pointer, gives 0 when it is refused.
-VALUE_TYPES = {"float", "size_t", "uint32_t", "uint64_t", "aclFloat16", "aclDataType", "aclrtBinary", "aclrtAllocatorDesc", "acltdtTensorType", "aclprofSubscribeOpFlag"}
+VALUE_TYPES = {
+    "float",
+    "size_t",
+    "uint32_t",
+    "uint64_t",
+    "aclFloat16",
+    "aclDataType",
+    "aclrtBinary",
+    "aclrtAllocatorDesc",
+    "acltdtTensorType",
+    "aclprofSubscribeOpFlag",
+}
 
 
 def read_snapshot_holds(root: Path) -> list[str]:
@@ -60,7 +72,9 @@ def invocation(export: Export) -> str:
     function = export.prototype
     for flag in export.flags:
         if flag.startswith("refuse"):
-            code = flag.partition("=")[2] or STATUS_TYPES.get(function.returns, Status()).unsupported
+            code = (
+                flag.partition("=")[2] or STATUS_TYPES.get(function.returns, Status()).unsupported
+            )
             return f"call_refuse({code}, {json.dumps(export.note)})"
     if function.variadic:
         return f"{function.name}_v({', '.join(function.arguments)}, rest)"

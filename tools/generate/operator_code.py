@@ -66,7 +66,9 @@ def by_body(operators: list[Operator]) -> dict[str, list[Operator]]:
 
 def arguments_struct(body: str, rows: list[Operator]) -> Iterator[str]:
     yield f"struct {body}_arguments {{"
-    yield from (f"    {c_type} {name};".replace("* ", "*") for name, c_type in body_fields(rows).items())
+    yield from (
+        f"    {c_type} {name};".replace("* ", "*") for name, c_type in body_fields(rows).items()
+    )
     yield "};"
 
 
@@ -135,7 +137,9 @@ def phases(operator: Operator, fields: dict[str, str], dtypes: Dtypes) -> Iterat
     yield f"        parameters_, {len(pointers)}, plan_row_{name}, &layout_of_{body}}};"
     initial = ", ".join(f".{field} = {value}" for field, value in values.items())
     yield f"    const struct {body}_arguments arguments_ = {{{initial or 0}}};"
-    handles = (f"{p.condition} ? {p.name} : HANDLE_IGNORED" if p.condition else p.name for p in pointers)
+    handles = (
+        f"{p.condition} ? {p.name} : HANDLE_IGNORED" if p.condition else p.name for p in pointers
+    )
     yield f"    const void *const handles_[] = {{{', '.join(handles)}}};"
     yield "    return operator_plan(&row_, &arguments_, handles_, workspaceSize, executor);\n}\n"
 
@@ -168,7 +172,9 @@ def test_list(operators: list[Operator], dtypes: Dtypes) -> Iterator[str]:
         yield f"\nDEFINE_PHASES({operator.name}, {', '.join(passed)})"
         yield f"static const struct listed_parameter parameters_of_{operator.name}[] = {{"
         for p in operator.parameters:
-            flags = f"{int('OPTIONAL' in p.roles)}, {int(bool(p.condition))}, {int('OUT' in p.roles)}"
+            flags = (
+                f"{int('OPTIONAL' in p.roles)}, {int(bool(p.condition))}, {int('OUT' in p.roles)}"
+            )
             yield f'    {{"{p.name}", "{p.kind}", {dtypes.expression(p.dtypes) or 0}, {flags}}},'
         yield "};"
     yield "\nstatic const struct listed_operator listed_operators[] = {"

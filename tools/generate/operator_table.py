@@ -19,13 +19,28 @@ POINTER_KINDS = {
     "bools": ("aclBoolArray", "struct bools"),
     "text": ("char", "const char *"),
 }
-PLAIN_KINDS = "bool int8_t int int32_t int64_t uint64_t float double aclDataType".split()
+PLAIN_KINDS = [
+    "bool",
+    "int8_t",
+    "int",
+    "int32_t",
+    "int64_t",
+    "uint64_t",
+    "float",
+    "double",
+    "aclDataType",
+]
 PARAMETER = re.compile(
     r"(?P<modifiers>(?:(?:const|mutable|part|unread|weight|shaped) )*)(?P<kind>\w+) (?P<name>\w+)"
     r"(?P<list>\[\])?(?P<optional>\?)?(?::(?P<dtypes>=?[\w+-]+))?(?: if (?P<condition>\w+))?"
 )
 BODY = re.compile(r"(?P<map>map:)?(?P<name>\w+)(?:\((?P<arguments>.*)\))?")
-PHASE_TWO = ["void *workspace", "uint64_t workspaceSize", "aclOpExecutor *executor", "aclrtStream stream"]
+PHASE_TWO = [
+    "void *workspace",
+    "uint64_t workspaceSize",
+    "aclOpExecutor *executor",
+    "aclrtStream stream",
+]
 
 
 @dataclass
@@ -136,7 +151,9 @@ def parse_operator(family: str, cells: list[str], dtypes: Dtypes) -> Operator:
     operator = Operator(name, family, f"aclnnop/{header}", doc)
 
     def declare(function: str, declarations: list[str]) -> None:
-        operator.prototypes.append(Prototype(function, operator.header, "aclnnStatus", declarations))
+        operator.prototypes.append(
+            Prototype(function, operator.header, "aclnnStatus", declarations)
+        )
 
     match = BODY.fullmatch(body)
     if not match or not doc:

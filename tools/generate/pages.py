@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from exports import Export
 from operator_table import Dtypes, Operator, Parameter
+
+from exports import Export
 
 NOTICE = "<!-- Written by `python3 tools/generate pages`. Edit the tables, not this page. -->\n"
 MEANINGS = {

@@ -26,7 +26,6 @@ class Prototype:
         names = (re.search(pattern, parameter) for parameter in self.parameters)
         return [name[1] or name[2] for name in names if name]
 
-
     @property
     def text(self) -> str:
         return f"{self.returns} {self.name}({', '.join(self.parameters) or 'void'})"
@@ -50,5 +49,3 @@ def read_prototypes(include: Path) -> dict[str, Prototype]:
                 returns = " ".join(returns.split())
                 prototypes[name] = Prototype(name, header, returns, split_parameters(parameters))
     return prototypes
-
-
