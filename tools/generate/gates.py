@@ -107,7 +107,8 @@ def gate(export: Export, holds: list[str]) -> Iterator[str]:
         yield f"{function.returns} {function.name}_v({fixed}, va_list);"
     if "hot" in export.flags:
         yield "FLATTEN"
-    yield f"BELAY_EXPORT {function.text.replace(function.name, 'belay_gate_' + function.name, 1)}\n{{"
+    signature = function.text.replace(function.name, f"belay_gate_{function.name}", 1)
+    yield f"BELAY_EXPORT {signature}\n{{"
     yield f"    static const struct call_info call_info = {call_info(export)};"
     yield "    struct call call;"
     if invoke.startswith("call_refuse"):

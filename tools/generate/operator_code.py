@@ -144,7 +144,8 @@ def phases(operator: Operator, fields: dict[str, str], dtypes: Dtypes) -> Iterat
     yield "    return operator_plan(&row_, &arguments_, handles_, workspaceSize, executor);\n}\n"
 
     yield f"{operator.prototypes[1].text}\n{{"
-    yield f'    return executor_launch("aclnn{name}", workspace, workspaceSize, executor, stream);\n}}\n'
+    yield f'    return executor_launch("aclnn{name}", workspace, workspaceSize, executor, stream);'
+    yield "}\n"
 
 
 def family_source(family: str, operators: list[Operator], dtypes: Dtypes) -> Iterator[str]:
@@ -160,15 +161,18 @@ def family_source(family: str, operators: list[Operator], dtypes: Dtypes) -> Ite
             yield from phases(operator, fields, dtypes)
 
 
+def union_member(parameter: Parameter) -> str:
+    if parameter.is_pointer:
+        return "pointer"
+    return "real" if parameter.kind in ("float", "double") else "integer"
+
+
 def test_list(operators: list[Operator], dtypes: Dtypes) -> Iterator[str]:
     """See tests/support/operator_list.h."""
     operators = [operator for operator in operators if operator.body]
     yield from sorted({f'#include "{operator.header}"' for operator in operators})
     for operator in operators:
-        passed = (
-            f"given[{i}].{'pointer' if p.is_pointer else 'real' if p.kind in ('float', 'double') else 'integer'}"
-            for i, p in enumerate(operator.parameters)
-        )
+        passed = (f"given[{i}].{union_member(p)}" for i, p in enumerate(operator.parameters))
         yield f"\nDEFINE_PHASES({operator.name}, {', '.join(passed)})"
         yield f"static const struct listed_parameter parameters_of_{operator.name}[] = {{"
         for p in operator.parameters:

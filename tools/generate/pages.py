@@ -36,7 +36,8 @@ def compatibility(exports: list[Export], choices: Path) -> Iterator[str]:
         yield f"\n### {title(family)}\n"
         yield "| Function | Status | Note |\n|---|---|---|"
         for export in (export for export in exports if export.family == family):
-            yield f"| `{export.prototype.name}` | {export.status.replace('-', ' ')} | {export.note} |"
+            status = export.status.replace("-", " ")
+            yield f"| `{export.prototype.name}` | {status} | {export.note} |"
 
     yield "\n## Choices\n"
     yield "Where the published material leaves hardware's behaviour open, Belay chooses as follows."
@@ -71,4 +72,5 @@ def operator_list(operators: list[Operator], dtypes: Dtypes) -> Iterator[str]:
         for operator in (operator for operator in operators if operator.family == family):
             doc = re.sub(r"([|*<])", r"\\\1", operator.doc)
             header = Path(operator.header).name
-            yield f"| `aclnn{operator.name}` | `{header}` | {doc} | {types_of(operator.parameters)} |"
+            types = types_of(operator.parameters)
+            yield f"| `aclnn{operator.name}` | `{header}` | {doc} | {types} |"
