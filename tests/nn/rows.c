@@ -262,3 +262,15 @@ OPERATOR_TEST(aclnnAddRmsNorm)
     EXPECT(b, sum[flat] * rstd_around(sum, flat, 40, false) * AT(gain, i[1]));
     EXPECT(rstd, rstd_around(sum, flat * 40, 40, false));
 }
+
+TEST(the_sum_of_add_rms_norm_may_overwrite_gamma)
+{
+    open_device();
+    const struct tensor *a = tensor(ACL_FLOAT, SHAPE(1, 40)), *b = tensor(a->dtype, a->shape);
+    const struct tensor *shared = tensor(a->dtype, a->shape), *y = tensor(a->dtype, a->shape);
+    const struct tensor *rstd = tensor(ACL_FLOAT, SHAPE(1, 1));
+    aclTensor *gain = describe(shared, a->dtype, ACL_FORMAT_ND, SHAPE(40), (int64_t[]){1}, 0);
+    RUN(aclnnAddRmsNorm, INPUT(a), INPUT(b), gain, 0.25, OUTPUT(y), OUTPUT(rstd), OUTPUT(shared));
+    const double *sum = download(shared);
+    EXPECT(y, sum[flat] * rstd_around(sum, flat, 40, false) * shared->values[flat]);
+}

@@ -67,6 +67,7 @@ test_a_bad_row_is_named() {
     refused "flaots is no element type" "in self:flaots" new
     refused 'cannot read the parameter "vector v"' "vector v" new
     refused "out takes its types from no earlier tensor" "in self:floats, out out:=slef" new
+    refused "an element-wise operator has exactly one output" "in self:floats, out a, out b" map:new
 }
 
 run_tests

@@ -18,6 +18,12 @@ test_a_planted_upward_call_is_found() {
     expect 1 "core/stream/queue.c uses model_abort of core/graph/" python3 "$layers" "$BELAY_SOURCE" .
 }
 
+test_a_planted_upward_include_is_found() {
+    cp -rs "$BELAY_SOURCE"/{src,docs} .
+    echo '#include "core/stream/context.h"' >src/base/planted.h
+    expect 1 "base/planted.h includes core/stream/context.h" python3 "$layers" . "$objects"
+}
+
 test_a_folder_that_the_manual_lacks_is_found() {
     cp -rs "$BELAY_SOURCE"/{src,docs} .
     mkdir src/core/attic

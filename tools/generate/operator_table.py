@@ -35,6 +35,7 @@ PARAMETER = re.compile(
     r"(?P<list>\[\])?(?P<optional>\?)?(?::(?P<dtypes>=?[\w+-]+))?(?: if (?P<condition>\w+))?"
 )
 BODY = re.compile(r"(?P<map>map:)?(?P<name>\w+)(?:\((?P<arguments>.*)\))?")
+MAP_MAX_INPUTS = 8  # as in src/tensor/map.h
 PHASE_TWO = [
     "void *workspace",
     "uint64_t workspaceSize",
@@ -169,6 +170,10 @@ def parse_operator(family: str, cells: list[str], dtypes: Dtypes) -> Operator:
         operator.formula = match["name"]
         inputs = [p.field for p in operator.parameters if "IN" in p.roles or "OUT" not in p.roles]
         operator.arguments = operator.arguments or inputs
+        if sum("OUT" in p.roles for p in operator.parameters) != 1:
+            raise ValueError("an element-wise operator has exactly one output")
+        if len(operator.arguments) > MAP_MAX_INPUTS:
+            raise ValueError(f"a formula has at most {MAP_MAX_INPUTS} inputs")
     ending = ["uint64_t *workspaceSize", "aclOpExecutor **executor"]
     declare(f"aclnn{name}GetWorkspaceSize", [p.declaration for p in operator.parameters] + ending)
     declare(f"aclnn{name}", PHASE_TWO)

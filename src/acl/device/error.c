@@ -7,6 +7,7 @@
 #include "core/memory/region.h"
 #include "core/process/listeners.h"
 #include "core/process/thread.h"
+#include "core/stream/context.h"
 
 static aclError read_last_error(aclrtLastErrLevel level, bool clears)
 {
@@ -30,7 +31,8 @@ aclError aclrtGetLastError(aclrtLastErrLevel level)
 
 const char *aclGetRecentErrMsg(void)
 {
-    return error_take_text();
+    /* Hardware's runtime repeats its last answer to a thread that has no context. */
+    return error_take_text(!context_peek());
 }
 
 aclError aclrtSetExceptionInfoCallback(aclrtExceptionInfoCallback callback)

@@ -1,5 +1,6 @@
 #include "core/process/error.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 #include "base/log.h"
 #include "core/process/runtime.h"
-#include "core/stream/context.h"
+#include "core/process/thread.h"
 
 /* A program that never asks must not grow, so only the newest refusals are kept. */
 enum {
@@ -170,7 +171,7 @@ static char *take(struct refusals *refusals)
     return text;
 }
 
-static const char *take_text(void)
+static const char *take_text(bool repeats)
 {
     struct error_text *text = own_text();
     if (!text)
@@ -182,17 +183,16 @@ static const char *take_text(void)
         gathered = take(&shared);
         pthread_mutex_unlock(&shared_mutex);
     }
-    /* Hardware's runtime repeats its last answer to a thread that has no context. */
-    if (gathered || context_peek()) {
+    if (gathered || !repeats) {
         free(text->handed_out);
         text->handed_out = gathered;
     }
     return text->handed_out;
 }
 
-const char *error_take_text(void)
+const char *error_take_text(bool repeats)
 {
-    const char *text = text_was_lost ? NULL : take_text();
+    const char *text = text_was_lost ? NULL : take_text(repeats);
     if (!text_was_lost)
         return text;
     text_was_lost = false;

@@ -43,8 +43,11 @@ aclError unrecorded(aclError code);
 /* The calling thread's newest sentence, or "". */
 const char *error_latest(void);
 
-/* All gathered text in the vendor's layout, or NULL; empties the store. */
-const char *error_take_text(void);
+/*
+ * All gathered text in the vendor's layout; empties the store. If there is none, the answer is
+ * NULL, or with `repeats` the previous one.
+ */
+const char *error_take_text(bool repeats);
 
 struct error_text;
 void error_text_free(struct error_text *text);

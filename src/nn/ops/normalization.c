@@ -172,6 +172,8 @@ job_function *plan_rms_norm(struct plan *plan, struct rms_norm_arguments *a)
     statistics.rank = (int)clamp64(a->rstdOut->rank, x->rank - a->gamma->rank, x->rank);
     require_shape(plan, a->rstdOut, &statistics);
     plan_in_place(plan, a->yOut);
-    plan_in_place(plan, a->xOut);
+    /* The sum is written before gamma is read, and with one row they could be the same tensor. */
+    if (view_count(a->gamma) < view_count(x))
+        plan_in_place(plan, a->xOut);
     return run_rms_norm;
 }
