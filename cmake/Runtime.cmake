@@ -3,9 +3,15 @@
 
 set(BELAY_VENDOR_LIBRARIES
     acl_rt ascendcl nnopbase opapi acl_tdt_channel acl_tdt_queue msprofiler profapi ascend_dump
+    acl_op_compiler runtime
     # Link lines name these while nothing is called from them.
-    acl_rt_impl acl_op_compiler runtime register graph_base ascendalog unified_dlog mmpa
+    hccl ge_runner graph acl_rt_impl register graph_base ascendalog unified_dlog mmpa
     error_manager ge_common_base ascendc_runtime tiling_api platform)
+# torch_npu finds functions through libraries that, in CANN, depend on those that have them.
+set(opapi_needs nnopbase)
+set(acl_op_compiler_needs ascendcl)
+set(ascendcl_needs msprofiler)
+set(ge_runner_needs runtime profapi)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(GLOB operator_tables CONFIGURE_DEPENDS src/nn/ops/*.tsv)
@@ -75,7 +81,8 @@ endif()
 foreach(library ${BELAY_VENDOR_LIBRARIES})
     add_library(${library} SHARED ${generated}/${library}.S)
     set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
-    target_link_libraries(${library} PRIVATE belay)
+    target_link_libraries(${library} PRIVATE belay ${${library}_needs})
+    target_link_options(${library} PRIVATE LINKER:--no-as-needed)
     target_include_directories(${library} INTERFACE ${public_headers})
     belay_stage_target(${library} ${BELAY_LIB_DIR})
 endforeach()

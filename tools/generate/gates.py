@@ -36,6 +36,7 @@ VALUE_TYPES = {
     "uint64_t",
     "aclFloat16",
     "aclDataType",
+    "aclFormat",
     "aclrtBinary",
     "aclrtAllocatorDesc",
     "acltdtTensorType",

@@ -390,3 +390,10 @@ aclError aclprofSetConfig(aclprofConfigType configType, const char *config, size
     }
     return err;
 }
+
+int32_t MsprofRegisterCallback(uint32_t moduleId,
+                               int32_t (*handle)(uint32_t type, void *data, uint32_t length))
+{
+    (void)moduleId;
+    return handle ? ACL_SUCCESS : fail_null(handle);
+}

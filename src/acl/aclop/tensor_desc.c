@@ -1,0 +1,134 @@
+/* aclTensorDesc: an element type, a shape and a format, which never change. */
+#include <string.h>
+
+#include "acl/acl_base.h"
+#include "acl/handle.h"
+#include "tensor/dtype.h"
+
+enum {
+    MAX_DIMS = 1024
+};
+
+struct tensor_desc {
+    struct object object;
+    aclDataType dtype;
+    aclFormat format;
+    size_t rank;
+    int64_t dims[];
+};
+
+static const struct object_type desc_type = {.name = "tensor description"};
+
+static aclError check_dims(int count, const int64_t *dims)
+{
+    if (count < 0 || count > MAX_DIMS)
+        return fail(ACL_ERROR_INVALID_PARAM, "numDims is %d, but must be 0 to %d", count, MAX_DIMS);
+    return count && !dims ? fail_null(dims) : ACL_SUCCESS;
+}
+
+aclTensorDesc *aclCreateTensorDesc(aclDataType dataType, int numDims, const int64_t *dims,
+                                   aclFormat format)
+{
+    if (check_dims(numDims, dims))
+        return NULL;
+    const size_t bytes = (size_t)numDims * sizeof(*dims);
+    struct tensor_desc *desc = object_create(&desc_type, sizeof(*desc) + bytes);
+    if (desc) {
+        desc->dtype = dataType;
+        desc->format = format;
+        desc->rank = (size_t)numDims;
+        if (bytes)
+            memcpy(desc->dims, dims, bytes);
+    }
+    return handle_or_null(desc);
+}
+
+void aclDestroyTensorDesc(const aclTensorDesc *desc)
+{
+    if (desc)
+        handle_destroy(&desc_type, desc);
+}
+
+aclDataType aclGetTensorDescType(const aclTensorDesc *desc)
+{
+    const struct tensor_desc *found = handle_find(&desc_type, desc);
+    return found ? found->dtype : ACL_DT_UNDEFINED;
+}
+
+aclFormat aclGetTensorDescFormat(const aclTensorDesc *desc)
+{
+    const struct tensor_desc *found = handle_find(&desc_type, desc);
+    return found ? found->format : ACL_FORMAT_UNDEFINED;
+}
+
+size_t aclGetTensorDescNumDims(const aclTensorDesc *desc)
+{
+    const struct tensor_desc *found = handle_find(&desc_type, desc);
+    return found ? found->rank : 0;
+}
+
+aclError aclGetTensorDescDimV2(const aclTensorDesc *desc, size_t index, int64_t *dimSize)
+{
+    const struct tensor_desc *found;
+    aclError err = dimSize ? object_lookup(&desc_type, desc, &found) : fail_null(dimSize);
+    if (err)
+        return err;
+    if (index >= found->rank)
+        return fail(ACL_ERROR_INVALID_PARAM, "index is %zu, but the rank is %zu", index,
+                    found->rank);
+    *dimSize = found->dims[index];
+    return ACL_SUCCESS;
+}
+
+/* `unit` times every size, or 0 if one is not known or the product overflows. */
+static size_t times_elements(const struct tensor_desc *desc, size_t unit)
+{
+    for (size_t i = 0; i < desc->rank; i++) {
+        if (desc->dims[i] < 0 || __builtin_mul_overflow(unit, desc->dims[i], &unit))
+            return 0;
+    }
+    return unit;
+}
+
+size_t aclGetTensorDescElementCount(const aclTensorDesc *desc)
+{
+    const struct tensor_desc *found = handle_find(&desc_type, desc);
+    return found ? times_elements(found, 1) : 0;
+}
+
+size_t aclGetTensorDescSize(const aclTensorDesc *desc)
+{
+    const struct tensor_desc *found = handle_find(&desc_type, desc);
+    return found ? times_elements(found, dtype_size(found->dtype)) : 0;
+}
+
+/* Nothing could read what the rest would store. */
+
+static aclError check_desc(const aclTensorDesc *desc)
+{
+    const struct tensor_desc *found;
+    return object_lookup(&desc_type, desc, &found);
+}
+
+void aclSetTensorDescName(aclTensorDesc *desc, const char *name)
+{
+    (void)(name ? check_desc(desc) : fail_null(name));
+}
+
+aclError aclSetTensorFormat(aclTensorDesc *desc, aclFormat format)
+{
+    (void)format;
+    return check_desc(desc);
+}
+
+aclError aclSetTensorShape(aclTensorDesc *desc, int numDims, const int64_t *dims)
+{
+    aclError err = check_desc(desc);
+    return err ? err : check_dims(numDims, dims);
+}
+
+aclError aclSetTensorPlaceMent(aclTensorDesc *desc, aclMemType memType)
+{
+    (void)memType;
+    return check_desc(desc);
+}
