@@ -17,6 +17,7 @@
 
 enum phase {
     UNSTARTED,
+    CONFIGURED, /* the options have been read, for a query */
     RUNNING,
     REFUSED, /* an option is bad */
     FORKED,  /* the workers stayed behind in the parent */
@@ -54,7 +55,8 @@ static bool check_fail_rules(void)
 
 static void note_fork_in_child(void)
 {
-    phase = FORKED;
+    phase = phase == RUNNING ? FORKED : UNSTARTED;
+    start_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     is_routine = false;
 }
 
@@ -67,10 +69,16 @@ static void start_core(void)
     extension_add(&memory_extension);
 }
 
+static bool configure(void)
+{
+    static bool hears_of_forks;
+    if (!hears_of_forks)
+        hears_of_forks = !pthread_atfork(NULL, NULL, note_fork_in_child);
+    return runtime_start(refusal, sizeof(refusal)) && check_fail_rules();
+}
+
 static bool start(void)
 {
-    if (!runtime_start(refusal, sizeof(refusal)) || !check_fail_rules())
-        return false;
     start_core();
     const struct options *options = &runtime.options;
     if (options->schedule == SCHEDULE_RANDOM && !options->seed_given)
@@ -81,13 +89,12 @@ static bool start(void)
     if (!trace_start(refusal, sizeof(refusal)))
         return false;
     user_tsan_start();
-    pthread_atfork(NULL, NULL, note_fork_in_child);
     return true;
 }
 
-static COLD aclError start_or_refuse(void)
+static COLD aclError start_or_refuse(bool is_query)
 {
-    if (phase == FORKED) {
+    if (phase == FORKED && !is_query) {
         char text[256];
         snprintf(text, sizeof(text),
                  "this process was forked after %s had started the runtime, which cannot be used "
@@ -98,13 +105,16 @@ static COLD aclError start_or_refuse(void)
     }
 
     pthread_mutex_lock(&start_mutex);
-    if (phase == UNSTARTED) {
+    const bool was_refused = phase == REFUSED;
+    if (phase == UNSTARTED)
+        phase = configure() ? CONFIGURED : REFUSED;
+    if (phase == CONFIGURED && !is_query) {
         first_call = call_name();
         phase = start() ? RUNNING : REFUSED;
-        if (phase == REFUSED)
-            fprintf(stderr, "belay: %s\n", refusal);
         is_routine = phase == RUNNING && !runtime.options.fail_rule_count;
     }
+    if (phase == REFUSED && !was_refused)
+        fprintf(stderr, "belay: %s\n", refusal);
     pthread_mutex_unlock(&start_mutex);
     return phase == REFUSED ? fail(ACL_ERROR_INVALID_PARAM, "%s", refusal) : ACL_SUCCESS;
 }
@@ -148,11 +158,12 @@ static NOINLINE aclError begin_elaborately(struct call *call)
     user_tsan_look_away();
     if (call->info->flags & CALL_PURE)
         return ACL_SUCCESS;
-    aclError err = phase == RUNNING ? ACL_SUCCESS : start_or_refuse();
+    aclError err = phase == RUNNING ? ACL_SUCCESS : start_or_refuse(call->info->flags & CALL_QUERY);
     if (err)
         return err;
-    call->observed = observed();
-    observe(call_began, call);
+    call->observed = phase == RUNNING && observed();
+    if (call->observed)
+        observe(call_began, call);
     return runtime.options.fail_rule_count ? inject_failure(call) : ACL_SUCCESS;
 }
 

@@ -367,14 +367,29 @@ TEST(device_abort_drops_work_and_clears_failures)
     assert_int_equal(read_word(words), 2);
 }
 
+/* Importing torch_npu makes such queries. */
+TEST(a_child_forked_after_queries_can_open_a_device)
+{
+    aclCANNPackageVersion version;
+    assert_ok(aclsysGetCANNVersion(ACL_PKG_NAME_CANN, &version));
+    assert_ok(aclrtGetDeviceCount(&out.u32));
+    assert_non_null(aclrtGetSocName());
+    pid_t child = fork();
+    if (child == 0) {
+        setenv("ASCEND_RT_VISIBLE_DEVICES", "1", 1);
+        _exit(aclrtSetDevice(0) || aclrtGetDeviceCount(&out.u32) || out.u32 != 1);
+    }
+    int status;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
 TEST(forked_child_gets_an_error)
 {
-    assert_ok(aclrtGetDeviceCount(&out.u32));
+    assert_ok(aclInit(NULL));
     pid_t child = fork();
     if (child == 0)
-        _exit(aclrtSetDevice(0) == 507000 && strstr(aclGetRecentErrMsg(), "aclrtGetDeviceCount")
-                  ? 0
-                  : 1);
+        _exit(aclrtSetDevice(0) == 507000 && strstr(aclGetRecentErrMsg(), "aclInit") ? 0 : 1);
     int status;
     waitpid(child, &status, 0);
     assert_int_equal(status, 0);

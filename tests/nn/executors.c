@@ -10,14 +10,6 @@
 #include "aclnnop/aclnn_reduce_sum.h"
 #include "nn/tensors.h"
 
-/* As C++ would: delete[] if the process has it, which it has under a sanitizer. */
-static void delete_array(int64_t *values)
-{
-    void (*release)(void *);
-    *(void **)&release = dlsym(RTLD_DEFAULT, "_ZdaPv");
-    (release ? release : free)(values);
-}
-
 static void expect_array(aclnnStatus (*get)(const aclTensor *, int64_t **, uint64_t *),
                          const aclTensor *handle, struct shape expected)
 {

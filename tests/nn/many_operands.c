@@ -82,7 +82,7 @@ static void check_nonzero(const struct tensor *self)
     assert_int_equal(count, 2);
     assert_int_equal(dims[0], found);
     assert_int_equal(dims[1], rank);
-    free(dims);
+    delete_array(dims);
 }
 
 OPERATOR_TEST(aclnnNonzero)

@@ -1,5 +1,6 @@
 #include "nn/tensors.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -347,4 +348,11 @@ aclTensorList *tensor_list(struct tensor *const *members, size_t count)
     for (size_t i = 0; i < count; i++)
         handles[i] = INPUT(members[i]);
     return commits(MISSING) ? NULL : aclCreateTensorList(handles, count);
+}
+
+void delete_array(int64_t *values)
+{
+    void (*release)(void *);
+    *(void **)&release = dlsym(RTLD_DEFAULT, "_ZdaPv");
+    (release ? release : free)(values);
 }

@@ -70,6 +70,9 @@ struct tensor *tensor_of(aclDataType dtype, struct shape shape, const double *va
 aclTensor *describe(const struct tensor *tensor, aclDataType dtype, aclFormat format,
                     struct shape shape, const int64_t *strides, int64_t offset);
 
+/* Releases what aclGetViewShape and its like return, as C++ would with delete[]. */
+void delete_array(int64_t *values);
+
 /* Stores `values` again. */
 void upload(const struct tensor *tensor);
 /* The device's elements, in row-major order. It fails the test if a gap has changed. */

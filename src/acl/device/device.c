@@ -5,6 +5,7 @@
 #include "core/process/listeners.h"
 #include "core/process/runtime.h"
 #include "core/stream/wait.h"
+#include "driver/ascend_hal.h"
 
 /* The longest timeout that aclrtDeviceTaskAbort takes. */
 #define LONGEST_ABORT_MS 2160000U
@@ -46,12 +47,21 @@ aclError aclrtGetDeviceCount(uint32_t *count)
 {
     if (!count)
         return fail_null(count);
-    if (device_count == 0)
+    const int visible = devices_visible();
+    if (visible == 0)
         return fail(ACL_ERROR_RT_NO_DEVICE,
                     "ASCEND_RT_VISIBLE_DEVICES leaves no device visible; it takes ascending ids "
                     "below %u, separated by commas alone",
                     runtime.options.devices);
-    *count = (uint32_t)device_count;
+    *count = (uint32_t)visible;
+    return ACL_SUCCESS;
+}
+
+int32_t drvGetDevNum(uint32_t *count)
+{
+    if (!count)
+        return fail_null(count);
+    *count = runtime.options.devices;
     return ACL_SUCCESS;
 }
 

@@ -10,6 +10,7 @@
 enum call_flag {
     CALL_RETURNS_STATUS = 1 << 0, /* set from the prototype */
     CALL_PURE = 1 << 1,           /* neither starts nor needs the runtime; works after a fork */
+    CALL_QUERY = 1 << 2, /* needs only the options, so the program may still fork afterwards */
 };
 
 struct call_info {

@@ -13,6 +13,7 @@
 
 struct device devices[OPTIONS_MAX_DEVICES];
 int device_count;
+static atomic_bool is_started;
 
 /* Hardware's runtime stops reading at the first thing it does not like, and says nothing. */
 static int parse_visible_devices(const char *value, int present, int logic_ids[])
@@ -34,14 +35,28 @@ static int parse_visible_devices(const char *value, int present, int logic_ids[]
     return count;
 }
 
+static int find_visible(int *logic_ids)
+{
+    const int present = (int)runtime.options.devices;
+    const char *visible = getenv("ASCEND_RT_VISIBLE_DEVICES");
+    for (int id = 0; id < present; id++)
+        logic_ids[id] = id;
+    return visible ? parse_visible_devices(visible, present, logic_ids) : present;
+}
+
+int devices_visible(void)
+{
+    return is_started ? device_count : find_visible((int[OPTIONS_MAX_DEVICES]){0});
+}
+
 void devices_init(void)
 {
-    int logic_ids[OPTIONS_MAX_DEVICES], present = (int)runtime.options.devices;
-    const char *visible = getenv("ASCEND_RT_VISIBLE_DEVICES");
-    device_count = visible ? parse_visible_devices(visible, present, logic_ids) : present;
+    int logic_ids[OPTIONS_MAX_DEVICES] = {0};
+    device_count = find_visible(logic_ids);
+    is_started = true;
     for (int id = 0; id < device_count; id++) {
         devices[id].id = id;
-        devices[id].logic_id = visible ? logic_ids[id] : id;
+        devices[id].logic_id = logic_ids[id];
         devices[id].mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
         list_init(&devices[id].contexts);
     }

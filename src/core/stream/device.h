@@ -38,6 +38,8 @@ extern struct device devices[];
 extern int device_count;
 
 void devices_init(void);
+/* `device_count`, or before devices_init what that would find now. */
+int devices_visible(void);
 
 /* Fails with 107001 unless `id` is a visible device. */
 aclError device_lookup(int64_t id, struct device **out);
