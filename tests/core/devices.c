@@ -371,6 +371,7 @@ TEST(device_abort_drops_work_and_clears_failures)
 TEST(a_child_forked_after_queries_can_open_a_device)
 {
     aclCANNPackageVersion version;
+    setenv("ASCEND_HOME_PATH", BELAY_PREFIX "/cann", 1);
     assert_ok(aclsysGetCANNVersion(ACL_PKG_NAME_CANN, &version));
     assert_ok(aclrtGetDeviceCount(&out.u32));
     assert_non_null(aclrtGetSocName());
