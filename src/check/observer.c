@@ -27,7 +27,6 @@
 static const struct stack *starter;
 static const char *starting_call;
 static bool is_started, is_forked;
-static atomic_bool has_unseen_accesses;
 
 /* Runs the statement that follows under the lock, unless the checker has had to stand down. */
 #define while_checking() for (bool in_ = enter(); in_; check_unlock(), in_ = false)
@@ -186,7 +185,8 @@ static void accessed(const struct access *access)
     if (!region_find(access->address))
         return;
     if (access->flags & ACCESS_UNSEEN)
-        store_relaxed(&has_unseen_accesses, true);
+        report_unchecked("kernels' raw loads and stores were not checked; build them with "
+                         "BELAY_CHECK_KERNELS=1");
     while_checking () {
         struct origin *origin = origin_current();
         allocation_access(origin, access);
@@ -317,6 +317,7 @@ static const struct observer checker = {
     .word_changed = word_changed,
     .word_passed = word_passed,
     .found = found,
+    .unchecked = report_note_unchecked,
 };
 
 /* The start and the end. */
@@ -347,16 +348,6 @@ bool check_start(char *why, size_t why_size)
     return true;
 }
 
-static const char *closing_note(void)
-{
-    if (own_heap_is_exhausted())
-        return "the host ran out of memory, and checking stopped there";
-    if (has_unseen_accesses)
-        return "kernels' raw loads and stores were not checked; build them with "
-               "BELAY_CHECK_KERNELS=1";
-    return NULL;
-}
-
 static void note_if_runnable(struct stream *stream, void *any)
 {
     *(bool *)any |= stream_is_runnable(stream);
@@ -383,7 +374,9 @@ static void conclude(int status, void *unused)
             live_counts_report_leaks();
         }
     }
-    if (report_close(closing_note())) {
+    if (own_heap_is_exhausted())
+        report_unchecked("the host ran out of memory, and checking stopped there");
+    if (report_close()) {
         fflush(NULL);
         _exit(REPORT_EXIT_STATUS);
     }

@@ -169,6 +169,8 @@ TEST(raw_stores_are_checked_when_the_kernel_is_built_for_it)
 
 TEST(raw_stores_that_were_not_checked_are_mentioned)
 {
-    assert_contains(run_checked(give_kernel_unwritten_input, false).output,
-                    "were not checked; build them with BELAY_CHECK_KERNELS=1");
+    struct run run = run_checked(give_kernel_unwritten_input, false);
+    assert_contains(run.output, "were not checked; build them with BELAY_CHECK_KERNELS=1");
+    assert_contains(run.output, "belay: no findings; not everything was checked");
+    assert_contains(read_text_file("report.jsonl"), "\"kind\":\"unchecked\",\"severity\":\"note\"");
 }

@@ -115,7 +115,10 @@ static json_t *read_report(const char *path)
         assert_non_null(end);
         json_t *finding = json_loadb(line, (size_t)(end - line), 0, NULL);
         assert_true(json_is_object(finding));
-        json_array_append_new(findings, finding);
+        if (strcmp(json_string_value(json_object_get(finding, "severity")), "note") == 0)
+            json_decref(finding);
+        else
+            json_array_append_new(findings, finding);
     }
     return findings;
 }

@@ -8,6 +8,7 @@
 enum {
     REPORT_VERSION = 1, /* rises only when a field changes its meaning; new fields may appear */
     TRACE_MAX_FRAMES = 32,
+    MAX_UNCHECKED = 32, /* more than there are sentences in the source */
 };
 
 /* A finding with its stacks looked up. */
@@ -23,8 +24,11 @@ struct account {
 
 struct totals {
     uint64_t errors, warnings, repeats, echoes, suppressed;
+    size_t unchecked_count;
+    const char *unchecked[MAX_UNCHECKED];
 };
 
 char *render_text(const struct account *account, bool coloured);
 char *render_json(const struct account *account);
-char *render_totals(const struct totals *totals, const char *note, bool coloured);
+char *render_json_unchecked(const char *sentence);
+char *render_totals(const struct totals *totals, bool coloured);

@@ -49,22 +49,33 @@ static json_t *stack_of(const struct site *site, const struct trace *trace)
                      "frames", frames);
 }
 
-char *render_json(const struct account *account)
+/* Takes `stacks` over. */
+static char *line_of(const char *kind, const char *severity, const char *message, const char *fix,
+                     json_t *stacks)
 {
-    const struct finding *finding = account->finding;
-    json_t *stacks = json_array();
-    for (size_t i = 0; i < finding->site_count; i++)
-        json_array_append_new(stacks, stack_of(&finding->sites[i], &account->traces[i]));
-
-    json_t *record = json_pack("{s:i, s:s, s:s, s:o, s:o, s:o, s:i, s:o}", "version",
-                               REPORT_VERSION, "kind", kind_name(finding->mistake->kind),
-                               "severity", account->is_error ? "error" : "warning", "message",
-                               text_of(finding->message), "fix", text_of(finding->fix), "program",
-                               text_of(program_invocation_name), "pid", getpid(), "stacks", stacks);
+    json_t *record =
+        json_pack("{s:i, s:s, s:s, s:o, s:o, s:o, s:i, s:o}", "version", REPORT_VERSION, "kind",
+                  kind, "severity", severity, "message", text_of(message), "fix", text_of(fix),
+                  "program", text_of(program_invocation_name), "pid", getpid(), "stacks", stacks);
     size_t size = record ? json_dumpb(record, NULL, 0, JSON_COMPACT) : 0;
     char *line = size ? own_heap_zeroed(size + 2) : NULL;
     if (line)
         line[json_dumpb(record, line, size, JSON_COMPACT)] = '\n';
     json_decref(record);
     return line;
+}
+
+char *render_json(const struct account *account)
+{
+    const struct finding *finding = account->finding;
+    json_t *stacks = json_array();
+    for (size_t i = 0; i < finding->site_count; i++)
+        json_array_append_new(stacks, stack_of(&finding->sites[i], &account->traces[i]));
+    return line_of(kind_name(finding->mistake->kind), account->is_error ? "error" : "warning",
+                   finding->message, finding->fix, stacks);
+}
+
+char *render_json_unchecked(const char *sentence)
+{
+    return line_of("unchecked", "note", sentence, NULL, json_array());
 }

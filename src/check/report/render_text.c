@@ -158,13 +158,13 @@ static void put_count(struct page *page, const char **separator, uint64_t count,
     *separator = ", ";
 }
 
-char *render_totals(const struct totals *totals, const char *note, bool coloured)
+char *render_totals(const struct totals *totals, bool coloured)
 {
     struct page page;
     if (!page_open(&page, coloured))
         return NULL;
-    if (note)
-        fprintf(page.out, "belay: note: %s\n", note);
+    for (size_t i = 0; i < totals->unchecked_count; i++)
+        fprintf(page.out, "belay: note: %s\n", totals->unchecked[i]);
 
     set_style(&page, totals->errors ? red : totals->warnings ? yellow : green);
     fputs(totals->errors || totals->warnings ? "belay: " : "belay: no findings", page.out);
@@ -176,6 +176,9 @@ char *render_totals(const struct totals *totals, const char *note, bool coloured
     put_count(&page, &separator, totals->repeats, "repeat folded", "repeats folded");
     put_count(&page, &separator, totals->echoes, "echo", "echoes");
     put_count(&page, &separator, totals->suppressed, "suppressed", "suppressed");
+    if (totals->unchecked_count)
+        fprintf(page.out, "; not everything was checked (see the note%s above)",
+                totals->unchecked_count == 1 ? "" : "s");
     end_line(&page);
     return page_close(&page);
 }

@@ -24,6 +24,7 @@ static struct counts {
     unsigned errors, warnings, echoes, suppressed;
     bool report_is_incomplete;
 } counts;
+static const char *_Atomic unchecked[MAX_UNCHECKED];
 
 /* One write, so that the lines of several processes do not mix. */
 static bool write_text(int descriptor, const char *text)
@@ -69,6 +70,13 @@ static void record(const char *path, const char *line)
         return;
     counts.report_is_incomplete = true;
     dprintf(STDERR_FILENO, "belay: cannot write findings to \"%s\": %s\n", path, strerror(errno));
+}
+
+static void record_and_free(char *line)
+{
+    if (line)
+        record(report_path, line);
+    free(line);
 }
 
 /* For `belay check`, which counts the lines. */
@@ -159,10 +167,7 @@ static void write_account(const struct account *account)
     if (account->cause_number)
         return;
 
-    char *line = report_path ? render_json(account) : NULL;
-    if (line)
-        record(report_path, line);
-    free(line);
+    record_and_free(report_path ? render_json(account) : NULL);
     if (account->is_error)
         record_error(kind_name(account->finding->mistake->kind));
 }
@@ -225,18 +230,37 @@ void report_publish(const struct finding *finding)
     errno = saved_errno;
 }
 
-bool report_close(const char *note)
+void report_note_unchecked(const char *sentence)
+{
+    for (size_t i = 0; i < countof(unchecked); i++) {
+        const char *known = load_relaxed(&unchecked[i]);
+        if (!known && atomic_compare_exchange_strong(&unchecked[i], &known, sentence))
+            return;
+        if (known == sentence || strcmp(known, sentence) == 0)
+            return;
+    }
+}
+
+bool report_close(void)
 {
     finding_await_publication();
     pthread_mutex_lock(&mutex);
-    struct totals totals = {counts.errors, counts.warnings, finding_repeat_count(), counts.echoes,
-                            counts.suppressed};
+    struct totals totals = {
+        .errors = counts.errors,
+        .warnings = counts.warnings,
+        .repeats = finding_repeat_count(),
+        .echoes = counts.echoes,
+        .suppressed = counts.suppressed,
+    };
+    for (size_t i = 0; i < countof(unchecked) && unchecked[i]; i++) {
+        totals.unchecked[totals.unchecked_count++] = unchecked[i];
+        record_and_free(report_path ? render_json_unchecked(unchecked[i]) : NULL);
+    }
     pthread_mutex_unlock(&mutex);
 
     /* Most forked children never come near the runtime. */
-    char *text = forked && !totals.errors && !totals.warnings
-                     ? NULL
-                     : render_totals(&totals, note, coloured);
+    char *text =
+        forked && !totals.errors && !totals.warnings ? NULL : render_totals(&totals, coloured);
     if (text)
         write_text(STDERR_FILENO, text);
     free(text);
@@ -247,5 +271,7 @@ void report_restart(void)
 {
     mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     counts = (struct counts){0};
+    for (size_t i = 0; i < countof(unchecked); i++)
+        unchecked[i] = NULL;
     forked = true;
 }

@@ -13,8 +13,11 @@ bool report_start(char *why, size_t why_size);
 /* Without the checker's lock. Returns when the finding is written. */
 void report_publish(const struct finding *finding);
 
-/* Prints the closing count, after `note` unless that is NULL. Returns whether there were errors. */
-bool report_close(const char *note);
+/* Keeps the sentence for the close. Takes no lock. */
+void report_note_unchecked(const char *sentence);
+
+/* Prints what went unchecked, and the totals. Returns whether there were errors. */
+bool report_close(void);
 
 /* In a forked child: only its own findings count. */
 void report_restart(void);

@@ -116,6 +116,7 @@ struct observer {
     void (*word_passed)(const void *address, const struct signal_test *test);
 
     void (*found)(enum finding_kind kind, const void *pc, const char *message);
+    void (*unchecked)(const char *sentence);
 };
 
 enum {
@@ -148,3 +149,10 @@ static inline void observe_access(const void *address, size_t size, unsigned fla
 /* The same, at an address in a kernel's code. */
 PRINTF_LIKE(3, 4)
 void report_finding_at(enum finding_kind kind, const void *pc, const char *format, ...);
+
+/*
+ * Something went unchecked in this run. The sentence says what and why, and is a constant, such as
+ * "races on managed memory were not checked: ...". The checker gives each once, with its totals.
+ * It takes no lock, so it may be called anywhere, in a signal handler or in the checker too.
+ */
+#define report_unchecked(sentence) observe(unchecked, (sentence))
