@@ -20,6 +20,7 @@ static map_kernel *wide_kernel_for(const struct formula *formula, aclDataType wo
 map_kernel *map_kernel_for(const struct formula *formula, aclDataType working)
 {
     switch (working) {
+    case ACL_BOOL: return formula->boolean;
     case ACL_INT32: return formula->i32;
     case ACL_INT64: return formula->i64;
     case ACL_DOUBLE: return formula->f64;

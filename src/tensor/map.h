@@ -28,14 +28,15 @@ typedef void map_kernel(void *out, const struct map_input *in, int64_t count, bo
 struct formula {
     int input_count;
     /* By the type that they compute in. Without `i64`, integers are computed as float32. */
-    map_kernel *f32, *f64, *i32, *i64, *c128;
+    map_kernel *f32, *f64, *i32, *i64, *c128, *boolean;
     struct {
         map_kernel *f32, *f16, *bf16;
     } wide; /* see map_wide.h */
 
     bool is_costly;      /* slower than a look-up in a table, even in its wide forms */
     bool compares;       /* scalars are first rounded to the tensors' type */
-    unsigned conditions; /* a bit for each input that only selects, and so has no say in the type */
+    bool is_logical;     /* the inputs count only as true or false */
+    unsigned conditions; /* a bit for each input that has no say in the type, such as a mask */
 };
 
 struct map {

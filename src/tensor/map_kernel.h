@@ -43,6 +43,7 @@
 #define ABS(value) _Generic((element){0}, WIDE_CASE(abs) float: fabsf, double: fabs)(value)
 #define SQRT(value) _Generic((element){0}, WIDE_CASE(sqrt) float: sqrtf, double: sqrt)(value)
 /* clang-format on */
+#define IS_NAN(value) ((value) != (value))
 #define AT_LEAST(value, least) WHEN((value) < (least), least, value)
 #define AT_MOST(value, most) WHEN((value) > (most), most, value)
 
@@ -66,6 +67,9 @@ DEFINE_WHEN(when_c128, double _Complex)
 #define F64_KERNEL(name, inputs, expression) KERNEL(name##_f64, double, inputs, expression)
 #define C128_KERNEL(name, inputs, expression)                                                      \
     KERNEL(name##_c128, double _Complex, inputs, expression)
+
+/* An input may be any byte, and the result must be 0 or 1. */
+#define BOOLEAN_KERNEL(name, inputs, expression) KERNEL(name##_boolean, uint8_t, inputs, expression)
 
 #define INTEGER_KERNELS(name, inputs, expression)                                                  \
     KERNEL(name##_i32, int32_t, inputs, expression)                                                \

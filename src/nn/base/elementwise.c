@@ -36,6 +36,8 @@ static bool exceeds_int32(struct scalar scalar)
 static aclDataType promote(struct plan *plan, const struct map_call *call, int64_t member)
 {
     const struct formula *formula = call->formula;
+    if (formula->is_logical)
+        return ACL_BOOL;
     aclDataType promoted = ACL_DT_UNDEFINED;
     for (int i = 0; i < formula->input_count; i++) {
         const struct view *tensor = tensor_at(&call->in[i], member);
@@ -47,7 +49,7 @@ static aclDataType promote(struct plan *plan, const struct map_call *call, int64
     }
     bool needs_int64 = false;
     for (int i = 0; i < formula->input_count; i++) {
-        if (call->in[i].tensors)
+        if (call->in[i].tensors || formula->conditions >> i & 1)
             continue;
         const struct scalar scalar = scalar_at(&call->in[i], member);
         promoted = dtype_promote_scalar(promoted, scalar.dtype);

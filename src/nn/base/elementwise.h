@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <math.h> /* for the constants that rows name */
+
 #include "nn/base/plan.h"
 #include "tensor/map.h"
 

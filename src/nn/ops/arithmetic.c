@@ -1,4 +1,4 @@
-/* Element-wise arithmetic and comparison. */
+/* Element-wise arithmetic. */
 #include "operators/arithmetic.h"
 
 #include <complex.h>
@@ -15,6 +15,8 @@ FORMULA(product, RING, (x, y), (x * y))
 FORMULA(quotient, FIELD, (x, y), x / y)
 FORMULA(negation, RING, (x), -x)
 FORMULA(sum_with_product, RING, (x, y, z, factor), x + factor * y * z)
+FORMULA(sum_with_quotient, FIELD, (x, y, z, factor), x + factor * y / z)
+FORMULA(identity, REAL, (x), x)
 FORMULA(sign, REAL, (x), WHEN(x > 0, 1, WHEN(x < 0, -1, 0)))
 
 /* It starts from the nearer end, so that a weight of 1 gives exactly `to`. */
@@ -25,6 +27,10 @@ FLOAT_KERNELS(magnitude, (x), ABS(x))
 F64_KERNEL(magnitude, (x), ABS(x))
 WRAPPING_KERNELS(magnitude, (x), x >> (8 * sizeof(x) - 1) ? -x : x)
 FORMULA_OF(magnitude, (x), REAL_FORMS(magnitude))
+
+FLOAT_KERNELS(rectified_sum, (x, y, alpha), AT_LEAST(x + alpha * y, 0))
+KERNEL(rectified_sum_i64, uint64_t, (x, y, alpha), (x + alpha * y) >> 63 ? 0 : x + alpha * y)
+FORMULA_OF(rectified_sum, (x, y, alpha), FLOAT_FORMS(rectified_sum), .i64 = rectified_sum_i64)
 
 /* Powers. */
 
@@ -59,33 +65,40 @@ WIDE_F32_KERNEL(SIMD_WIDE, scalar_power, POWER_STEPS, (x, y), x_first)
 FORMULA_OF(scalar_power, (x, y), .f32 = power_f32, WIDE_FORM(scalar_power, f32), .f64 = power_f64,
            .c128 = power_c128, .i64 = power_i64)
 
-/* Comparisons and bounds. A NaN passes through every bound. */
+FORMULA(square, FIELD, (x), (x * x))
+FORMULA(cube, FIELD, (x), (x * x * x))
+FORMULA(inverse_square, FIELD, (x), 1 / (x * x))
 
-FORMULA(equal, REAL, (x, y), WHEN(x == y, 1, 0), .compares = true)
-FORMULA(greater, REAL, (x, y), WHEN(x > y, 1, 0), .compares = true)
-FORMULA(where, ANY, (condition, yes, no), WHEN(condition != 0, yes, no), .conditions = 1)
-FORMULA(at_least, REAL, (x, least), AT_LEAST(x, least), .compares = true)
-FORMULA(at_most, REAL, (x, most), AT_MOST(x, most), .compares = true)
-FORMULA(between, REAL, (x, least, most), AT_MOST(AT_LEAST(x, least), most), .compares = true)
-FORMULA(identity, REAL, (x), x)
-
-static void describe_clamp(const void *arguments, struct map_call *call)
+/* What serves for a common exponent, much faster than a power. NULL for any other. */
+static const struct formula *shortcut_for(struct scalar exponent)
 {
-    const struct clamp_arguments *a = arguments;
-    const struct map_operand out = MAP_OPERAND(a->out), x = MAP_OPERAND(a->self);
-    const struct map_operand least = MAP_OPERAND(a->clipValueMin),
-                             most = MAP_OPERAND(a->clipValueMax);
-    if (scalar_present(&least.value) && scalar_present(&most.value))
-        MAP_CALL(call, &formula_between, out, x, least, most);
-    else if (scalar_present(&least.value))
-        MAP_CALL(call, &formula_at_least, out, x, least);
-    else if (scalar_present(&most.value))
-        MAP_CALL(call, &formula_at_most, out, x, most);
-    else
-        MAP_CALL(call, &formula_identity, out, x);
+    if (dtype_in(exponent.dtype, COMPLEXES))
+        return NULL;
+    const double value = scalar_double(exponent);
+    return value == 2      ? &formula_square
+           : value == 3    ? &formula_cube
+           : value == -2   ? &formula_inverse_square
+           : value == 0.5  ? &formula_sqrt
+           : value == -0.5 ? &formula_rsqrt
+                           : NULL;
 }
 
-job_function *plan_clamp(struct plan *plan, struct clamp_arguments *a)
+static void describe_fixed_power(const void *arguments, struct map_call *call)
 {
-    return plan_map(plan, describe_clamp, a);
+    const struct fixed_power_arguments *a = arguments;
+    const struct formula *shortcut = shortcut_for(a->exponent);
+    if (shortcut && dtype_in(a->self->dtype, ALL_FLOATS | COMPLEXES))
+        MAP_CALL(call, shortcut, MAP_OPERAND(a->out), MAP_OPERAND(a->self));
+    else
+        MAP_CALL(call, &formula_power, MAP_OPERAND(a->out), MAP_OPERAND(a->self),
+                 MAP_OPERAND(a->exponent));
+}
+
+job_function *plan_fixed_power(struct plan *plan, struct fixed_power_arguments *a)
+{
+    REQUIRE(plan,
+            !dtype_in(a->self->dtype, INTEGERS) || !dtype_in(a->exponent.dtype, INTEGERS) ||
+                scalar_double(a->exponent) >= 0,
+            "exponent is negative, but an integer has no negative integer powers");
+    return plan_map(plan, describe_fixed_power, a);
 }

@@ -3,4 +3,5 @@
 
 #include "tensor/map.h"
 
-extern const struct formula formula_identity, formula_plus, formula_product;
+extern const struct formula formula_identity, formula_plus, formula_product, formula_rsqrt,
+    formula_sqrt;

@@ -1,0 +1,84 @@
+/* Comparing elements, and choosing between them. */
+#include "operators/comparison.h"
+
+#include "nn/base/elementwise.h"
+#include "nn/ops/formulas.h"
+#include "tensor/map_kernel.h"
+
+FORMULA(equal, ANY, (x, y), WHEN(x == y, 1, 0), .compares = true)
+FORMULA(unequal, ANY, (x, y), WHEN(x != y, 1, 0), .compares = true)
+FORMULA(greater, REAL, (x, y), WHEN(x > y, 1, 0), .compares = true)
+FORMULA(no_less, REAL, (x, y), WHEN(x >= y, 1, 0), .compares = true)
+
+#define IS_FINITE(value) (ABS(value) < INFINITY)
+
+FLOAT_KERNELS(finite, (x), WHEN(IS_FINITE(x), 1, 0))
+F64_KERNEL(finite, (x), IS_FINITE(x))
+FORMULA_OF(finite, (x), FLOAT_FORMS(finite), .f64 = finite_f64)
+
+#define IS_CLOSE                                                                                   \
+    WHEN((x == y) | (IS_FINITE(x - y) & (ABS(x - y) <= atol + ABS(rtol * y))) |                    \
+             (IS_NAN(x) & IS_NAN(y) & (equal_nan != 0)),                                           \
+         1, 0)
+
+FLOAT_KERNELS(close, (x, y, rtol, atol, equal_nan), IS_CLOSE)
+F64_KERNEL(close, (x, y, rtol, atol, equal_nan), IS_CLOSE)
+FORMULA_OF(close, (x, y, rtol, atol, equal_nan), FLOAT_FORMS(close), .f64 = close_f64)
+
+ANY_KERNELS(where, (condition, yes, no), WHEN(condition != 0, yes, no))
+BOOLEAN_KERNEL(where, (condition, yes, no), (condition ? yes : no) != 0)
+FORMULA_OF(where, (condition, yes, no), ANY_FORMS(where), .boolean = where_boolean, .conditions = 1)
+/* The value takes the type of the tensor that it fills. */
+FORMULA_OF(masked_fill, (mask, value, x), ANY_FORMS(where), .boolean = where_boolean,
+           .conditions = 1 | 2)
+
+/* Bounds. A NaN on either side gives NaN. */
+
+#define LARGER(x, y) WHEN(((x) >= (y)) | IS_NAN(x), x, y)
+#define SMALLER(x, y) WHEN(((x) <= (y)) | IS_NAN(x), x, y)
+
+FORMULA(maximum, REAL, (x, y), LARGER(x, y), .compares = true)
+FORMULA(minimum, REAL, (x, y), SMALLER(x, y), .compares = true)
+FORMULA(between, REAL, (x, least, most), SMALLER(LARGER(x, least), most), .compares = true)
+
+static bool is_given(const struct map_operand *bound)
+{
+    return bound->tensors ? view_present(bound->tensors) : scalar_present(&bound->value);
+}
+
+static void choose_bounds(struct map_call *call, struct map_operand out, struct map_operand x,
+                          struct map_operand least, struct map_operand most)
+{
+    if (is_given(&least) && is_given(&most))
+        MAP_CALL(call, &formula_between, out, x, least, most);
+    else if (is_given(&least))
+        MAP_CALL(call, &formula_maximum, out, x, least);
+    else if (is_given(&most))
+        MAP_CALL(call, &formula_minimum, out, x, most);
+    else
+        MAP_CALL(call, &formula_identity, out, x);
+}
+
+static void describe_clamp(const void *arguments, struct map_call *call)
+{
+    const struct clamp_arguments *a = arguments;
+    choose_bounds(call, MAP_OPERAND(a->out), MAP_OPERAND(a->self), MAP_OPERAND(a->clipValueMin),
+                  MAP_OPERAND(a->clipValueMax));
+}
+
+job_function *plan_clamp(struct plan *plan, struct clamp_arguments *a)
+{
+    return plan_map(plan, describe_clamp, a);
+}
+
+static void describe_clamp_tensor(const void *arguments, struct map_call *call)
+{
+    const struct clamp_tensor_arguments *a = arguments;
+    choose_bounds(call, MAP_OPERAND(a->out), MAP_OPERAND(a->self), MAP_OPERAND(a->clipValueMin),
+                  MAP_OPERAND(a->clipValueMax));
+}
+
+job_function *plan_clamp_tensor(struct plan *plan, struct clamp_tensor_arguments *a)
+{
+    return plan_map(plan, describe_clamp_tensor, a);
+}
