@@ -274,6 +274,11 @@ WIDE_INLINE __m256 wide_is_inside(enum vmath_function function, wide_bits reach)
     return (__m256)(reach <= float_bits(domain.most) - float_bits(domain.least));
 }
 
+#define WIDE_KNOWS(function)                                                                       \
+    (1U << (function) &                                                                            \
+     (1U << VMATH_EXP | 1U << VMATH_EXPM1 | 1U << VMATH_LOG | 1U << VMATH_LOG1P |                  \
+      1U << VMATH_SIN | 1U << VMATH_COS | 1U << VMATH_TANH | 1U << VMATH_NORMAL_CDF))
+
 WIDE_INLINE void wide_evaluate(enum vmath_function function, __m256 *x)
 {
     switch (function) {

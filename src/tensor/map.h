@@ -33,6 +33,9 @@ struct formula {
         map_kernel *f32, *f16, *bf16;
     } wide; /* see map_wide.h */
 
+    /* For floats, a faster formula without the last input, if that is this scalar; or NULL. */
+    const struct formula *(*shortcut)(double last);
+
     bool is_costly;      /* slower than a look-up in a table, even in its wide forms */
     bool compares;       /* scalars are first rounded to the tensors' type */
     bool is_logical;     /* the inputs count only as true or false */

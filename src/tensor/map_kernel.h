@@ -6,13 +6,23 @@
  * defines `formula_sum`, with a kernel for each type of that kind. Any further arguments set
  * members of struct formula.
  *
- *     FLOAT  float32, float16 and bfloat16
- *     REAL   those, float64 and integers
- *     FIELD  all floats and complex numbers
- *     RING   those, and integers that wrap
- *     ANY    all floats, complex numbers and integers
- *     VMATH  as FLOAT, but the expression is (argument, result, functions...). The result may use
- *            `t`, which is the argument after each function of base/vmath.h in turn
+ *     FLOAT      float32, float16 and bfloat16
+ *     ALL_FLOAT  those and float64
+ *     REAL       all floats and integers
+ *     FIELD      all floats and complex numbers
+ *     RING       those, and integers that wrap
+ *     ANY        all floats, complex numbers and integers
+ *
+ * The other kinds call the functions of base/vmath.h. Their expression is a list of up to three
+ * steps, each of which names a function's value, and then the result:
+ *
+ *     FORMULA(log_sum, MATHS, (x, y), (LET(e, EXP, y - x), LET(l, LOG1P, e), x + l))
+ *
+ *     MATHS         all floats
+ *     FUSED         as FLOAT. It is faster than MATHS, but only has POW and those of WIDE_KNOWS
+ *     ALL_FUSED     the same, and float64
+ *     BINARY_FUSED  as FUSED, and faster again for several 16-bit tensors. Not for functions that
+ *                   can make a NaN, since SLEEF's is one that wide_store_bf16 cannot take
  *
  * Where the types need different expressions, make each one's kernels, and then use FORMULA_OF.
  */
@@ -29,20 +39,35 @@
     KIND##_KERNELS(name, inputs, expression)                                                       \
         FORMULA_OF(name, inputs, KIND##_FORMS(name), __VA_ARGS__)
 
+/* Rows use the second name, so one that gives too few or too many inputs fails to link. */
 #define FORMULA_OF(name, inputs, ...)                                                              \
-    const struct formula formula_##name = {.input_count = INPUT_COUNT inputs, __VA_ARGS__};
+    const struct formula formula_##name = {.input_count = INPUT_COUNT inputs, __VA_ARGS__};        \
+    extern const struct formula JOIN(formula_##name##_with_inputs_, INPUT_COUNT inputs)            \
+        __attribute__((alias("formula_" #name)));
+
+#define LET(name, function, ...) (name, VMATH_##function, __VA_ARGS__, 0, 0)
 
 /*
  * In a float kernel the inputs may be vectors, which have C's arithmetic and comparisons but not
- * its conditionals or library. These take their place.
+ * its conditionals or library. These take their place, and conditions are joined with & and |.
+ * WHEN is for every kind but RING, whose integers are unsigned; the functions are only for
+ * floats. Any other use does not compile.
  */
 /* clang-format off */
 #define WHEN(condition, yes, no)                                                                   \
     _Generic((element){0}, WIDE_CASE(when) float: when_f32, double: when_f64, int32_t: when_i32,   \
              int64_t: when_i64, double _Complex: when_c128)(condition, AS_ELEMENT(yes), AS_ELEMENT(no))
-#define ABS(value) _Generic((element){0}, WIDE_CASE(abs) float: fabsf, double: fabs)(value)
-#define SQRT(value) _Generic((element){0}, WIDE_CASE(sqrt) float: sqrtf, double: sqrt)(value)
+#define OF_FLOATS(function)                                                                        \
+    _Generic((element){0}, WIDE_CASE(function) float: function##f, double: function)
+#define REAL_CONSTANT(value) _Generic((element){0}, double: (value), default: (float)(value))
 /* clang-format on */
+#define ABS(value) OF_FLOATS(fabs)(value)
+#define SQRT(value) OF_FLOATS(sqrt)(value)
+#define FLOOR(value) OF_FLOATS(floor)(value)
+#define CEIL(value) OF_FLOATS(ceil)(value)
+#define TRUNC(value) OF_FLOATS(trunc)(value)
+#define ROUND(value) OF_FLOATS(rint)(value) /* a tie goes to the even number */
+#define COPYSIGN(size, sign) OF_FLOATS(copysign)(AS_ELEMENT(size), sign)
 #define IS_NAN(value) ((value) != (value))
 #define AT_LEAST(value, least) WHEN((value) < (least), least, value)
 #define AT_MOST(value, most) WHEN((value) > (most), most, value)
@@ -87,11 +112,13 @@ DEFINE_WHEN(when_c128, double _Complex)
     }                                                                                              \
     WIDE_F32_KERNEL(WIDE_PLAIN, name, WIDE_STEP, inputs, expression)                               \
     WIDE_HALF_KERNELS(WIDE_PLAIN, name, WIDE_STEP, inputs, expression)
-#define FLOAT_FORMS(name) VMATH_FORMS(name), WIDE_FORM(name, f16), WIDE_FORM(name, bf16)
+#define FLOAT_FORMS(name) FUSED_FORMS(name), WIDE_FORM(name, f16), WIDE_FORM(name, bf16)
 
-#define REAL_KERNELS(...)                                                                          \
-    FLOAT_KERNELS(__VA_ARGS__) F64_KERNEL(__VA_ARGS__) INTEGER_KERNELS(__VA_ARGS__)
-#define REAL_FORMS(name) FLOAT_FORMS(name), .f64 = name##_f64, INTEGER_FORMS(name)
+#define ALL_FLOAT_KERNELS(...) FLOAT_KERNELS(__VA_ARGS__) F64_KERNEL(__VA_ARGS__)
+#define ALL_FLOAT_FORMS(name) FLOAT_FORMS(name), .f64 = name##_f64
+
+#define REAL_KERNELS(...) ALL_FLOAT_KERNELS(__VA_ARGS__) INTEGER_KERNELS(__VA_ARGS__)
+#define REAL_FORMS(name) ALL_FLOAT_FORMS(name), INTEGER_FORMS(name)
 
 #define FIELD_KERNELS(...)                                                                         \
     FLOAT_KERNELS(__VA_ARGS__) F64_KERNEL(__VA_ARGS__) C128_KERNEL(__VA_ARGS__)
@@ -103,17 +130,36 @@ DEFINE_WHEN(when_c128, double _Complex)
 #define ANY_KERNELS(...) FIELD_KERNELS(__VA_ARGS__) INTEGER_KERNELS(__VA_ARGS__)
 #define ANY_FORMS RING_FORMS
 
+#define F64_MATHS_KERNEL(name, inputs, steps) MATHS_KERNEL(name##_f64, double, inputs, steps)
+#define MATHS_KERNELS(name, inputs, steps)                                                         \
+    MATHS_KERNEL(name##_f32, float, inputs, steps) F64_MATHS_KERNEL(name, inputs, steps)
+#define MATHS_FORMS(name) .f32 = name##_f32, .f64 = name##_f64
+
 /* 16-bit floats are left to map_table.h. */
-#define VMATH_KERNELS(name, inputs, steps)                                                         \
-    CALL(PORTABLE_VMATH_KERNEL, name, inputs, UNPACK steps)                                        \
-    WIDE_F32_KERNEL(SIMD_WIDE, name, WIDE_VMATH_STEPS, inputs, UNPACK steps)
-#define VMATH_FORMS(name) .f32 = name##_f32, WIDE_FORM(name, f32)
+#define FUSED_KERNELS(name, inputs, steps)                                                         \
+    static void name##_f32 MAP_PARAMETERS                                                          \
+    {                                                                                              \
+        typedef float element;                                                                     \
+        MATHS_LOOPS(inputs, UNPACK steps)                                                          \
+    }                                                                                              \
+    WIDE_F32_KERNEL(SIMD_WIDE, name, WIDE_STEPS, inputs, UNPACK steps)
+#define FUSED_FORMS(name) .f32 = name##_f32, WIDE_FORM(name, f32)
+
+#define ALL_FUSED_KERNELS(...) FUSED_KERNELS(__VA_ARGS__) F64_MATHS_KERNEL(__VA_ARGS__)
+#define ALL_FUSED_FORMS(name) FUSED_FORMS(name), .f64 = name##_f64
 
 /* No table holds a function of several tensors, so this kind has the 16-bit forms too. */
-#define BINARY_VMATH_KERNELS(name, inputs, steps)                                                  \
-    VMATH_KERNELS(name, inputs, steps)                                                             \
-    WIDE_HALF_KERNELS(SIMD_WIDE, name, WIDE_VMATH_STEPS, inputs, UNPACK steps)
-#define BINARY_VMATH_FORMS(name) FLOAT_FORMS(name), .is_costly = true
+#define BINARY_FUSED_KERNELS(name, inputs, steps)                                                  \
+    FUSED_KERNELS(name, inputs, steps)                                                             \
+    WIDE_HALF_KERNELS(SIMD_WIDE, name, WIDE_STEPS, inputs, UNPACK steps)
+#define BINARY_FUSED_FORMS(name) FLOAT_FORMS(name), .is_costly = true
+
+/* A shorter way to write one step: (argument, result in `t`, function). */
+#define ONE_STEP(argument, result, function) ((t, function, argument, 0, 0), result)
+#define VMATH_KERNELS(name, inputs, step) FUSED_KERNELS(name, inputs, ONE_STEP step)
+#define VMATH_FORMS FUSED_FORMS
+#define BINARY_VMATH_KERNELS(name, inputs, step) BINARY_FUSED_KERNELS(name, inputs, ONE_STEP step)
+#define BINARY_VMATH_FORMS BINARY_FUSED_FORMS
 
 /* The parts of a kernel. */
 
@@ -125,13 +171,13 @@ DEFINE_WHEN(when_c128, double _Complex)
 
 /* In a scope that has the type `element`. */
 #define MAP_LOOP(inputs, results, expression)                                                      \
-    {                                                                                              \
-        EACH_INPUT(TAKE_ARRAY, inputs)                                                             \
-        SIMD_LOOP                                                                                  \
-        for (int64_t at = 0; at < count; at++) {                                                   \
-            EACH_INPUT(TAKE_ELEMENT, inputs)                                                       \
-            ((element *)(results))[at] = (expression);                                             \
-        }                                                                                          \
+    {EACH_INPUT(TAKE_ARRAY, inputs) EACH_ELEMENT(inputs, results, expression)}
+
+#define EACH_ELEMENT(inputs, results, expression)                                                  \
+    SIMD_LOOP                                                                                      \
+    for (int64_t at = 0; at < count; at++) {                                                       \
+        EACH_INPUT(TAKE_ELEMENT, inputs)                                                           \
+        ((element *)(results))[at] = (expression);                                                 \
     }
 
 #define KERNEL(name, type, inputs, expression)                                                     \
@@ -141,21 +187,41 @@ DEFINE_WHEN(when_c128, double _Complex)
         MAP_LOOP(inputs, out, expression)                                                          \
     }
 
-#define PORTABLE_VMATH_KERNEL(name, inputs, argument, expression, ...)                             \
-    static void name##_f32 MAP_PARAMETERS                                                          \
+#define MATHS_KERNEL(name, type, inputs, steps)                                                    \
+    SIMD_FUNCTION(name, MAP_PARAMETERS, (out, in, count, streams))                                 \
     {                                                                                              \
-        typedef float element;                                                                     \
-        const enum vmath_function functions[] = {__VA_ARGS__};                                     \
-        float ts[MAP_BLOCK];                                                                       \
-        ts[0] = 0; /* gcc cannot tell that the loop runs */                                        \
-        MAP_LOOP(inputs, ts, argument)                                                             \
-        for (size_t step = 0; step < countof(functions); step++)                                   \
-            vmath_apply(functions[step], ts, ts, count);                                           \
-        MAP_LOOP(inputs, out, __extension__({                                                      \
-                     const float t = ts[at];                                                       \
-                     expression;                                                                   \
-                 }))                                                                               \
+        typedef type element;                                                                      \
+        MATHS_LOOPS(inputs, UNPACK steps)                                                          \
     }
+
+/* Each step fills an array, which the later ones see as one more input. */
+#define MATHS_LOOPS(inputs, ...)                                                                   \
+    EACH_INPUT(TAKE_ARRAY, inputs) EACH_STEP(MATHS_STEP, MATHS_RESULT, inputs, __VA_ARGS__)
+#define MATHS_RESULT(inputs, expression) EACH_ELEMENT(inputs, out, expression)
+/* clang-format off */
+#define MATHS_STEP(inputs, name, function, first, second, ...)                                     \
+    element name##_array[MAP_BLOCK], name##_second[VMATH_TAKES_TWO(function) ? MAP_BLOCK : 1];     \
+    name##_array[0] = name##_second[0] = 0; /* gcc cannot tell that the loops run */               \
+    EACH_ELEMENT(inputs, name##_array, first)                                                      \
+    if (VMATH_TAKES_TWO(function)) {                                                               \
+        EACH_ELEMENT(inputs, name##_second, second)                                                \
+    }                                                                                              \
+    _Generic((element){0}, float: vmath_floats, double: vmath_doubles)(                            \
+        function, name##_array, name##_array, VMATH_TAKES_TWO(function) ? name##_second : NULL,    \
+        count);
+/* clang-format on */
+
+/* Calls take(inputs, parts of a LET) for each step, adding its name to the inputs, and then end. */
+#define EACH_STEP(take, end, inputs, ...)                                                          \
+    JOIN(STEPS_, INPUT_COUNT(__VA_ARGS__))(take, end, inputs, __VA_ARGS__)
+#define STEPS_1(take, end, inputs, result) end(inputs, result)
+#define STEPS_2(take, end, inputs, step, ...)                                                      \
+    CALL(take, inputs, UNPACK step) STEPS_1(take, end, (UNPACK inputs, FIRST step), __VA_ARGS__)
+#define STEPS_3(take, end, inputs, step, ...)                                                      \
+    CALL(take, inputs, UNPACK step) STEPS_2(take, end, (UNPACK inputs, FIRST step), __VA_ARGS__)
+#define STEPS_4(take, end, inputs, step, ...)                                                      \
+    CALL(take, inputs, UNPACK step) STEPS_3(take, end, (UNPACK inputs, FIRST step), __VA_ARGS__)
+#define FIRST(first, ...) first
 
 /* EACH_INPUT(take, (x, y)) is take(0, x) take(1, y). */
 #define EACH_INPUT(take, inputs) EACH_OF(take, UNPACK inputs)

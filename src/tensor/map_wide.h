@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/vmath_wide.h"
+#include "base/vmath_wide_pow.h"
 #include "tensor/map_large.h"
 
 #ifdef __x86_64__
@@ -105,6 +105,9 @@ void wide_finish(map_kernel *kernel, size_t size, void *out, const struct map_in
 
 /* An expression may use name_first for an input that it knows to repeat. */
 #define WIDE_TAKE_INPUT(index, name)                                                               \
+    enum {                                                                                         \
+        name##_is_input = true                                                                     \
+    };                                                                                             \
     const struct map_input name##_input = in[index];                                               \
     __attribute__((unused)) const float name##_first =                                             \
         name##_input.repeats ? *(const float *)name##_input.array : 0;
@@ -114,8 +117,9 @@ void wide_finish(map_kernel *kernel, size_t size, void *out, const struct map_in
 /* Floats are loaded anew by each step, since registers are too few to keep them for a later one. */
 #define WIDE_TAKE_VECTOR(index, name)                                                              \
     __attribute__((unused)) const __m256 name =                                                    \
-        format == ACL_FLOAT ? _mm256_loadu_ps(wide_floats(name##_input, at) + k * WIDE_LANES)      \
-                            : name##_group[k];
+        format == ACL_FLOAT && name##_is_input                                                     \
+            ? _mm256_loadu_ps(wide_floats(name##_input, at) + k * WIDE_LANES)                      \
+            : name##_group[k];
 
 /*
  * `steps(inputs, ...)` makes the group `results` from the inputs' groups. It is expanded only here,
@@ -140,24 +144,28 @@ void wide_finish(map_kernel *kernel, size_t size, void *out, const struct map_in
             wide_finish(name##_wide_##suffix, sizeof(type), out, in, INPUT_COUNT inputs, count);   \
     }
 
-#define WIDE_STEP(inputs, expression)                                                              \
+#define WIDE_FILL(group, inputs, expression)                                                       \
     EACH_VECTOR (k) {                                                                              \
         EACH_INPUT(WIDE_TAKE_VECTOR, inputs)                                                       \
-        results[k] = AS_ELEMENT(expression);                                                       \
+        (group)[k] = AS_ELEMENT(expression);                                                       \
     }
 
-#define WIDE_VMATH_STEPS(inputs, argument, expression, ...)                                        \
-    WIDE_STEP(inputs, argument)                                                                    \
-    const enum vmath_function functions[] = {__VA_ARGS__};                                         \
-    _Static_assert(countof(functions) <= 2, "a third function needs a line here");                 \
-    wide_apply(functions[0], results);                                                             \
-    if (countof(functions) > 1)                                                                    \
-        wide_apply(functions[countof(functions) - 1], results);                                    \
-    EACH_VECTOR (k) {                                                                              \
-        const __m256 t = results[k];                                                               \
-        EACH_INPUT(WIDE_TAKE_VECTOR, inputs)                                                       \
-        results[k] = AS_ELEMENT(expression);                                                       \
-    }
+#define WIDE_STEP(inputs, expression) WIDE_FILL(results, inputs, expression)
+
+#define WIDE_STEPS(inputs, ...) EACH_STEP(WIDE_MATHS_STEP, WIDE_STEP, inputs, __VA_ARGS__)
+#define WIDE_MATHS_STEP(inputs, name, function, first, second, ...)                                \
+    const struct map_input name##_input = {0};                                                     \
+    __m256 name##_group[WIDE_VECTORS], name##_second[WIDE_VECTORS];                                \
+    WIDE_FILL(name##_group, inputs, first)                                                         \
+    WIDE_FILL(name##_second, inputs, second)                                                       \
+    _Static_assert(WIDE_KNOWS(function) || (function) == VMATH_POW, "use the kind MATHS");         \
+    enum {                                                                                         \
+        name##_is_input = false                                                                    \
+    };                                                                                             \
+    if ((function) == VMATH_POW)                                                                   \
+        wide_pow(name##_group, name##_second);                                                     \
+    else                                                                                           \
+        wide_apply(function, name##_group);
 
 #define WIDE_F32_KERNEL(target, name, ...)                                                         \
     WIDE_KERNEL(target, name, f32, ACL_FLOAT, float, __VA_ARGS__)
@@ -166,14 +174,14 @@ void wide_finish(map_kernel *kernel, size_t size, void *out, const struct map_in
     WIDE_KERNEL(target, name, bf16, ACL_BF16, uint16_t, __VA_ARGS__)
 #define WIDE_FORM(name, format) .wide.format = name##_wide_##format
 
-/* The vector forms of WHEN, ABS and SQRT. */
+/* The vector forms of WHEN, ABS and their like. */
 
 WIDE_PLAIN_INLINE __m256 when_wide(wide_mask condition, __m256 yes, __m256 no)
 {
     return _mm256_blendv_ps(no, yes, (__m256)condition);
 }
 
-WIDE_PLAIN_INLINE __m256 abs_wide(__m256 x)
+WIDE_PLAIN_INLINE __m256 fabs_wide(__m256 x)
 {
     return (__m256)((wide_bits)x & ~WIDE_SIGN);
 }
@@ -182,6 +190,22 @@ WIDE_PLAIN_INLINE __m256 sqrt_wide(__m256 x)
 {
     return _mm256_sqrt_ps(x);
 }
+
+WIDE_PLAIN_INLINE __m256 copysign_wide(__m256 size, __m256 sign)
+{
+    return (__m256)((wide_bits)fabs_wide(size) | ((wide_bits)sign & WIDE_SIGN));
+}
+
+#define DEFINE_ROUNDING(name, mode)                                                                \
+    WIDE_PLAIN_INLINE __m256 name##_wide(__m256 x)                                                 \
+    {                                                                                              \
+        return _mm256_round_ps(x, (mode) | _MM_FROUND_NO_EXC);                                     \
+    }
+
+DEFINE_ROUNDING(floor, _MM_FROUND_TO_NEG_INF)
+DEFINE_ROUNDING(ceil, _MM_FROUND_TO_POS_INF)
+DEFINE_ROUNDING(trunc, _MM_FROUND_TO_ZERO)
+DEFINE_ROUNDING(rint, _MM_FROUND_TO_NEAREST_INT)
 
 #define WIDE_CASE(function)                                                                        \
     __m256:                                                                                        \

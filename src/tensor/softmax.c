@@ -24,7 +24,7 @@ SIMD_FUNCTION(find_sum, (double *result, const float *values, int64_t count),
     *result = sum;
 }
 
-FORMULA(shifted_exp, VMATH, (x, shift), (x - shift, t, VMATH_EXP))
+FORMULA(shifted_exp, FUSED, (x, shift), (LET(e, EXP, x - shift), e))
 
 SIMD_FUNCTION(scale, (float *values, float factor, int64_t count), (values, factor, count))
 {

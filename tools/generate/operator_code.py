@@ -96,10 +96,11 @@ def map_body(operator: Operator) -> Iterator[str]:
     own = {parameter.field for parameter in operator.parameters}
     out = [parameter.field for parameter in operator.parameters if "OUT" in parameter.roles]
     operands = [f"MAP_OPERAND({'a->' * (x in own)}{x})" for x in [out[-1], *operator.arguments]]
-    yield f"extern const struct formula formula_{operator.formula};\n"
+    formula = f"formula_{operator.formula}_with_inputs_{len(operator.arguments)}"
+    yield f"extern const struct formula {formula};\n"
     yield f"static void describe_{operator.name}(const void *arguments, struct map_call *call)\n{{"
     yield f"    const struct {operator.body}_arguments *a = arguments;"
-    yield f"    MAP_CALL(call, &formula_{operator.formula}, {', '.join(operands)});\n}}\n"
+    yield f"    MAP_CALL(call, &{formula}, {', '.join(operands)});\n}}\n"
 
 
 def parameter_entry(operator: Operator, parameter: Parameter, dtypes: Dtypes) -> str:

@@ -172,12 +172,26 @@ def parse_operator(family: str, cells: list[str], dtypes: Dtypes) -> Operator:
         operator.arguments = operator.arguments or inputs
         if sum("OUT" in p.roles for p in operator.parameters) != 1:
             raise ValueError("an element-wise operator has exactly one output")
+        for p in operator.parameters:
+            if "OPTIONAL" in p.roles and p.field in operator.arguments:
+                raise ValueError(f"{p.name} is optional, but a formula needs all its inputs")
         if len(operator.arguments) > MAP_MAX_INPUTS:
             raise ValueError(f"a formula has at most {MAP_MAX_INPUTS} inputs")
     ending = ["uint64_t *workspaceSize", "aclOpExecutor **executor"]
     declare(f"aclnn{name}GetWorkspaceSize", [p.declaration for p in operator.parameters] + ending)
     declare(f"aclnn{name}", PHASE_TWO)
     return operator
+
+
+def check_bindings(root: Path, operators: list[Operator]) -> None:
+    """Refuses a binding to a field that is no row's parameter, and that no body reads."""
+    code = "".join(source.read_text("utf-8") for source in root.glob("src/nn/ops/*.[ch]"))
+    read = set(re.findall(r"(?:->|\.)(\w+)", code))
+    fields = {(row.body, parameter.field) for row in operators for parameter in row.parameters}
+    for row in operators:
+        for name in [] if row.formula else [text.partition("=")[0] for text in row.arguments]:
+            if (row.body, name) not in fields and name not in read:
+                raise TableError(f"{row.name}: the body {row.body} has no field {name}")
 
 
 def read_operators(root: Path, dtypes: Dtypes) -> list[Operator]:
@@ -194,4 +208,5 @@ def read_operators(root: Path, dtypes: Dtypes) -> list[Operator]:
             family = families_of_bodies.setdefault(operator.body, table.stem)
             if operator.body and family != table.stem:
                 raise TableError(f"{where}: the body {operator.body} belongs to {family}.tsv")
+    check_bindings(root, list(operators.values()))
     return list(operators.values())

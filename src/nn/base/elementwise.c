@@ -20,6 +20,19 @@ static const struct view *tensor_at(const struct map_operand *operand, int64_t m
     return operand->tensors && operand->count >= 0 ? &operand->tensors[member] : operand->tensors;
 }
 
+/* Beside lists, a lone tensor holds scalars: one for all the members, or one for each. */
+static bool holds_scalars(const struct map_call *call, int input)
+{
+    return call->out.count >= 0 && call->in[input].tensors && call->in[input].count < 0;
+}
+
+static struct view element_for(struct view scalars, int64_t member)
+{
+    scalars.offset += scalars.rank == 1 ? member * scalars.strides[0] : 0;
+    scalars.rank = 0;
+    return scalars;
+}
+
 static struct scalar scalar_at(const struct map_operand *operand, int64_t member)
 {
     return operand->scalars ? operand->scalars[member] : operand->value;
@@ -71,13 +84,29 @@ static struct scalar working_value(const struct map *map, struct scalar scalar)
     return (struct scalar){ACL_FLOAT, {.f32 = isnan(value) ? NAN : value}};
 }
 
+static const struct formula *fastest_formula(const struct map_call *call, int64_t member,
+                                             aclDataType promoted)
+{
+    const struct formula *formula = call->formula, *faster = NULL;
+    const struct map_operand *last = &call->in[formula->input_count - 1];
+    if (formula->shortcut && !last->tensors && dtype_in(promoted, ALL_FLOATS))
+        faster = formula->shortcut(scalar_double(scalar_at(last, member)));
+    return faster ? faster : formula;
+}
+
 static void run_member(struct job *job, const struct map_call *call, int64_t member)
 {
     struct map map = {call->formula, promote(NULL, call, member), call->formula->conditions};
+    map.formula = fastest_formula(call, member, map.promoted);
     const struct view *inputs[MAP_MAX_INPUTS];
     struct scalar values[MAP_MAX_INPUTS];
     struct view constants[MAP_MAX_INPUTS];
-    for (int i = 0; i < call->formula->input_count; i++) {
+    for (int i = 0; i < map.formula->input_count; i++) {
+        if (holds_scalars(call, i)) {
+            constants[i] = element_for(*call->in[i].tensors, member);
+            inputs[i] = &constants[i];
+            continue;
+        }
         if ((inputs[i] = tensor_at(&call->in[i], member)))
             continue;
         values[i] = working_value(&map, scalar_at(&call->in[i], member));
@@ -93,12 +122,17 @@ static int64_t member_count(const struct map_call *call)
     return call->out.count < 0 ? 1 : call->out.count;
 }
 
+void map_call_run(struct job *job, const struct map_call *call)
+{
+    for (int64_t member = 0; member < member_count(call); member++)
+        run_member(job, call, member);
+}
+
 static void run_map(struct job *job)
 {
     struct map_call call;
     (*(map_describer *const *)job->state)(job->arguments, &call);
-    for (int64_t member = 0; member < member_count(&call); member++)
-        run_member(job, &call, member);
+    map_call_run(job, &call);
 }
 
 static void plan_member(struct plan *plan, const struct map_call *call, int64_t member)
@@ -110,7 +144,7 @@ static void plan_member(struct plan *plan, const struct map_call *call, int64_t 
     struct view shape;
     const struct view *so_far = NULL;
     for (int i = 0; i < formula->input_count; i++) {
-        const struct view *tensor = tensor_at(&call->in[i], member);
+        const struct view *tensor = holds_scalars(call, i) ? NULL : tensor_at(&call->in[i], member);
         if (tensor && so_far && !view_same_shape(so_far, tensor)) {
             shape = require_broadcast(plan, so_far, tensor, 0);
             shape.name = "the result so far";
@@ -134,6 +168,10 @@ job_function *plan_map(struct plan *plan, map_describer *describe, const void *a
         REQUIRE(plan, in->count < 0 || in->count == call.out.count,
                 "%s has %" PRId64 " members, but %s has %" PRId64, in->name, in->count,
                 call.out.name, call.out.count);
+        if (holds_scalars(&call, i) && view_count(in->tensors) != 1)
+            REQUIRE(plan, view_same_shape(in->tensors, &SHAPE(call.out.count)),
+                    "%s has shape %s, but must have one element, or one for each member of %s",
+                    in->name, view_shape_text(in->tensors).text, call.out.name);
     }
     for (int64_t member = 0; member < member_count(&call) && plan_ok(plan); member++)
         plan_member(plan, &call, member);

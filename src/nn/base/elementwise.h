@@ -29,6 +29,9 @@ struct map_call {
 void map_call_set(struct map_call *call, const struct formula *formula,
                   const struct map_operand *operands, size_t count);
 
+/* For a body that has made its own checks. */
+void map_call_run(struct job *job, const struct map_call *call);
+
 /* Says how an operator's arguments feed a formula. It is asked when planning and when running. */
 typedef void map_describer(const void *arguments, struct map_call *call);
 

@@ -1,35 +1,41 @@
 /* Activation functions, and the gated units made from them. */
 #include "operators/activation.h"
 
+#include <complex.h>
 #include <inttypes.h>
 
 #include "nn/base/elementwise.h"
+#include "nn/ops/gates.h"
 #include "tensor/map_kernel.h"
 
 #define HARD_GATE AT_MOST(AT_LEAST((x * (1.0F / 6)) + 0.5F, 0), 1)
 
 FORMULA(relu, REAL, (x), AT_LEAST(x, 0))
-FORMULA(sigmoid, VMATH, (x), (-x, 1 / (1 + t), VMATH_EXP))
-FORMULA(silu, VMATH, (x), (-x, x / (1 + t), VMATH_EXP))
+FORMULA(leaky_relu, ALL_FLOAT, (x, slope), WHEN(x > 0, x, (slope * x)))
+FORMULA(threshold, REAL, (x, limit, value), WHEN(x <= limit, value, x), .compares = true)
 FORMULA(hard_sigmoid, FLOAT, (x), HARD_GATE)
 FORMULA(hard_swish, FLOAT, (x), (x * HARD_GATE))
-FORMULA(leaky_relu, FLOAT, (x, slope), WHEN(x > 0, x, (slope * x)))
-FORMULA(threshold, REAL, (x, limit, value), WHEN(x <= limit, value, x), .compares = true)
-FORMULA(elu, VMATH, (x, alpha, scale, input_scale),
-        ((input_scale * x), WHEN(x > 0, x, (alpha * t)) * scale, VMATH_EXPM1))
+FORMULA(soft_shrink, FLOAT, (x, limit), x - AT_MOST(AT_LEAST(x, -limit), limit))
+
+ALL_FUSED_KERNELS(sigmoid, (x), (LET(e, EXP, -x), 1 / (1 + e)))
+C128_KERNEL(sigmoid, (x), 1 / (1 + cexp(-x)))
+FORMULA_OF(sigmoid, (x), ALL_FUSED_FORMS(sigmoid), .c128 = sigmoid_c128)
+
+FORMULA(silu, FUSED, (x), (LET(e, EXP, -x), x / (1 + e)))
+FORMULA(elu, FUSED, (x, alpha, scale, input_scale),
+        (LET(e, EXPM1, (input_scale * x)), WHEN(x > 0, x, (alpha * e)) * scale))
+FORMULA(celu, FUSED, (x, alpha), (LET(e, EXPM1, x / alpha), WHEN(x > 0, x, (alpha * e))))
 
 /* log(1 + exp(z)) is max(z, 0) + log1p(exp(-|z|)), in which nothing overflows. */
-FORMULA(softplus, VMATH, (x, beta, limit),
-        (-ABS((beta * x)), WHEN((beta * x) > limit, x, (AT_LEAST((beta * x), 0) + t) / beta),
-         VMATH_EXP, VMATH_LOG1P))
+FORMULA(softplus, FUSED, (x, beta, limit),
+        (LET(e, EXP, -ABS((beta * x))), LET(l, LOG1P, e),
+         WHEN((beta * x) > limit, x, (AT_LEAST((beta * x), 0) + l) / beta)))
+FORMULA(log_sigmoid, FUSED, (x), (LET(e, EXP, -ABS(x)), LET(l, LOG1P, e), AT_MOST(x, 0) - l))
+FORMULA(mish, FUSED, (x), (LET(e, EXP, MISH_ARGUMENT(x)), (x * MISH_GATE(e))))
 
-/* GELU. The tanh form uses (1 + tanh(u)) / 2 = 1 / (1 + exp(-2u)). */
-
-#define GELU_SLOPE ((float)(-M_2_SQRTPI * M_SQRT2))
-#define GELU_EXPONENT (x * (GELU_SLOPE + GELU_SLOPE * 0.044715F * (x * x)))
-
-FORMULA(gelu_erf, VMATH, (x), (x, (x * t), VMATH_NORMAL_CDF))
-FORMULA(gelu_tanh, VMATH, (x), (GELU_EXPONENT, x / (1 + t), VMATH_EXP))
+FORMULA(gelu_erf, FUSED, (x), (LET(gate, NORMAL_CDF, x), (x * gate)))
+FORMULA(gelu_tanh, FUSED, (x), (LET(e, EXP, GELU_EXPONENT), x / (1 + e)))
+FORMULA(fast_gelu, FUSED, (x), (LET(e, EXP, (-FAST_GELU_SLOPE * x)), x / (1 + e)))
 
 static void require_approximation(struct plan *plan, int64_t approximate)
 {

@@ -12,18 +12,19 @@ FORMULA(no_less, REAL, (x, y), WHEN(x >= y, 1, 0), .compares = true)
 
 #define IS_FINITE(value) (ABS(value) < INFINITY)
 
-FLOAT_KERNELS(finite, (x), WHEN(IS_FINITE(x), 1, 0))
-F64_KERNEL(finite, (x), IS_FINITE(x))
-FORMULA_OF(finite, (x), FLOAT_FORMS(finite), .f64 = finite_f64)
+FORMULA(finite, ALL_FLOAT, (x), WHEN(IS_FINITE(x), 1, 0))
+FORMULA(sign_bit, ALL_FLOAT, (x), WHEN(COPYSIGN(1, x) < 0, 1, 0))
 
-#define IS_CLOSE                                                                                   \
-    WHEN((x == y) | (IS_FINITE(x - y) & (ABS(x - y) <= atol + ABS(rtol * y))) |                    \
-             (IS_NAN(x) & IS_NAN(y) & (equal_nan != 0)),                                           \
-         1, 0)
+FORMULA(close, ALL_FLOAT, (x, y, rtol, atol, equal_nan),
+        WHEN((x == y) | (IS_FINITE(x - y) & (ABS(x - y) <= atol + ABS(rtol * y))) |
+                 (IS_NAN(x) & IS_NAN(y) & (equal_nan != 0)),
+             1, 0))
 
-FLOAT_KERNELS(close, (x, y, rtol, atol, equal_nan), IS_CLOSE)
-F64_KERNEL(close, (x, y, rtol, atol, equal_nan), IS_CLOSE)
-FORMULA_OF(close, (x, y, rtol, atol, equal_nan), FLOAT_FORMS(close), .f64 = close_f64)
+ALL_FLOAT_KERNELS(made_finite, (x, for_nan, most, least),
+                  WHEN(IS_FINITE(x), x, WHEN(x > 0, most, WHEN(x < 0, least, for_nan))))
+KERNEL(made_finite_i64, int64_t, (x), x)
+FORMULA_OF(made_finite, (x, for_nan, most, least), ALL_FLOAT_FORMS(made_finite),
+           .i64 = made_finite_i64, .conditions = 2 | 4 | 8)
 
 ANY_KERNELS(where, (condition, yes, no), WHEN(condition != 0, yes, no))
 BOOLEAN_KERNEL(where, (condition, yes, no), (condition ? yes : no) != 0)

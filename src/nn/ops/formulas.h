@@ -3,5 +3,4 @@
 
 #include "tensor/map.h"
 
-extern const struct formula formula_identity, formula_plus, formula_product, formula_rsqrt,
-    formula_sqrt;
+extern const struct formula formula_identity, formula_plus, formula_product, formula_quotient;

@@ -1,21 +1,71 @@
-/* The functions of <math.h>, element by element. Integers are computed as float32. */
+/* The functions of <math.h> and their relatives. Integers are computed as float32. */
 #include <complex.h>
 
 #include "tensor/map_kernel.h"
 
-/* A function that <math.h> and <complex.h> both have, given its expression for float32. */
-#define FUNCTION(function, KIND, expression)                                                       \
-    KIND##_KERNELS(function, (x), expression) F64_KERNEL(function, (x), function(x))               \
-        C128_KERNEL(function, (x), c##function(x)) FORMULA_OF(                                     \
-            function, (x), KIND##_FORMS(function), .f64 = function##_f64, .c128 = function##_c128)
+/* A function of vmath.h, given its value for a complex x. */
+#define FUNCTION(name, NAME, KIND, of_complex)                                                     \
+    KIND##_KERNELS(name, (x), (LET(y, NAME, x), y)) C128_KERNEL(name, (x), of_complex)             \
+        FORMULA_OF(name, (x), KIND##_FORMS(name), .c128 = name##_c128)
 
-FUNCTION(exp, VMATH, (x, t, VMATH_EXP))
-FUNCTION(log, VMATH, (x, t, VMATH_LOG))
-FUNCTION(cos, VMATH, (x, t, VMATH_COS))
-FUNCTION(sin, VMATH, (x, t, VMATH_SIN))
-FUNCTION(sqrt, FLOAT, SQRT(x))
-FLOAT_KERNELS(rsqrt, (x), 1 / SQRT(x))
-F64_KERNEL(rsqrt, (x), 1 / sqrt(x))
-C128_KERNEL(rsqrt, (x), 1 / csqrt(x))
-FORMULA_OF(rsqrt, (x), FIELD_FORMS(rsqrt))
-FORMULA(tanh, VMATH, (x), (x, t, VMATH_TANH))
+FUNCTION(exp, EXP, ALL_FUSED, cexp(x))
+FUNCTION(expm1, EXPM1, ALL_FUSED, 2 * cexp(x / 2) * csinh(x / 2))
+FUNCTION(exp2, EXP2, MATHS, cexp(x *M_LN2))
+FUNCTION(log, LOG, ALL_FUSED, clog(x))
+FUNCTION(log1p, LOG1P, MATHS, clog(1 + x))
+FUNCTION(log2, LOG2, MATHS, clog(x) / M_LN2)
+FUNCTION(log10, LOG10, MATHS, clog(x) / M_LN10)
+FUNCTION(sin, SIN, ALL_FUSED, csin(x))
+FUNCTION(cos, COS, ALL_FUSED, ccos(x))
+FUNCTION(tan, TAN, MATHS, ctan(x))
+FUNCTION(asin, ASIN, MATHS, casin(x))
+FUNCTION(acos, ACOS, MATHS, cacos(x))
+FUNCTION(atan, ATAN, MATHS, catan(x))
+FUNCTION(sinh, SINH, MATHS, csinh(x))
+FUNCTION(cosh, COSH, MATHS, ccosh(x))
+FUNCTION(asinh, ASINH, MATHS, casinh(x))
+FUNCTION(acosh, ACOSH, MATHS, cacosh(x))
+FUNCTION(atanh, ATANH, MATHS, catanh(x))
+
+FORMULA(tanh, FUSED, (x), (LET(y, TANH, x), y))
+FORMULA(erf, MATHS, (x), (LET(y, ERF, x), y))
+FORMULA(erfc, MATHS, (x), (LET(y, ERFC, x), y))
+FORMULA(atan2, MATHS, (y, x), (LET(angle, ATAN2, y, x), angle))
+
+#define HALF_TURNS (x * REAL_CONSTANT(M_PI))
+
+FORMULA(sinc, ALL_FUSED, (x), (LET(s, SIN, HALF_TURNS), WHEN(x == 0, 1, s / HALF_TURNS)))
+FORMULA(x_log_y, ALL_FUSED, (x, y), (LET(l, LOG, y), WHEN((x == 0) & (y == y), 0, (x * l))))
+
+/* A negative `eps` stands for none. */
+#define CHANCE WHEN(eps < 0, x, WHEN(x < eps, eps, AT_MOST(x, 1 - eps)))
+
+FORMULA(logit, FUSED, (x, eps), (LET(l, LOG, CHANCE / (1 - CHANCE)), l))
+
+/* In the base whose natural logarithm is `unit`. Equal infinities have no difference. */
+FORMULA(log_of_sum, ALL_FUSED, (x, y, unit),
+        (LET(e, EXP, WHEN(x == y, 0, -ABS(x - y)) * unit), LET(l, LOG1P, e),
+         AT_LEAST(x, y) + l / unit))
+
+/*
+ * erfinv(x) / x is smooth in w = -log(1 - x^2) up to 5, and then in its root. These are
+ * least-squares fits to those two pieces, good to float32.
+ */
+#define OCTIC(t, ...) OCTIC_OF(t, __VA_ARGS__)
+#define OCTIC_OF(t, a, b, c, d, e, f, g, h, i)                                                     \
+    ((a) +                                                                                         \
+     (t) * ((b) +                                                                                  \
+            (t) * ((c) +                                                                           \
+                   (t) * ((d) +                                                                    \
+                          (t) * ((e) + (t) * ((f) + (t) * ((g) + (t) * ((h) + (t) * (i)))))))))
+#define ERFINV_CENTRE                                                                              \
+    1.50140942F, 0.246640744F, -0.00417767872F, -0.00125372984F, 0.000218577377F,                  \
+        -4.38963458e-06F, -3.52223598e-06F, 3.43073464e-07F, 2.79895125e-08F
+#define ERFINV_TAIL                                                                                \
+    2.83297697F, 1.00167421F, 0.00943662762F, -0.00762497193F, 0.00575490433F, -0.00366289687F,    \
+        0.00131499342F, 8.96789718e-05F, -0.000175494997F
+
+FORMULA(erfinv, FUSED, (x),
+        (LET(l, LOG, (1 - x) * (1 + x)),
+         x *WHEN(l > -5, OCTIC(-l - 2.5F, ERFINV_CENTRE),
+                 WHEN(ABS(x) == 1, INFINITY, OCTIC(SQRT(-l) - 3, ERFINV_TAIL)))))
