@@ -12,19 +12,31 @@ struct philox {
     unsigned unused; /* words of `block` */
 };
 
+struct philox_block {
+    uint32_t a, b, c, d;
+};
+
+/* The four random words that belong to a counter. A loop over counters can be vectorised. */
+static inline struct philox_block philox_at(uint64_t key, struct philox_block x)
+{
+    uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
+#pragma GCC unroll 10
+    for (int round = 0; round < 10; round++) {
+        const uint64_t low = UINT64_C(0xd2511f53) * x.a, high = UINT64_C(0xcd9e8d57) * x.c;
+        x = (struct philox_block){(uint32_t)(high >> 32) ^ x.b ^ key_low, (uint32_t)high,
+                                  (uint32_t)(low >> 32) ^ x.d ^ key_high, (uint32_t)low};
+        key_low += 0x9e3779b9;
+        key_high += 0xbb67ae85;
+    }
+    return x;
+}
+
 static inline void philox_refill(struct philox *state)
 {
-    uint32_t *word = memcpy(state->block, state->counter, sizeof(state->block));
-    uint32_t key[2] = {(uint32_t)state->key, (uint32_t)(state->key >> 32)};
-    for (int round = 0; round < 10; round++) {
-        uint64_t low = UINT64_C(0xd2511f53) * word[0], high = UINT64_C(0xcd9e8d57) * word[2];
-        word[0] = (uint32_t)(high >> 32) ^ word[1] ^ key[0];
-        word[1] = (uint32_t)high;
-        word[2] = (uint32_t)(low >> 32) ^ word[3] ^ key[1];
-        word[3] = (uint32_t)low;
-        key[0] += 0x9e3779b9;
-        key[1] += 0xbb67ae85;
-    }
+    struct philox_block block;
+    memcpy(&block, state->counter, sizeof(block));
+    block = philox_at(state->key, block);
+    memcpy(state->block, &block, sizeof(block));
     for (int i = 0; i < 4 && ++state->counter[i] == 0; i++)
         continue;
     state->unused = 4;

@@ -1,81 +1,215 @@
+/*
+ * The input is seen as [groups, length, width], and each of the groups * width results reduces
+ * `length` elements. The width is 1, unless neighbours in memory belong to different results; then
+ * a band of columns is reduced together.
+ */
 #include "tensor/reduce.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "tensor/elements.h"
+#include "tensor/transpose.h"
 
 enum {
-    BLOCK = 512,
-    /* Long rows are shared out in segments of one size, so no result depends on the workers. */
-    SEGMENT = 128 * BLOCK,
+    /* Long rows are shared out in segments that only the shape decides, and so no result depends on
+     * the workers. */
+    SEGMENT = 32 * REDUCE_BLOCK,
+    COLUMN_SEGMENT = 512,
+    /* The most results that are made together. */
+    BAND = 1024,
+    /* Columns that cannot simply be added up are transposed, this many elements at a time. */
+    TILE_WIDTH = 128,
+    TILE = 128 * TILE_WIDTH,
 };
 
 struct reduction_pass {
     const struct reduction *reduction;
-    struct view in, out;
-    int64_t length, segments; /* of a row */
-    struct partial *partials; /* one for each segment, if a row has several */
+    struct view in, out[2];
+    int64_t results, length, width;
+    int64_t band, bands; /* results in one item; items across the width */
+    int64_t segment, segments;
+    size_t buffer_size;
+    struct partial *partials; /* [segments, results], if there are several segments */
 };
 
-static void merge_at(const struct reducer *reducer, struct partial *total, struct partial next,
-                     int64_t start)
+static void merge(const struct reducer *reducer, struct partial *total, struct partial *next)
 {
-    next.position += start;
-    if (start)
-        reducer->merge(total, next);
-    else
-        *total = next;
+    if (!total->count) {
+        *total = *next;
+        return;
+    }
+    next->position += total->count;
+    reducer->merge(total, next);
+    total->count += next->count;
 }
 
-static void write_result(const struct reduction_pass *pass, int64_t row, struct partial total)
+static void fold(const struct reduction *reduction, struct partial *total, const void *values,
+                 int64_t count)
 {
-    const struct scalar result = pass->reduction->finish(pass->reduction, total, pass->length);
-    elements_write(&pass->out, row, 1, result.dtype, &result.value);
+    struct partial next = {.count = count};
+    reduction->reducer->fold(&next, values, count, reduction);
+    merge(reduction->reducer, total, &next);
 }
 
-static void reduce_segments(const void *context, int64_t begin, int64_t end, void *scratch)
+static const void *read_range(const struct reduction_pass *pass, int64_t first, int64_t count,
+                              void *buffer)
+{
+    return elements_read_via(&pass->in, first, count, pass->reduction->dtype,
+                             pass->reduction->reducer->working, buffer);
+}
+
+/* These three reduce `length` elements for each of `count` results, from the element `first`. */
+
+static void fold_rows(const struct reduction_pass *pass, struct partial *totals, int64_t count,
+                      int64_t first, int64_t length, char *buffer)
+{
+    const size_t size = dtype_size(pass->reduction->reducer->working);
+    for (int64_t at = 0; at == 0 || at < length; at += REDUCE_BLOCK) {
+        /* Several rows come together only if they fit in one block. */
+        const int64_t part = min64(REDUCE_BLOCK, length - at);
+        const char *values = read_range(pass, first + at, count * part, buffer);
+        for (int64_t i = 0; i < count; i++)
+            fold(pass->reduction, &totals[i], values + i * part * size, part);
+    }
+}
+
+static void add_columns(const struct reduction_pass *pass, struct partial *totals, int64_t count,
+                        int64_t first, int64_t length, char *buffer)
+{
+    const int64_t step = count == pass->width ? REDUCE_BLOCK / count : 1;
+    double sums[BAND];
+    memset(sums, 0, count * sizeof(*sums));
+    for (int64_t row = 0; row < length; row += step) {
+        const int64_t rows = min64(step, length - row);
+        pass->reduction->reducer->add_rows(
+            sums, read_range(pass, first + row * pass->width, rows * count, buffer), rows, count);
+    }
+    for (int64_t i = 0; i < count; i++)
+        totals[i] = (struct partial){.value.f64 = sums[i], .count = length};
+}
+
+static void fold_columns(const struct reduction_pass *pass, struct partial *totals, int64_t count,
+                         int64_t first, int64_t length, char *buffer)
+{
+    const size_t size = dtype_size(pass->reduction->reducer->working);
+    const int64_t step = min64(TILE / count, REDUCE_BLOCK);
+    char *columns = buffer + TILE * size;
+    for (int64_t top = 0; top < length; top += step) {
+        const int64_t rows = min64(step, length - top), together = count == pass->width ? rows : 1;
+        for (int64_t row = 0; row < rows; row += together) {
+            char *to = buffer + row * count * size;
+            const void *from =
+                read_range(pass, first + (top + row) * pass->width, together * count, to);
+            if (from != to)
+                memcpy(to, from, together * count * size);
+        }
+        transpose(columns, rows, buffer, count, rows, count, size);
+        for (int64_t i = 0; i < count; i++)
+            fold(pass->reduction, &totals[i], columns + i * rows * size, rows);
+    }
+}
+
+static void write_results(const struct reduction_pass *pass, int64_t first, int64_t count,
+                          const struct partial *totals)
+{
+    const struct reduction *reduction = pass->reduction;
+    for (int k = 0; k < 2 && view_present(&pass->out[k]); k++) {
+        union number results[BAND];
+        aclDataType as = ACL_DOUBLE;
+        for (int64_t i = 0; i < count; i++) {
+            const struct scalar result = reduction->finish[k](reduction, &totals[i]);
+            as = result.dtype;
+            /* Each overwrites the unused end of the one before. */
+            memcpy((char *)results + i * dtype_size(as), &result.value, sizeof(result.value));
+        }
+        elements_write_via(&pass->out[k], first, count,
+                           k || reduction->locates ? as : reduction->dtype, as, results);
+    }
+}
+
+static void reduce_items(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const struct reduction_pass *pass = context;
-    const struct reduction *reduction = pass->reduction;
-    const struct reducer *reducer = reduction->reducer;
+    struct partial *totals = (struct partial *)((char *)scratch + pass->buffer_size);
+    const int64_t width = pass->width, across = width > 1 ? width : pass->results;
     for (int64_t item = begin; item < end; item++) {
-        const int64_t row = item / pass->segments, start = item % pass->segments * SEGMENT;
-        const int64_t length = min64(SEGMENT, pass->length - start);
-        struct partial total = {0};
-        for (int64_t at = 0; at == 0 || at < length; at += BLOCK) {
-            const int64_t count = min64(BLOCK, length - at);
-            const void *values =
-                elements_read_via(&pass->in, row * pass->length + start + at, count,
-                                  reduction->dtype, reducer->working, scratch);
-            merge_at(reducer, &total, reducer->fold(values, count, reduction->p), at);
-        }
+        const int64_t segment = item % pass->segments, band = item / pass->segments;
+        const int64_t left = band % pass->bands * pass->band, start = segment * pass->segment;
+        const int64_t result = band / pass->bands * across + left;
+        const int64_t count = min64(pass->band, across - left);
+        const int64_t first = (result / width * pass->length + start) * width + result % width;
+        memset(totals, 0, count * sizeof(*totals));
+        (width == 1                           ? fold_rows
+         : pass->reduction->reducer->add_rows ? add_columns
+                                              : fold_columns)(
+            pass, totals, count, first, min64(pass->segment, pass->length - start), scratch);
         if (pass->partials)
-            pass->partials[item] = total;
+            memcpy(&pass->partials[segment * pass->results + result], totals,
+                   count * sizeof(*totals));
         else
-            write_result(pass, row, total);
+            write_results(pass, result, count, totals);
     }
+}
+
+static void merge_segments(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    (void)scratch;
+    const struct reduction_pass *pass = context;
+    for (int64_t segment = 1; segment < pass->segments; segment++) {
+        for (int64_t i = begin; i < end; i++)
+            merge(pass->reduction->reducer, &pass->partials[i],
+                  &pass->partials[segment * pass->results + i]);
+    }
+    for (int64_t first = begin; first < end; first += BAND)
+        write_results(pass, first, min64(BAND, end - first), &pass->partials[first]);
+}
+
+/* Brings the reduced axes together, and returns how many results lie side by side after them. */
+static int64_t arrange(struct view *in, unsigned axes, bool keeps_order)
+{
+    int end = in->rank, reduced = 0;
+    int64_t width = 1;
+    for (; end && !(axes >> (end - 1) & 1); end--) {
+        if (in->dims[end - 1] != 1 && in->strides[end - 1] != width)
+            break;
+        width *= in->dims[end - 1];
+    }
+    if (width < 4 || !view_count(in))
+        end = in->rank, width = 1;
+    for (int axis = end - 1; axis >= 0; axis--) {
+        if (axes >> axis & 1)
+            *in = view_move(*in, axis, end - ++reduced);
+    }
+    if (reduced == in->rank && !keeps_order)
+        views_sort_axes(in, 1);
+    return width;
 }
 
 void reduce_run(struct job *job, const struct reduction *reduction, const struct view *out,
-                struct view in)
+                const struct view *second, struct view in)
 {
-    for (int axis = in.rank - 1, place = axis; axis >= 0; axis--) {
-        if (reduction->axes >> axis & 1)
-            in = view_move(in, axis, place--);
-    }
-    const int64_t rows = view_count(out), length = view_count(&in) / rows;
     struct reduction_pass pass = {.reduction = reduction,
-                                  .in = view_compact(in),
-                                  .out = view_compact(*out),
-                                  .length = length,
-                                  .segments = max64(1, divide_up(length, SEGMENT))};
+                                  .out = {view_compact(*out), view_compact(*second)},
+                                  .results = view_count(out),
+                                  .width = arrange(&in, reduction->axes, reduction->locates)};
+    if (!pass.results)
+        return;
+    pass.in = view_compact(in);
+    pass.length = view_count(&in) / pass.results;
+    const bool in_rows = pass.width == 1, in_tiles = !in_rows && !reduction->reducer->add_rows;
+    pass.band = in_rows ? clamp64(REDUCE_BLOCK / max64(1, pass.length), 1, TILE_WIDTH)
+                        : min64(pass.width, in_tiles ? TILE_WIDTH : BAND);
+    pass.bands = divide_up(in_rows ? pass.results : pass.width, pass.band);
+    pass.segment = in_rows ? SEGMENT : max64(COLUMN_SEGMENT, SEGMENT / pass.band);
+    pass.segments = max64(1, divide_up(pass.length, pass.segment));
+    pass.buffer_size =
+        (in_tiles ? 2 * TILE : REDUCE_BLOCK) * dtype_size(reduction->reducer->working);
     if (pass.segments > 1)
-        pass.partials = job_allocate(job, rows * pass.segments, sizeof(*pass.partials));
-    job_spread(job, rows * pass.segments, min64(length, SEGMENT) + 32, BLOCK * sizeof(union number),
-               reduce_segments, &pass);
-    for (int64_t row = 0; pass.partials && !job->failed && row < rows; row++) {
-        struct partial total = {0};
-        for (int64_t i = 0; i < pass.segments; i++)
-            merge_at(reduction->reducer, &total, pass.partials[row * pass.segments + i],
-                     i * SEGMENT);
-        write_result(&pass, row, total);
-    }
+        pass.partials = job_allocate(job, pass.results * pass.segments, sizeof(*pass.partials));
+    job_spread(job, (in_rows ? 1 : pass.results / pass.width) * pass.bands * pass.segments,
+               (min64(pass.length, pass.segment) + 16) * pass.band,
+               pass.buffer_size + pass.band * sizeof(struct partial), reduce_items, &pass);
+    if (pass.partials)
+        job_spread(job, pass.results, 8 * pass.segments, 0, merge_segments, &pass);
 }

@@ -1,30 +1,45 @@
-/* The engine for reductions along any axes. */
+/* The engine for reductions along any axes. reductions.h has the usual ones. */
 #pragma once
 
 #include "tensor/job.h"
 
-/* The result for part of a row, in the working type. */
-struct partial {
-    union number value;
-    int64_t position; /* of the value, where it is one of the elements */
+enum {
+    REDUCE_BLOCK = 2048 /* the most elements that are folded at once */
 };
 
-struct reducer {
-    aclDataType working;
-    /* Reduces `count` elements, of which there may be none. */
-    struct partial (*fold)(const void *values, int64_t count, double p);
-    /* Adds the part that follows. */
-    void (*merge)(struct partial *total, struct partial next);
+/* The result for part of a row. */
+struct partial {
+    union number value;
+    double extra;     /* for a reducer that needs a second number */
+    int64_t position; /* of the value, where it is one of the elements */
+    int64_t count;    /* of the elements; the engine keeps it */
 };
+
+struct reduction;
+
+struct reducer {
+    aclDataType working; /* of the elements that it is given */
+    aclDataType result;  /* of a partial's value */
+    /* Reduces `count` elements, of which there may be none. `out` starts as zeros. */
+    void (*fold)(struct partial *out, const void *values, int64_t count, const struct reduction *r);
+    /* Adds the part that follows. */
+    void (*merge)(struct partial *total, const struct partial *next);
+    /* Only for sums of doubles, and optional: adds each row of a matrix to `sums`. */
+    void (*add_rows)(double *sums, const void *values, int64_t rows, int64_t columns);
+};
+
+/* Every result of one such function has the same type. */
+typedef struct scalar reduction_finish(const struct reduction *r, const struct partial *total);
 
 struct reduction {
     const struct reducer *reducer;
-    unsigned axes;     /* a bit for each */
-    aclDataType dtype; /* the elements take this type first, and the result last */
-    double p;          /* of a norm */
-    struct scalar (*finish)(const struct reduction *reduction, struct partial total, int64_t count);
+    unsigned axes;               /* a bit for each */
+    aclDataType dtype;           /* the elements take this type first, and the first result last */
+    double p;                    /* the order of a norm, or the correction of a variance */
+    bool locates;                /* the position is wanted */
+    reduction_finish *finish[2]; /* one for each output */
 };
 
-/* `out` has an element for each position of the other axes, and is not empty. */
+/* An output has an element for each position of the other axes. `second` may be absent. */
 void reduce_run(struct job *job, const struct reduction *reduction, const struct view *out,
-                struct view in);
+                const struct view *second, struct view in);

@@ -3,33 +3,48 @@
 
 #include <math.h>
 
-#include "base/simd.h"
-#include "tensor/reduce.h"
+#include "tensor/elements.h"
+#include "tensor/map_kernel.h"
+#include "tensor/reductions.h"
+#include "tensor/shapes.h"
 
-struct planned_reduction {
-    struct reduction reduction;
-    int in, out; /* operands */
+/* Up to two reductions of the first operand. */
+struct planned_reductions {
+    struct planned_reduction {
+        struct reduction reduction;
+        int out, second; /* operands; 0 for none */
+    } each[2];
 };
 
-static void run_reduction(struct job *job)
+static void run_reductions(struct job *job)
 {
-    const struct planned_reduction *planned = job->state;
-    reduce_run(job, &planned->reduction, &job->operands[planned->out], job->operands[planned->in]);
+    const struct planned_reductions *planned = job->state;
+    for (int i = 0; i < 2; i++) {
+        const struct planned_reduction *one = &planned->each[i];
+        if (one->out)
+            reduce_run(job, &one->reduction, &job->operands[one->out],
+                       one->second ? &job->operands[one->second] : &absent_view, job->operands[0]);
+    }
 }
 
-static job_function *plan_reduction(struct plan *plan, const struct reduction *reduction,
-                                    const struct view *in, bool keep, const struct view *out)
+static struct planned_reduction require_reduction(struct plan *plan, struct reduction reduction,
+                                                  const struct view *in, bool keep,
+                                                  const struct view *out, const struct view *second)
 {
-    struct view shape = {0};
-    for (int axis = 0; axis < in->rank; axis++) {
-        const bool reduced = reduction->axes >> axis & 1;
-        if (keep || !reduced)
-            shape_append(&shape, reduced ? 1 : in->dims[axis]);
-    }
+    const struct view shape = view_reduced(in, reduction.axes, keep);
     require_shape(plan, out, &shape);
-    const struct planned_reduction planned = {*reduction, in->operand, out->operand};
+    require_shape(plan, second, &shape);
+    return (struct planned_reduction){reduction, out->operand, second->operand};
+}
+
+static job_function *plan_reduction(struct plan *plan, struct reduction reduction,
+                                    const struct view *in, bool keep, const struct view *out,
+                                    const struct view *second)
+{
+    const struct planned_reductions planned = {
+        {require_reduction(plan, reduction, in, keep, out, second)}};
     PLAN_KEEP(plan, planned);
-    return run_reduction;
+    return run_reductions;
 }
 
 /* An empty list means every axis. */
@@ -38,154 +53,201 @@ static unsigned listed_axes(struct plan *plan, const struct view *in, struct int
     return dims.count ? require_axes(plan, in, dims) : ~0U;
 }
 
-/* Sums. */
-
-#define SUM_FOLD(name, type, member, term)                                                         \
-    static struct partial fold_##name(const void *values, int64_t count, double p)                 \
-    {                                                                                              \
-        (void)p;                                                                                   \
-        type sum = 0;                                                                              \
-        SIMD_REDUCE(+, sum)                                                                        \
-        for (int64_t i = 0; i < count; i++) {                                                      \
-            const type x = ((const type *)values)[i];                                              \
-            sum += (term);                                                                         \
-        }                                                                                          \
-        return (struct partial){.value.member = sum};                                              \
-    }
-
-SUM_FOLD(reals, double, f64, x)
-SUM_FOLD(integers, uint64_t, i64, x)
-SUM_FOLD(complexes, double _Complex, c128, x)
-SUM_FOLD(nonzeros, double, f64, x != 0)
-SUM_FOLD(magnitudes, double, f64, fabs(x))
-SUM_FOLD(squares, double, f64, (x * x))
-SUM_FOLD(powers, double, f64, pow(fabs(x), p))
-
-static void add_reals(struct partial *total, struct partial next)
+static void require_dtype_among(struct plan *plan, aclDataType dtype, dtype_set dtypes)
 {
-    total->value.f64 += next.value.f64;
-}
-
-static void add_integers(struct partial *total, struct partial next)
-{
-    total->value.i64 = (int64_t)((uint64_t)total->value.i64 + (uint64_t)next.value.i64);
-}
-
-static void add_complexes(struct partial *total, struct partial next)
-{
-    total->value.c128 += next.value.c128;
-}
-
-static const struct reducer *sum_of(aclDataType dtype)
-{
-    static const struct reducer reals = {ACL_DOUBLE, fold_reals, add_reals};
-    static const struct reducer integers = {ACL_INT64, fold_integers, add_integers};
-    static const struct reducer complexes = {ACL_COMPLEX128, fold_complexes, add_complexes};
-    return dtype_in(dtype, COMPLEXES)    ? &complexes
-           : dtype_in(dtype, ALL_FLOATS) ? &reals
-                                         : &integers;
-}
-
-static struct scalar finish_sum(const struct reduction *reduction, struct partial total,
-                                int64_t count)
-{
-    (void)count;
-    return scalar_as((struct scalar){reduction->reducer->working, total.value}, reduction->dtype);
-}
-
-static struct scalar finish_mean(const struct reduction *reduction, struct partial total,
-                                 int64_t count)
-{
-    switch (reduction->reducer->working) {
-    case ACL_DOUBLE: total.value.f64 /= (double)count; break;
-    case ACL_COMPLEX128: total.value.c128 /= (double)count; break;
-    default: total.value.i64 /= max64(1, count); break;
-    }
-    return finish_sum(reduction, total, count);
+    REQUIRE(plan, dtype_in(dtype, dtypes), "dtype is %s, but must be one of %s", dtype_name(dtype),
+            dtype_set_text(dtypes).text);
 }
 
 job_function *plan_sum(struct plan *plan, struct sum_arguments *a)
 {
-    const dtype_set dtypes = a->is_mean ? NUMBERS & ~BOOLEAN : NUMBERS;
-    REQUIRE(plan, dtype_in(a->dtype, dtypes), "dtype is %s, but must be one of %s",
-            dtype_name(a->dtype), dtype_set_text(dtypes).text);
-    const struct reduction reduction = {.reducer = sum_of(a->dtype),
-                                        .axes = listed_axes(plan, a->self, a->dims),
-                                        .dtype = a->dtype,
-                                        .finish = a->is_mean ? finish_mean : finish_sum};
-    return plan_reduction(plan, &reduction, a->self, a->keepDims, a->out);
+    require_dtype_among(plan, a->dtype, a->is_mean ? NUMBERS & ~BOOLEAN : NUMBERS);
+    reduction_maker *make = a->is_mean     ? reduction_mean
+                            : a->skips_nan ? reduction_nan_sum
+                                           : reduction_sum;
+    return plan_reduction(plan, make(a->dtype, listed_axes(plan, a->self, a->dims)), a->self,
+                          a->keepDims, a->out, &absent_view);
 }
 
-/* Extremes. A NaN beats every number, and the first of equals wins. */
-
-#define EXTREME(name, type, member, working, worst, key, beats)                                    \
-    static void merge_##name(struct partial *total, struct partial next)                           \
-    {                                                                                              \
-        const type x = next.value.member, best = total->value.member;                              \
-        if (beats)                                                                                 \
-            *total = next;                                                                         \
-    }                                                                                              \
-    static struct partial fold_##name(const void *values, int64_t count, double p)                 \
-    {                                                                                              \
-        (void)p;                                                                                   \
-        struct partial total = {.value.member = (worst)};                                          \
-        for (int64_t i = 0; i < count; i++)                                                        \
-            merge_##name(&total, (struct partial){{.member = key(((const type *)values)[i])}, i}); \
-        return total;                                                                              \
-    }                                                                                              \
-    static const struct reducer name = {working, fold_##name, merge_##name};
-
-EXTREME(largest_integer, int64_t, i64, ACL_INT64, INT64_MIN, +, x > best)
-EXTREME(largest_real, double, f64, ACL_DOUBLE, -INFINITY, +, !(x <= best) && !isnan(best))
-EXTREME(largest_magnitude, double, f64, ACL_DOUBLE, 0, fabs, x > best || isnan(x))
-EXTREME(smallest_magnitude, double, f64, ACL_DOUBLE, INFINITY, fabs, x < best || isnan(x))
-
-static struct scalar finish_position(const struct reduction *reduction, struct partial total,
-                                     int64_t count)
+job_function *plan_prod(struct plan *plan, struct prod_arguments *a)
 {
-    (void)reduction, (void)count;
-    return (struct scalar){.dtype = ACL_INT64, .value.i64 = total.position};
+    require_dtype_among(plan, a->dtype, NUMBERS);
+    const unsigned axes = a->of_all ? ~0U : 1U << require_axis(plan, a->self, a->dim);
+    return plan_reduction(plan, reduction_product(a->dtype, axes), a->self, a->keepDim, a->out,
+                          &absent_view);
 }
 
-job_function *plan_arg_max(struct plan *plan, struct arg_max_arguments *a)
+job_function *plan_truth(struct plan *plan, struct truth_arguments *a)
 {
-    const int axis = require_axis(plan, a->self, a->dim);
-    REQUIRE(plan, view_dim(a->self, axis), "dimension %d of self is empty", axis);
-    const struct reduction reduction = {
-        .reducer = dtype_in(a->self->dtype, INTEGERS) ? &largest_integer : &largest_real,
-        .axes = 1U << axis,
-        .dtype = a->self->dtype,
-        .finish = finish_position};
-    return plan_reduction(plan, &reduction, a->self, a->keepdim, a->out);
+    reduction_maker *make = a->of_all ? reduction_smallest : reduction_largest;
+    return plan_reduction(plan, make(ACL_BOOL, listed_axes(plan, a->self, a->dim)), a->self,
+                          a->keepdim, a->out, &absent_view);
 }
 
-static const struct reducer *norm_of(double p)
+/* Nothing has no extreme. */
+static void require_elements(struct plan *plan, const struct view *in, unsigned axes)
 {
-    static const struct reducer sums[] = {{ACL_DOUBLE, fold_nonzeros, add_reals},
-                                          {ACL_DOUBLE, fold_magnitudes, add_reals},
-                                          {ACL_DOUBLE, fold_squares, add_reals},
-                                          {ACL_DOUBLE, fold_powers, add_reals}};
-    if (isinf(p))
-        return p > 0 ? &largest_magnitude : &smallest_magnitude;
-    return &sums[p == 0 || p == 1 || p == 2 ? (int)p : 3];
+    for (int axis = 0; axis < in->rank; axis++)
+        REQUIRE(plan, in->dims[axis] || !(axes >> axis & 1), "dimension %d of self is empty", axis);
 }
 
-static struct scalar finish_norm(const struct reduction *reduction, struct partial total,
-                                 int64_t count)
+static job_function *plan_both_ends(struct plan *plan, const struct view *in, unsigned axes,
+                                    bool keep, const struct view *least, const struct view *most)
 {
-    (void)count;
-    const double p = reduction->p, sum = total.value.f64;
-    return (struct scalar){.dtype = ACL_DOUBLE,
-                           .value.f64 = p == 0 || isinf(p) ? sum : pow(sum, 1 / p)};
+    require_elements(plan, in, axes);
+    const struct planned_reductions planned = {
+        {require_reduction(plan, reduction_smallest(in->dtype, axes), in, keep, least,
+                           &absent_view),
+         require_reduction(plan, reduction_largest(in->dtype, axes), in, keep, most,
+                           &absent_view)}};
+    PLAN_KEEP(plan, planned);
+    return run_reductions;
+}
+
+job_function *plan_extremes(struct plan *plan, struct extremes_arguments *a)
+{
+    return plan_both_ends(plan, a->self, listed_axes(plan, a->self, a->dim), a->keepDim, a->minOut,
+                          a->maxOut);
+}
+
+job_function *plan_extremes_along(struct plan *plan, struct extremes_along_arguments *a)
+{
+    return plan_both_ends(plan, a->self, 1U << require_axis(plan, a->self, a->dim), a->keepDim,
+                          a->minOut, a->maxOut);
+}
+
+job_function *plan_best(struct plan *plan, struct best_arguments *a)
+{
+    reduction_maker *make = a->largest ? reduction_largest : reduction_smallest;
+    struct reduction best = make(a->self->dtype, 1U << require_axis(plan, a->self, a->dim));
+    require_elements(plan, a->self, best.axes);
+    best.locates = true;
+    if (!view_present(a->indices))
+        best.finish[0] = reduction_position;
+    return plan_reduction(plan, best, a->self, a->keepdim, a->out, a->indices);
+}
+
+job_function *plan_variance(struct plan *plan, struct variance_arguments *a)
+{
+    reduction_maker *make = a->takes_root ? reduction_deviation : reduction_variance;
+    struct reduction variance =
+        make(dtype_working(a->self->dtype), listed_axes(plan, a->self, a->dim));
+    variance.p = (double)a->correction;
+    return plan_reduction(plan, variance, a->self, a->keepdim, a->out, a->meanOut);
+}
+
+job_function *plan_log_sum_exp(struct plan *plan, struct log_sum_exp_arguments *a)
+{
+    const aclDataType working = a->self->dtype == ACL_DOUBLE ? ACL_DOUBLE : ACL_FLOAT;
+    return plan_reduction(plan, reduction_log_sum_exp(working, listed_axes(plan, a->self, a->dim)),
+                          a->self, a->keepDim, a->out, &absent_view);
 }
 
 job_function *plan_norm(struct plan *plan, struct norm_arguments *a)
 {
-    const double p = scalar_double(a->pScalar);
-    const struct reduction reduction = {.reducer = norm_of(p),
-                                        .axes = listed_axes(plan, a->self, a->dim),
-                                        .dtype = a->self->dtype,
-                                        .p = p,
-                                        .finish = finish_norm};
-    return plan_reduction(plan, &reduction, a->self, a->keepdim, a->out);
+    const aclDataType dtype = a->keeps_type ? ACL_FLOAT : a->dtype;
+    require_dtype_among(plan, dtype, FLOATS);
+    return plan_reduction(
+        plan, reduction_norm(dtype, listed_axes(plan, a->self, a->dims), scalar_double(a->ord)),
+        a->self, a->keepDims, a->out, &absent_view);
+}
+
+/* The small number is PyTorch's. */
+FORMULA(limited_norm, FLOAT, (x, norm, most), WHEN(norm > most, x *(most / (norm + 1e-7F)), x))
+
+static void run_renorm(struct job *job)
+{
+    const struct renorm_arguments *a = job->arguments;
+    const struct reduction norm = reduction_norm(ACL_FLOAT, ~(1U << a->dim), scalar_double(a->p));
+    const struct view shape = view_reduced(a->self, norm.axes, true);
+    const struct view norms =
+        view_dense(job_allocate(job, view_count(&shape), sizeof(float)), ACL_FLOAT, &shape);
+    const struct view most = view_constant(&a->maxNorm, &shape);
+    reduce_run(job, &norm, &norms, &absent_view, *a->self);
+    if (!job->failed)
+        MAP_FLOATS(job, &formula_limited_norm, a->out, a->self, &norms, &most);
+}
+
+job_function *plan_renorm(struct plan *plan, struct renorm_arguments *a)
+{
+    require_rank(plan, a->self, 2, TENSOR_MAX_RANK);
+    a->dim = require_axis(plan, a->self, a->dim);
+    REQUIRE(plan, scalar_double(a->p) > 0, "p is %g, but must be positive", scalar_double(a->p));
+    REQUIRE(plan, scalar_double(a->maxNorm) >= 0, "maxNorm is %g, but must not be negative",
+            scalar_double(a->maxNorm));
+    a->maxNorm = scalar_as(a->maxNorm, ACL_FLOAT);
+    require_shape(plan, a->out, a->self);
+    return run_renorm;
+}
+
+static void run_trace(struct job *job)
+{
+    const struct trace_arguments *a = job->arguments;
+    const struct view diagonal = view_diagonal(*a->self);
+    job_touch(job, &diagonal, TOUCH_READ);
+    reduce_sum(job, a->out, diagonal, 1);
+}
+
+job_function *plan_trace(struct plan *plan, struct trace_arguments *a)
+{
+    require_rank(plan, a->self, 2, 2);
+    require_shape(plan, a->out, &SHAPE(1));
+    return run_trace;
+}
+
+enum {
+    COMPARED = 512 /* elements at a time */
+};
+
+struct comparison {
+    struct view sides[2];
+    aclDataType common, working;
+    atomic_bool *differs;
+};
+
+#define COUNT_DIFFERENCES(type)                                                                    \
+    SIMD_REDUCE(+, differences)                                                                    \
+    for (int i = 0; i < count; i++)                                                                \
+        differences += ((const type *)a)[i] != ((const type *)b)[i];
+
+static void compare_sides(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const struct comparison *c = context;
+    for (int64_t first = begin; first < end && !*c->differs; first += COMPARED) {
+        const int count = (int)min64(COMPARED, end - first);
+        const void *a =
+            elements_read_via(&c->sides[0], first, count, c->common, c->working, scratch);
+        const void *b = elements_read_via(&c->sides[1], first, count, c->common, c->working,
+                                          (union number *)scratch + COMPARED);
+        int differences = 0;
+        switch (c->working) {
+        case ACL_FLOAT: COUNT_DIFFERENCES(float) break;
+        case ACL_DOUBLE: COUNT_DIFFERENCES(double) break;
+        case ACL_INT64: COUNT_DIFFERENCES(int64_t) break;
+        default: COUNT_DIFFERENCES(double _Complex) break;
+        }
+        if (differences)
+            *c->differs = true;
+    }
+}
+
+static void run_equal(struct job *job)
+{
+    const struct equal_arguments *a = job->arguments;
+    const aclDataType common = dtype_promote(a->self->dtype, a->other->dtype);
+    atomic_bool differs = !view_same_shape(a->self, a->other);
+    const struct comparison comparison = {
+        {view_compact(*a->self), view_compact(*a->other)}, common, dtype_working(common), &differs};
+    if (!differs)
+        job_spread(job, view_count(a->self), 1, sizeof(union number[2 * COMPARED]), compare_sides,
+                   &comparison);
+    const struct view out = view_compact(*a->out);
+    elements_write(&out, 0, 1, ACL_BOOL, &(bool){!differs});
+}
+
+job_function *plan_equal(struct plan *plan, struct equal_arguments *a)
+{
+    require_common_dtype(plan, a->self->dtype, a->other->dtype);
+    require_shape(plan, a->out, &SHAPE(1));
+    return run_equal;
 }
