@@ -20,7 +20,7 @@ struct buffered {
 struct rows_pass {
     const struct rows *rows;
     struct buffered *in, *out;
-    int64_t batch;
+    int64_t batch, band;
     size_t scratch_size;
 };
 
@@ -85,21 +85,24 @@ static void compute_batch(const struct rows_pass *pass, int64_t first, int64_t c
 static void compute_rows(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const struct rows_pass *pass = context;
-    for (int64_t first = begin; first < end; first += pass->batch)
+    end = min64(end * pass->band, pass->rows->count);
+    for (int64_t first = begin * pass->band; first < end; first += pass->batch)
         compute_batch(pass, first, min64(pass->batch, end - first), scratch);
 }
 
 void rows_run(struct job *job, const struct rows *rows)
 {
-    if (!rows->count)
+    if (!rows->count || job->failed)
         return;
     const int64_t length = max64(1, view_count(rows->in.items[0].view) / rows->count);
     struct buffered in[rows->in.count], out[rows->out.count];
-    struct rows_pass pass = {rows, in, out, clamp64(BATCH / length, 1, rows->count), 0};
+    struct rows_pass pass = {
+        rows, in, out, clamp64(BATCH / length, 1, rows->count), max64(1, rows->band), 0};
     reserve(&pass, rows->scratch_size);
     for (int i = 0; i < rows->in.count; i++)
         prepare_operand(&pass, &in[i], &rows->in.items[i]);
     for (int i = 0; i < rows->out.count; i++)
         prepare_operand(&pass, &out[i], &rows->out.items[i]);
-    job_spread(job, rows->count, 4 * length, pass.scratch_size, compute_rows, &pass);
+    job_spread(job, divide_up(rows->count, pass.band), 4 * length * pass.band, pass.scratch_size,
+               compute_rows, &pass);
 }

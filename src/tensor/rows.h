@@ -34,6 +34,7 @@ struct rows {
     void (*compute)(const struct row *row);
     const void *context;
     size_t scratch_size;
+    int64_t band; /* if set, each so many rows go to one thread, in order, and may share sums */
     struct rows_operands in, out; /* at least one of each */
 };
 

@@ -38,7 +38,7 @@ def bindings(operator: Operator) -> list[tuple[str, str]]:
 def constant_type(value: str) -> str:
     if value in ("true", "false"):
         return "bool"
-    return "const void *" if value[0] == "&" else "double" if "." in value else "int64_t"
+    return "double" if "." in value else "int64_t"
 
 
 def body_fields(operators: list[Operator]) -> dict[str, str]:
@@ -52,7 +52,10 @@ def body_fields(operators: list[Operator]) -> dict[str, str]:
                 raise TableError(f"{operator.name}: {name} has two types in {operator.body}")
     for operator in operators:
         for name, value in bindings(operator):
-            fields.setdefault(name, constant_type(value))
+            is_address = value[0] == "&"
+            fields.setdefault(
+                name, f"const struct {name} *" if is_address else constant_type(value)
+            )
     return fields
 
 
@@ -77,6 +80,8 @@ def family_header(operators: list[Operator]) -> Iterator[str]:
     for body, rows in by_body(operators).items():
         if not rows[0].formula:
             yield f"/* For {', '.join(row.name for row in rows)}. */"
+            pairs = sorted({pair for row in rows for pair in bindings(row) if pair[1][0] == "&"})
+            yield from (f"extern const struct {name} {value[1:]};" for name, value in pairs)
             yield from arguments_struct(body, rows)
             yield f"job_function *plan_{body}(struct plan *plan, struct {body}_arguments *a);\n"
 

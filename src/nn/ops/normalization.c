@@ -1,152 +1,186 @@
-/* Layer, group and RMS normalisation: one row function, given different views. */
+/* Layer, group and RMS normalisation, and their gradients. */
 #include "operators/normalization.h"
 
-#include <inttypes.h>
-#include <math.h>
-
-#include "base/simd.h"
+#include "nn/base/layer_rules.h"
 #include "nn/ops/formulas.h"
-#include "tensor/rows.h"
+#include "tensor/copy.h"
+#include "tensor/norm.h"
+#include "tensor/sums.h"
 
-struct normalization {
-    int64_t rows;
-    double epsilon;
-    bool centres; /* subtracts the mean */
-    /* `gain` and `bias` broadcast to `shape`, which has as many elements as x. */
-    const struct view *shape, *x, *y;
-    const struct view *gain, *bias, *mean, *rstd; /* may be absent */
-};
-
-/* The mean of (x - centre), or of its square. */
-SIMD_FUNCTION(find_moment,
-              (double *moment, const float *x, int64_t count, double centre, bool square),
-              (moment, x, count, centre, square))
+/* A norm of the last `rank` dimensions, so far without parameters or statistics. */
+static struct norm trailing_norm(const struct view *x, int64_t rank, bool centres)
 {
-    double sum = 0;
-    SIMD_REDUCE(+, sum)
-    for (int64_t i = 0; i < count; i++)
-        sum += square ? (x[i] - centre) * (x[i] - centre) : x[i] - centre;
-    *moment = sum / (double)count;
+    const int first = x->rank - (int)rank;
+    return (struct norm){.rows = view_count_axes(x, 0, first),
+                         .run = 1,
+                         .parameters = view_count_axes(x, first, x->rank),
+                         .centres = centres,
+                         .x = x,
+                         .bias = &absent_view,
+                         .mean = &absent_view};
 }
 
-SIMD_FUNCTION(standardize, (const struct row *row, float mean, float rstd), (row, mean, rstd))
+/* For outputs that an outputMask chooses, and that are therefore marked `part`. */
+static void write_chosen(struct job *job, const struct norm *norm, struct norm_gradients gradients)
 {
-    const float *x = row->in[0], *gain = row->in[1], *bias = row->in[2];
-    float *y = row->out[0];
-    const int64_t count = row->length;
-    SIMD_LOOP
-    for (int64_t i = 0; i < count; i++)
-        y[i] = (x[i] - mean) * rstd * gain[i] + bias[i];
+    job_touch(job, gradients.x, TOUCH_WRITE);
+    job_touch(job, gradients.gain, TOUCH_WRITE);
+    job_touch(job, gradients.bias, TOUCH_WRITE);
+    norm_backward(job, norm, &gradients);
 }
 
-static void normalize_row(const struct row *row)
+/* x1 + x2 in float32, without rounding to their type. */
+static struct view sum_of(struct job *job, const struct view *x1, const struct view *x2)
 {
-    const struct normalization *normalization = row->context;
-    double mean = 0, variance;
-    if (normalization->centres)
-        find_moment(&mean, row->in[0], row->length, 0, false);
-    find_moment(&variance, row->in[0], row->length, mean, true);
-    const float statistics[] = {(float)mean, (float)(1 / sqrt(variance + normalization->epsilon))};
-    standardize(row, statistics[0], statistics[1]);
-    for (int i = 0; i < 2; i++) {
-        if (row->out[1 + i])
-            *(float *)row->out[1 + i] = statistics[i];
+    const struct view sum = sums_allocate(job, x1);
+    if (view_count(&sum) && !job->failed) {
+        copy_view(job, sum, *x1);
+        MAP_FLOATS(job, &formula_plus, &sum, &sum, x2);
     }
+    return sum;
 }
 
-static struct view parameter_or(const struct view *parameter, const struct scalar *otherwise,
-                                const struct view *shape)
-{
-    return view_present(parameter) ? view_broadcast(*parameter, shape, 0)
-                                   : view_constant(otherwise, shape);
-}
-
-static void normalize(struct job *job, const struct normalization *norm)
-{
-    /* Adding minus zero changes nothing, not even the sign of a zero. */
-    static const struct scalar one = {ACL_FLOAT, {1}}, zero = {ACL_FLOAT, {-0.0F}};
-    const struct view gain = parameter_or(norm->gain, &one, norm->shape);
-    const struct view bias = parameter_or(norm->bias, &zero, norm->shape);
-    rows_run(job, &(struct rows){
-                      .count = norm->rows,
-                      .compute = normalize_row,
-                      .context = norm,
-                      .in = ROWS_OPERANDS({.view = norm->x}, {.view = &gain}, {.view = &bias}),
-                      .out = ROWS_OPERANDS({.view = norm->y}, {.view = norm->mean},
-                                           {.view = norm->rstd})});
-}
-
-/* Checks that x ends in `shape`, and returns the shape of its statistics: those dimensions 1. */
-static struct view require_trailing(struct plan *plan, const struct view *x,
-                                    const struct view *shape)
-{
-    struct view statistics = *x;
-    REQUIRE(plan, shape->rank >= 1 && shape->rank <= x->rank,
-            "%s covers %d dimensions, but %s has rank %d", shape->name, shape->rank, x->name,
-            x->rank);
-    for (int axis = -shape->rank; axis < 0 && plan_ok(plan); axis++) {
-        REQUIRE(plan, view_dim(x, axis) == view_dim(shape, axis),
-                "%s has shape %s, which does not end in %s of %s", x->name, view_shape_text(x).text,
-                view_shape_text(shape).text, shape->name);
-        statistics.dims[x->rank + axis] = 1;
-    }
-    return statistics;
-}
+/* Layer norm. */
 
 static void run_layer_norm(struct job *job)
 {
     const struct layer_norm_arguments *a = job->arguments;
-    const int64_t rows =
-        view_count_axes(a->input, 0, a->input->rank - (int)a->normalizedShape.count);
-    normalize(job, &(struct normalization){rows, a->eps, true, a->input, a->input, a->out,
-                                           a->weight, a->bias, a->meanOut, a->rstdOut});
+    struct norm norm = trailing_norm(a->input, a->normalizedShape.count, true);
+    norm.epsilon = a->eps;
+    norm.gain = a->weight;
+    norm.bias = a->bias;
+    norm.mean = a->meanOut;
+    norm.rstd = a->rstdOut;
+    norm_forward(job, &norm, a->out);
 }
 
 job_function *plan_layer_norm(struct plan *plan, struct layer_norm_arguments *a)
 {
-    struct view shape = {.name = a->normalizedShape.name};
-    for (int64_t i = 0; i < min64(a->normalizedShape.count, VIEW_MAX_RANK); i++)
-        shape_append(&shape, a->normalizedShape.values[i]);
-    const struct view statistics = require_trailing(plan, a->input, &shape);
+    const struct view shape = shape_of_ints(a->normalizedShape);
+    require_statistics(plan, a->meanOut, a->input, &shape);
+    require_statistics(plan, a->rstdOut, a->input, &shape);
     require_shape(plan, a->weight, &shape);
     require_shape(plan, a->bias, &shape);
     require_shape(plan, a->out, a->input);
-    require_shape(plan, a->meanOut, &statistics);
-    require_shape(plan, a->rstdOut, &statistics);
     plan_in_place(plan, a->out);
     return run_layer_norm;
 }
 
+static void run_layer_norm_gradient(struct job *job)
+{
+    const struct layer_norm_gradient_arguments *a = job->arguments;
+    struct norm norm = trailing_norm(a->input, a->normalizedShape.count, true);
+    norm.gain = a->weight;
+    norm.mean = a->mean;
+    norm.rstd = a->rstd;
+    write_chosen(job, &norm,
+                 (struct norm_gradients){a->gradOut, &absent_view, a->gradInputOut,
+                                         a->gradWeightOut, a->gradBiasOut});
+}
+
+job_function *plan_layer_norm_gradient(struct plan *plan, struct layer_norm_gradient_arguments *a)
+{
+    const struct view shape = shape_of_ints(a->normalizedShape);
+    require_masked(plan, a->outputMask, &a->gradInputOut, &a->gradWeightOut, &a->gradBiasOut);
+    require_statistics(plan, a->mean, a->input, &shape);
+    require_statistics(plan, a->rstd, a->input, &shape);
+    REQUIRE_SHAPES(plan, &shape, a->weight, a->bias, a->gradWeightOut, a->gradBiasOut);
+    REQUIRE_SHAPES(plan, a->input, a->gradOut, a->gradInputOut);
+    return run_layer_norm_gradient;
+}
+
+static void run_add_layer_norm(struct job *job)
+{
+    const struct add_layer_norm_arguments *a = job->arguments;
+    const struct view sum = sum_of(job, a->x1, a->x2);
+    if (view_present(a->bias) && view_count(&sum) && !job->failed)
+        MAP_FLOATS(job, &formula_plus, &sum, &sum, a->bias);
+    if (view_present(a->xOut) && !job->failed)
+        copy_view(job, *a->xOut, sum);
+    struct norm norm = trailing_norm(&sum, a->gamma->rank, true);
+    norm.epsilon = a->epsilon;
+    norm.gain = a->gamma;
+    norm.bias = a->beta;
+    norm.mean = a->meanOut;
+    norm.rstd = a->rstdOut;
+    norm_forward(job, &norm, a->yOut);
+}
+
+job_function *plan_add_layer_norm(struct plan *plan, struct add_layer_norm_arguments *a)
+{
+    require_statistics(plan, a->meanOut, a->x1, a->gamma);
+    require_statistics(plan, a->rstdOut, a->x1, a->gamma);
+    require_shape(plan, a->beta, a->gamma);
+    require_shape(plan, a->bias, a->bias->rank == a->gamma->rank ? a->gamma : a->x1);
+    REQUIRE_SHAPES(plan, a->x1, a->x2, a->yOut, a->xOut);
+    return run_add_layer_norm;
+}
+
+static void run_trailing_norm_gradient(struct job *job)
+{
+    const struct trailing_norm_gradient_arguments *a = job->arguments;
+    const struct view x = view_present(a->x2) ? sum_of(job, a->x1, a->x2) : *a->x;
+    struct norm norm = trailing_norm(&x, a->gamma->rank, view_present(a->mean));
+    norm.gain = a->gamma;
+    norm.mean = a->mean;
+    norm.rstd = a->rstd;
+    norm_backward(job, &norm,
+                  &(struct norm_gradients){a->dy, a->dsum, a->dxOut, a->dgammaOut, a->dbetaOut});
+}
+
+job_function *plan_trailing_norm_gradient(struct plan *plan,
+                                          struct trailing_norm_gradient_arguments *a)
+{
+    require_statistics(plan, a->mean, a->x, a->gamma);
+    require_statistics(plan, a->rstd, a->x, a->gamma);
+    REQUIRE_SHAPES(plan, a->x, a->dy, a->x2, a->dsum, a->dxOut);
+    REQUIRE_SHAPES(plan, a->gamma, a->dgammaOut, a->dbetaOut);
+    return run_trailing_norm_gradient;
+}
+
+/* Group norm. */
+
 static void run_group_norm(struct job *job)
 {
     const struct group_norm_arguments *a = job->arguments;
-    const struct view gain = view_insert(view_compact(*a->gamma), 1, 1);
-    const struct view bias = view_insert(view_compact(*a->beta), 1, 1);
-    normalize(job,
-              &(struct normalization){a->N * a->group, a->eps, true, &SHAPE(a->N, a->C, a->HxW),
-                                      a->self, a->out, &gain, &bias, a->meanOut, a->rstdOut});
+    norm_forward(job,
+                 &(struct norm){a->N * a->group, a->HxW, a->C, a->eps, true, false, a->self,
+                                a->gamma, a->beta, a->meanOut, a->rstdOut},
+                 a->out);
 }
 
 job_function *plan_group_norm(struct plan *plan, struct group_norm_arguments *a)
 {
-    const struct view *x = a->self;
-    require_rank(plan, x, 2, TENSOR_MAX_RANK);
-    REQUIRE(plan,
-            a->N == view_dim(x, 0) && a->C == view_dim(x, 1) &&
-                a->HxW == view_count_axes(x, 2, x->rank),
-            "self has shape %s, which is not N = %" PRId64 ", C = %" PRId64 ", HxW = %" PRId64,
-            view_shape_text(x).text, a->N, a->C, a->HxW);
-    REQUIRE(plan, a->group > 0 && a->C % a->group == 0,
-            "%" PRId64 " channels do not make %" PRId64 " groups", a->C, a->group);
+    require_groups(plan, a->self, a->N, a->C, a->HxW, a->group);
     REQUIRE(plan, a->eps > 0, "eps is %g, but must be positive", a->eps);
-    require_shape(plan, a->gamma, &SHAPE(a->C));
-    require_shape(plan, a->beta, &SHAPE(a->C));
-    require_shape(plan, a->out, x);
-    require_shape(plan, a->meanOut, &SHAPE(a->N, a->group));
-    require_shape(plan, a->rstdOut, &SHAPE(a->N, a->group));
+    REQUIRE_SHAPES(plan, &SHAPE(a->C), a->gamma, a->beta);
+    require_shape(plan, a->out, a->self);
+    REQUIRE_SHAPES(plan, &SHAPE(a->N, a->group), a->meanOut, a->rstdOut);
     plan_in_place(plan, a->out);
     return run_group_norm;
 }
+
+static void run_group_norm_gradient(struct job *job)
+{
+    const struct group_norm_gradient_arguments *a = job->arguments;
+    write_chosen(job,
+                 &(struct norm){a->N * a->group, a->HxW, a->C, 0, true, false, a->input, a->gamma,
+                                &absent_view, a->mean, a->rstd},
+                 (struct norm_gradients){a->gradOut, &absent_view, a->gradInput, a->gradGammaOut,
+                                         a->gradBetaOut});
+}
+
+job_function *plan_group_norm_gradient(struct plan *plan, struct group_norm_gradient_arguments *a)
+{
+    require_masked(plan, a->outputMask, &a->gradInput, &a->gradGammaOut, &a->gradBetaOut);
+    require_groups(plan, a->input, a->N, a->C, a->HxW, a->group);
+    REQUIRE_SHAPES(plan, a->input, a->gradOut, a->gradInput);
+    REQUIRE_SHAPES(plan, &SHAPE(a->N, a->group), a->mean, a->rstd);
+    REQUIRE_SHAPES(plan, &SHAPE(a->C), a->gamma, a->gradGammaOut, a->gradBetaOut);
+    return run_group_norm_gradient;
+}
+
+/* RMS norm. */
 
 static void run_rms_norm(struct job *job)
 {
@@ -154,23 +188,23 @@ static void run_rms_norm(struct job *job)
     const struct view *x = view_present(a->xOut) ? a->xOut : a->x;
     if (x == a->xOut)
         MAP_FLOATS(job, &formula_plus, x, a->x1, a->x2);
-    normalize(job, &(struct normalization){view_count(a->rstdOut), a->epsilon, false, x, x, a->yOut,
-                                           a->gamma, &absent_view, &absent_view, a->rstdOut});
+    struct norm norm = trailing_norm(x, a->gamma->rank, false);
+    norm.epsilon = a->epsilon;
+    norm.gain = a->gamma;
+    norm.gain_is_less = a->gain_is_less;
+    norm.rstd = a->rstdOut;
+    norm_forward(job, &norm, a->yOut);
 }
 
 job_function *plan_rms_norm(struct plan *plan, struct rms_norm_arguments *a)
 {
     const struct view *x = a->x;
-    require_shape(plan, a->x2, x);
-    require_shape(plan, a->xOut, x);
+    REQUIRE_SHAPES(plan, x, a->x2, a->xOut);
     if (a->gamma->dtype != ACL_FLOAT)
         require_dtype(plan, a->gamma, x->dtype);
     plan->refusal = ACLNN_ERR_INNER_TILING_ERROR;
-    struct view statistics = require_trailing(plan, x, a->gamma);
+    require_statistics(plan, a->rstdOut, x, a->gamma);
     require_shape(plan, a->yOut, x);
-    /* The normalised dimensions may be left out. */
-    statistics.rank = (int)clamp64(a->rstdOut->rank, x->rank - a->gamma->rank, x->rank);
-    require_shape(plan, a->rstdOut, &statistics);
     plan_in_place(plan, a->yOut);
     /* The sum is written before gamma is read, and with one row they could be the same tensor. */
     if (view_count(a->gamma) < view_count(x))
