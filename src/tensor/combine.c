@@ -1,26 +1,98 @@
 #include "tensor/combine.h"
 
-#include "base/compiler.h"
-#include "base/float16.h"
+#include <math.h>
+#include <string.h>
 
-#define COMBINE(type, wide, widen, narrow)                                                         \
-    for (size_t i = 0; i < count; i++) {                                                           \
-        const wide old = widen(((type *)to)[i]), new = widen(((const type *)from)[i]);             \
-        ((type *)to)[i] = narrow(how == COMBINE_SUM   ? old + new                                  \
-                                 : how == COMBINE_MAX ? MAX(old, new)                              \
-                                 : how == COMBINE_MIN ? MIN(old, new)                              \
-                                                      : new);                                      \
+#include "base/float16.h"
+#include "base/simd.h"
+
+/* Inlined once for each common size, which turns memcpy into a move. */
+static inline __attribute__((always_inline)) void move_sized(struct runs runs, char *packed,
+                                                             size_t bytes, bool gathers)
+{
+    const int64_t size = (int64_t)dtype_size(runs.dtype);
+    for (int64_t i = 0; i < runs.count; i++, packed += bytes) {
+        char *run = runs.base + runs.offsets[i] * size;
+        memcpy(gathers ? packed : run, gathers ? run : packed, bytes);
     }
+}
+
+static inline __attribute__((always_inline)) void move(struct runs runs, char *packed, bool gathers)
+{
+    const size_t bytes = runs.length * dtype_size(runs.dtype);
+    switch (bytes) {
+    case 1: move_sized(runs, packed, 1, gathers); break;
+    case 2: move_sized(runs, packed, 2, gathers); break;
+    case 4: move_sized(runs, packed, 4, gathers); break;
+    case 8: move_sized(runs, packed, 8, gathers); break;
+    default: move_sized(runs, packed, bytes, gathers); break;
+    }
+}
+
+void runs_gather(struct runs runs, void *to)
+{
+    move(runs, to, true);
+}
+
+/* `result` is an expression in `old` and `new`, which have the type `wide`. */
+#define EACH(type, wide, widen, narrow, result)                                                    \
+    for (int64_t run = 0; run < runs.count; run++) {                                               \
+        typedef type __attribute__((aligned(1))) element;                                          \
+        element *to = (element *)runs.base + runs.offsets[run];                                    \
+        const element *next = (const element *)from + run * runs.length;                           \
+        SIMD_LOOP                                                                                  \
+        for (int64_t i = 0; i < runs.length; i++) {                                                \
+            const wide old = widen(to[i]), new = widen(next[i]);                                   \
+            to[i] = narrow(result);                                                                \
+        }                                                                                          \
+    }
+
+#define ARITHMETIC(type, wide, widen, narrow)                                                      \
+    if (how == COMBINE_SUM) {                                                                      \
+        EACH(type, wide, widen, narrow, old + new)                                                 \
+    } else if (how == COMBINE_PRODUCT) {                                                           \
+        EACH(type, wide, widen, narrow, (old) * (new))                                             \
+    }
+
+#define REAL(type, wide, widen, narrow)                                                            \
+    ARITHMETIC(type, wide, widen, narrow)                                                          \
+    else                                                                                           \
+    {                                                                                              \
+        EACH(type, wide, widen, narrow,                                                            \
+             isnan(old) || (how == COMBINE_MAX ? old > new : old < new) ? old : new)               \
+    }
+
+#define INTEGER(type, narrow)                                                                      \
+    ARITHMETIC(type, uint64_t, (uint64_t), narrow)                                                 \
+    else                                                                                           \
+    {                                                                                              \
+        EACH(type, type, (type), narrow, (old > new) == (how == COMBINE_MAX) ? old : new)          \
+    }
+
+void runs_combine(enum combination how, struct runs runs, const void *from)
+{
+    if (how == COMBINE_REPLACE) {
+        move(runs, (char *)from, false);
+        return;
+    }
+    switch (runs.dtype) {
+    case ACL_BOOL: INTEGER(uint8_t, 0 !=) break;
+    case ACL_UINT8: INTEGER(uint8_t, (uint8_t)) break;
+    case ACL_INT8: INTEGER(int8_t, (int8_t)) break;
+    case ACL_INT16: INTEGER(int16_t, (int16_t)) break;
+    case ACL_INT32: INTEGER(int32_t, (int32_t)) break;
+    case ACL_UINT32: INTEGER(uint32_t, (uint32_t)) break;
+    case ACL_INT64: INTEGER(int64_t, (int64_t)) break;
+    case ACL_FLOAT16: REAL(uint16_t, float, f16_to_float, f16_from_float) break;
+    case ACL_BF16: REAL(uint16_t, float, bf16_to_float, bf16_from_float) break;
+    case ACL_DOUBLE: REAL(double, double, +, +) break;
+    case ACL_COMPLEX64: ARITHMETIC(float _Complex, float _Complex, +, +) break;
+    case ACL_COMPLEX128: ARITHMETIC(double _Complex, double _Complex, +, +) break;
+    default: REAL(float, float, +, +) break;
+    }
+}
 
 void combine(enum combination how, aclDataType dtype, void *to, const void *from, size_t count)
 {
-    switch (dtype) {
-    case ACL_INT8: COMBINE(int8_t, int64_t, (int64_t), (int8_t)) break;
-    case ACL_INT16: COMBINE(int16_t, int64_t, (int64_t), (int16_t)) break;
-    case ACL_INT32: COMBINE(int32_t, int64_t, (int64_t), (int32_t)) break;
-    case ACL_UINT32: COMBINE(uint32_t, int64_t, (int64_t), (uint32_t)) break;
-    case ACL_FLOAT16: COMBINE(uint16_t, float, f16_to_float, f16_from_float) break;
-    case ACL_BF16: COMBINE(uint16_t, float, bf16_to_float, bf16_from_float) break;
-    default: COMBINE(float, float, (float), (float)) break;
-    }
+    runs_combine(how, (struct runs){to, dtype, &(int64_t){0}, 1, (int64_t)count}, from);
 }

@@ -5,10 +5,25 @@
 
 enum combination {
     COMBINE_SUM, /* integers wrap */
-    COMBINE_MAX,
+    COMBINE_MAX, /* a NaN wins; not for complex numbers */
     COMBINE_MIN,
     COMBINE_REPLACE,
+    COMBINE_PRODUCT,
 };
 
-/* to[i] = to[i] combined with from[i], for FLOATS, int8, int16, int32 and uint32. */
+/* to[i] = to[i] combined with from[i], for NUMBERS and uint32. Any type can be replaced. */
 void combine(enum combination how, aclDataType dtype, void *to, const void *from, size_t count);
+
+/* Runs of `length` elements each, at any alignment. Run i starts `offsets[i]` after `base`. */
+struct runs {
+    char *base;
+    aclDataType dtype;
+    const int64_t *offsets;
+    int64_t count, length;
+};
+
+/* Combines one run after another with the next elements of `from`. */
+void runs_combine(enum combination how, struct runs runs, const void *from);
+
+/* Copies one run after another into `to`. */
+void runs_gather(struct runs runs, void *to);

@@ -37,3 +37,13 @@ static inline struct view view_with_axis(struct view view)
 {
     return view.rank ? view : view_insert(view, 0, 1);
 }
+
+/* The first `count` positions along an axis. If the view was dense, they are packed together. */
+static inline struct view view_shortened(struct view view, int axis, int64_t count)
+{
+    const struct view compact = view_compact(view);
+    view.dims[axis] = count;
+    for (int i = 0; compact.rank == 1 && compact.strides[0] == 1 && i < view.rank; i++)
+        view.strides[i] = view_count_axes(&view, i + 1, view.rank);
+    return view;
+}

@@ -27,8 +27,8 @@ static bool is_in_place(const struct operation *operation, const struct written 
                         const struct written *out)
 {
     const struct operand *operands = operation_operands(operation);
-    if (!(operands[out->operand].role & IN_PLACE) || in->start != out->start ||
-        operands[in->operand].member != operands[out->operand].member)
+    if (!((operands[in->operand].role | operands[out->operand].role) & IN_PLACE) ||
+        in->start != out->start || operands[in->operand].member != operands[out->operand].member)
         return false;
     const struct view a = view_compact(operation->views[in->operand]);
     const struct view b = view_compact(operation->views[out->operand]);

@@ -1,205 +1,247 @@
-/* Gather and scatter: operators that move the slices that an index names. */
+/* Operators that move the slices that indices name. */
 #include "operators/index.h"
 
 #include <inttypes.h>
 
+#include "nn/base/index_rules.h"
+#include "nn/ops/formulas.h"
 #include "tensor/copy.h"
-#include "tensor/elements.h"
+#include "tensor/selection.h"
+#include "tensor/shapes.h"
 
-/*
- * Both tensors are seen as [outer, slices, inner]. Slice i of `packed` corresponds to slice
- * index[i] of `indexed`.
- */
-struct slices {
-    struct view indexed, packed;
-    const int64_t *index;
-    int64_t outer, inner;
-    int64_t indexed_count, packed_count;
-};
+/* Slices along one axis. */
 
-enum {
-    SCATTER_WIDTH = 1024
-};
-
-static void gather_slices(const void *context, int64_t begin, int64_t end, void *scratch)
+/* That of `self`, with the shape of the index in the place of an axis. */
+static struct view shape_of_slices(const struct view *self, int axis, const struct view *index)
 {
-    (void)scratch;
-    const struct slices *s = context;
-    for (int64_t item = begin; item < end; item++) {
-        const int64_t source =
-            item / s->packed_count * s->indexed_count + s->index[item % s->packed_count];
-        elements_transfer(&s->packed, item * s->inner, &s->indexed, source * s->inner, s->inner);
-    }
+    struct view shape = {0};
+    shape_extend(&shape, self, 0, axis);
+    shape_extend(&shape, index, 0, index->rank);
+    shape_extend(&shape, self, axis + 1, self->rank);
+    return shape;
 }
 
-/* An item is a band across all slices, so that no two workers meet at a repeated index. */
-static void scatter_slices(const void *context, int64_t begin, int64_t end, void *scratch)
+static void run_take_slices(struct job *job)
 {
-    (void)scratch;
-    const struct slices *s = context;
-    const int64_t bands = divide_up(s->inner, SCATTER_WIDTH);
-    for (int64_t item = begin; item < end; item++) {
-        const int64_t outer = item / bands, start = item % bands * SCATTER_WIDTH;
-        for (int64_t i = 0; i < s->packed_count; i++)
-            elements_transfer(&s->indexed,
-                              (outer * s->indexed_count + s->index[i]) * s->inner + start,
-                              &s->packed, (outer * s->packed_count + i) * s->inner + start,
-                              min64(SCATTER_WIDTH, s->inner - start));
-    }
+    const struct take_slices_arguments *a = job->arguments;
+    const struct selection slices = selection_by_index(job, a->self, (int)a->dim, a->index, false);
+    selection_gather(job, &slices, *a->out);
 }
 
-static void move_slices(struct job *job, const struct view *indexed, int axis, const int64_t *index,
-                        int64_t count, const struct view *packed, enum touch touch)
-{
-    const struct slices s = {.indexed = view_compact(*indexed),
-                             .packed = view_compact(*packed),
-                             .index = index,
-                             .outer = view_count_axes(indexed, 0, axis),
-                             .inner = view_count_axes(indexed, axis + 1, indexed->rank),
-                             .indexed_count = view_dim(indexed, axis),
-                             .packed_count = count};
-    for (int64_t i = 0; i < count; i++) {
-        if (index[i] < 0 || index[i] >= s.indexed_count) {
-            job_fail(job,
-                     "index[%" PRId64 "] is %" PRId64 ", but dimension %d of %s has size %" PRId64,
-                     i, index[i], axis, indexed->name, s.indexed_count);
-            return;
-        }
-    }
-    for (int64_t i = 0; job->observer && i < count; i++) {
-        const struct view slice = indexed->rank ? view_select(*indexed, axis, index[i]) : *indexed;
-        job_touch(job, &slice, touch);
-    }
-    if (touch == TOUCH_READ)
-        job_spread(job, s.outer * count, s.inner + 16, 0, gather_slices, &s);
-    else
-        job_spread(job, s.outer * divide_up(s.inner, SCATTER_WIDTH),
-                   count * min64(s.inner, SCATTER_WIDTH), 0, scatter_slices, &s);
-}
-
-static void run_slices(struct job *job)
-{
-    const struct slices_arguments *a = job->arguments;
-    const int64_t count = view_count(a->index);
-    /* Always a copy: a racing stream could change an index between its check and its use. */
-    int64_t *index = job_allocate(job, count, sizeof(*index));
-    copy_view(job, view_dense(index, ACL_INT64, a->index), *a->index);
-    if (!job->failed)
-        move_slices(job, a->self, (int)a->dim, index, count, a->packed,
-                    a->stores ? TOUCH_WRITE : TOUCH_READ);
-}
-
-/* `packed` is `self`, with the shape of the index in the place of dimension `dim`. */
-job_function *plan_slices(struct plan *plan, struct slices_arguments *a)
+job_function *plan_take_slices(struct plan *plan, struct take_slices_arguments *a)
 {
     if (a->by_vector)
         require_rank(plan, a->index, 0, 1);
-    const struct view index = a->by_vector ? SHAPE(view_count(a->index)) : *a->index;
+    const struct view index = a->by_vector ? view_with_axis(*a->index) : *a->index;
     a->dim = require_axis(plan, a->self, a->dim);
-    struct view shape = {0};
-    for (int i = 0; i < a->dim; i++)
-        shape_append(&shape, a->self->dims[i]);
-    for (int i = 0; i < index.rank; i++)
-        shape_append(&shape, index.dims[i]);
-    for (int64_t i = a->dim + 1; i < a->self->rank; i++)
-        shape_append(&shape, a->self->dims[i]);
-    require_shape(plan, a->packed, &shape);
-    return run_slices;
+    const struct view shape = shape_of_slices(a->self, (int)a->dim, &index);
+    require_shape(plan, a->out, &shape);
+    return run_take_slices;
 }
 
-static void run_index_fill(struct job *job)
+static void fill_slices(struct job *job, const struct selection *slices, const struct scalar *value)
 {
-    const struct index_fill_arguments *a = job->arguments;
-    const int64_t size = view_dim(a->self, (int)a->dim), count = a->index.count;
-    int64_t *index = job_allocate(job, count, sizeof(*index));
-    if (!index)
-        return;
-    for (int64_t i = 0; i < count; i++)
-        index[i] = a->index.values[i] + (a->index.values[i] < 0 ? size : 0);
-    const struct view values = view_constant(&a->value, &SHAPE(view_count(a->self) / size, count));
-    move_slices(job, a->self, (int)a->dim, index, count, &values, TOUCH_WRITE);
+    const struct view shape = SHAPE(view_count(&slices->slice), slices->count);
+    selection_scatter(job, slices, view_constant(value, &shape), COMBINE_REPLACE);
 }
 
-job_function *plan_index_fill(struct plan *plan, struct index_fill_arguments *a)
+static struct view scaled(struct job *job, const struct view *view, const struct scalar *factor)
+{
+    const struct view factors = view_constant(factor, view);
+    const struct view product =
+        view_dense(job_allocate(job, view_count(view), dtype_size(view->dtype)), view->dtype, view);
+    if (!job->failed)
+        map_run(job, &(struct map){&formula_product, view->dtype, 1U << 1}, &product,
+                (const struct view *[]){view, &factors});
+    return product;
+}
+
+/* With `value` it fills, with `alpha` it adds, and otherwise it copies. */
+static void run_put_slices(struct job *job)
+{
+    const struct put_slices_arguments *a = job->arguments;
+    const bool fills = scalar_present(&a->value), adds = scalar_present(&a->alpha);
+    const struct selection slices = selection_by_index(job, a->out, (int)a->dim, a->index, fills);
+    scatter_start(job, a->out, a->self);
+    if (fills)
+        fill_slices(job, &slices, &a->value);
+    else if (adds && scalar_as(a->alpha, ACL_COMPLEX128).value.c128 != 1)
+        selection_scatter(job, &slices, scaled(job, a->source, &a->alpha), COMBINE_SUM);
+    else
+        selection_scatter(job, &slices, *a->source, adds ? COMBINE_SUM : COMBINE_REPLACE);
+}
+
+job_function *plan_put_slices(struct plan *plan, struct put_slices_arguments *a)
+{
+    require_rank(plan, a->index, 0, 1);
+    a->dim = require_axis(plan, a->self, a->dim);
+    const struct view shape = shape_of_slices(a->self, (int)a->dim, &SHAPE(view_count(a->index)));
+    require_shape(plan, a->source, &shape);
+    require_shape(plan, a->out, a->self);
+    plan_updates(plan, a->out, a->self);
+    return run_put_slices;
+}
+
+static void run_fill_listed(struct job *job)
+{
+    const struct fill_listed_arguments *a = job->arguments;
+    const struct view index =
+        view_dense((void *)a->index.values, ACL_INT64, &SHAPE(a->index.count));
+    const struct selection slices = selection_by_index(job, a->out, (int)a->dim, &index, true);
+    scatter_start(job, a->out, a->self);
+    fill_slices(job, &slices, &a->value);
+}
+
+job_function *plan_fill_listed(struct plan *plan, struct fill_listed_arguments *a)
 {
     a->dim = require_axis(plan, a->self, a->dim);
-    a->value = scalar_as(a->value, a->self->dtype);
     const int64_t size = view_dim(a->self, (int)a->dim);
     require_ints_within(plan, a->index, -size, size - 1);
-    return run_index_fill;
+    require_shape(plan, a->out, a->self);
+    plan_updates(plan, a->out, a->self);
+    return run_fill_listed;
 }
 
-/* Nonzero. Each piece of the input counts its elements, and then writes its own rows. */
+/* Single elements, by their row-major positions. */
 
-enum {
-    NONZERO_PIECE = 4096
+static void run_flat_index(struct job *job)
+{
+    const struct flat_index_arguments *a = job->arguments;
+    const struct indexed_axis all = {a->self->name, -1, view_count(a->self), 1, true};
+    const int64_t count = view_count(a->index);
+    const int64_t *offsets =
+        offsets_of_positions(job, a->self, offsets_of_index(job, a->index, all, NULL), count);
+    const struct selection elements = selection_along(*a->self, 0, a->self->rank, offsets, count);
+    if (view_present(a->out))
+        selection_gather(job, &elements, *a->out);
+    else
+        selection_scatter(job, &elements, *a->source,
+                          a->accumulate ? COMBINE_SUM : COMBINE_REPLACE);
+}
+
+job_function *plan_flat_index(struct plan *plan, struct flat_index_arguments *a)
+{
+    require_shape(plan, a->out, a->index);
+    REQUIRE(plan, !view_present(a->source) || view_count(a->source) == view_count(a->index),
+            "source has %" PRId64 " elements, but index has %" PRId64, view_count(a->source),
+            view_count(a->index));
+    return run_flat_index;
+}
+
+/* Several indices, which broadcast, for several axes. */
+
+struct advanced_index {
+    struct view shape; /* of the indices */
+    unsigned axes;
+    int outer_rank;
 };
 
-struct nonzero_pass {
-    const struct view *self;
-    const uint8_t *flags;
-    int64_t count;
-    int64_t *first_rows; /* of each piece; while counting, of the piece after it */
-    struct view out;
-};
-
-static void count_nonzeros(const void *context, int64_t begin, int64_t end, void *scratch)
+/* The indexed axes give way to the shape of the indices: where they were, if they are neighbours.
+ */
+static struct view indexed_shape(const struct view *self, const struct advanced_index *index)
 {
-    (void)scratch;
-    const struct nonzero_pass *pass = context;
-    for (int64_t piece = begin; piece < end; piece++) {
-        const uint8_t *flags = pass->flags + piece * NONZERO_PIECE;
-        int64_t found = 0;
-        for (int64_t i = min64(NONZERO_PIECE, pass->count - piece * NONZERO_PIECE); i--;)
-            found += flags[i] != 0;
-        pass->first_rows[piece + 1] = found;
+    const struct view rest = view_reduced(self, index->axes, false);
+    struct view shape = {0};
+    shape_extend(&shape, &rest, 0, index->outer_rank);
+    shape_extend(&shape, &index->shape, 0, index->shape.rank);
+    shape_extend(&shape, &rest, index->outer_rank, rest.rank);
+    return shape;
+}
+
+static void run_advanced_index(struct job *job)
+{
+    const struct advanced_index_arguments *a = job->arguments;
+    const struct advanced_index *index = job->state;
+    struct selection slices = {*a->self, index->outer_rank, NULL, view_count(&index->shape), false};
+    int64_t *offsets = index->axes ? NULL : offsets_of_view(job, &index->shape);
+    for (int axis = a->self->rank - 1; axis >= 0; axis--) {
+        if (!(index->axes >> axis & 1))
+            continue;
+        const struct view member = view_broadcast(a->indices.values[axis], &index->shape, 0);
+        offsets = offsets_of_index(job, &member, indexed_axis(a->self, axis, true), offsets);
+        slices.slice = view_select(slices.slice, axis, 0);
     }
+    slices.offsets = offsets;
+    const struct view shape = indexed_shape(a->self, index);
+    if (a->stores)
+        selection_scatter(job, &slices, view_broadcast(*a->packed, &shape, 0),
+                          a->accumulate ? COMBINE_SUM : COMBINE_REPLACE);
+    else
+        selection_gather(job, &slices, *a->packed);
 }
 
-static void write_positions(const void *context, int64_t begin, int64_t end, void *scratch)
+static struct advanced_index require_indices(struct plan *plan, const struct view *self,
+                                             struct tensors indices)
 {
-    const struct nonzero_pass *pass = context;
-    const int rank = pass->self->rank;
-    for (int64_t piece = begin; piece < end; piece++) {
-        const int64_t first = piece * NONZERO_PIECE;
-        /* A racing stream could set more flags than were counted. */
-        const int64_t length = (pass->first_rows[piece + 1] - pass->first_rows[piece]) * rank;
-        int64_t *positions = scratch, done = 0;
-        for (int64_t i = first; i < min64(first + NONZERO_PIECE, pass->count) && done < length;
-             i++) {
-            if (!pass->flags[i])
-                continue;
-            for (int64_t axis = rank, rest = i; axis--; rest /= pass->self->dims[axis])
-                positions[done + axis] = rest % pass->self->dims[axis];
-            done += rank;
-        }
-        elements_write(&pass->out, pass->first_rows[piece] * rank, done, ACL_INT64, positions);
+    struct advanced_index index = {0};
+    REQUIRE(plan, indices.count <= self->rank,
+            "indices has %" PRId64 " members, but %s has rank %d", indices.count, self->name,
+            self->rank);
+    for (int axis = 0; axis < indices.count && plan_ok(plan); axis++) {
+        const struct view *member = &indices.values[axis];
+        if (member->rank == 1 && !member->dims[0] && member->dtype == self->dtype)
+            continue;
+        REQUIRE(plan, dtype_in(member->dtype, INDICES),
+                "indices[%d] has dtype %s, but only int32 and int64 are implemented; turn a mask "
+                "into positions with aclnnNonzeroV2",
+                axis, dtype_name(member->dtype));
+        index.shape.name = indices.name;
+        index.shape = require_broadcast(plan, &index.shape, member, 0);
+        index.axes |= 1U << axis;
     }
+    const int first = index.axes ? __builtin_ctz(index.axes) : 0;
+    const unsigned from_first = index.axes >> first;
+    index.outer_rank = from_first & (from_first + 1) ? 0 : first;
+    return index;
 }
 
-static void run_nonzero(struct job *job)
+job_function *plan_advanced_index(struct plan *plan, struct advanced_index_arguments *a)
 {
-    const struct nonzero_arguments *a = job->arguments;
-    const int64_t count = view_count(a->self), pieces = divide_up(count, NONZERO_PIECE);
-    const struct nonzero_pass pass = {a->self, copy_to_array(job, *a->self, ACL_BOOL), count,
-                                      job_allocate(job, pieces + 1, sizeof(int64_t)),
-                                      view_compact(*a->out)};
-    job_spread(job, pieces, NONZERO_PIECE, 0, count_nonzeros, &pass);
-    if (job->failed)
-        return;
-    pass.first_rows[0] = 0;
-    for (int64_t piece = 0; piece < pieces; piece++)
-        pass.first_rows[piece + 1] += pass.first_rows[piece];
-    const struct view found = view_narrow(*a->out, 0, 0, pass.first_rows[pieces]);
-    job_touch(job, &found, TOUCH_WRITE);
-    job_spread(job, pieces, NONZERO_PIECE, a->self->rank * sizeof(int64_t[NONZERO_PIECE]),
-               write_positions, &pass);
-    job_return_shape(job, &found);
+    const struct advanced_index index = require_indices(plan, a->self, a->indices);
+    const struct view shape = indexed_shape(a->self, &index);
+    require_countable(plan, &shape);
+    REQUIRE(plan, !a->accumulate || dtype_in(a->self->dtype, NUMBERS), "%s cannot be added up",
+            dtype_name(a->self->dtype));
+    if (a->stores) {
+        for (int axis = -a->packed->rank; axis < 0; axis++)
+            REQUIRE(plan,
+                    view_dim(a->packed, axis) == 1 ||
+                        view_dim(a->packed, axis) == view_dim(&shape, axis),
+                    "values has shape %s, which does not broadcast to %s",
+                    view_shape_text(a->packed).text, view_shape_text(&shape).text);
+    } else if (view_count(a->packed) || !dtype_in(a->self->dtype, INDICES)) {
+        /* Otherwise an empty index may have been taken for a colon, and there is nothing to do. */
+        require_shape(plan, a->packed, &shape);
+    }
+    PLAN_KEEP(plan, index);
+    return run_advanced_index;
 }
 
-job_function *plan_nonzero(struct plan *plan, struct nonzero_arguments *a)
+static void run_scatter_nd(struct job *job)
 {
-    require_rank(plan, a->out, 2, 2);
-    require_shape(plan, a->out, &SHAPE(view_count(a->self), a->self->rank));
-    return run_nonzero;
+    const struct scatter_nd_arguments *a = job->arguments;
+    const int last = a->indices->rank - 1, depth = (int)a->indices->dims[last];
+    int64_t *offsets = NULL;
+    for (int axis = 0; axis < depth; axis++) {
+        const struct view column = view_select(*a->indices, last, axis);
+        offsets = offsets_of_index(job, &column, indexed_axis(a->var, axis, false), offsets);
+    }
+    const struct selection slices =
+        selection_along(*a->var, 0, depth, offsets, view_count_axes(a->indices, 0, last));
+    selection_scatter(job, &slices, *a->updates, COMBINE_REPLACE);
+}
+
+job_function *plan_scatter_nd(struct plan *plan, struct scatter_nd_arguments *a)
+{
+    const int64_t depth = view_dim(a->indices, -1);
+    require_rank(plan, a->indices, 1, TENSOR_MAX_RANK);
+    if (REQUIRE(plan, depth >= 1 && depth <= a->var->rank,
+                "a row of indices has %" PRId64 " values, but needs from 1 to %d", depth,
+                a->var->rank)) {
+        struct view shape = {0};
+        shape_extend(&shape, a->indices, 0, a->indices->rank - 1);
+        shape_extend(&shape, a->var, (int)depth, a->var->rank);
+        require_shape(plan, a->updates, &shape);
+    }
+    return run_scatter_nd;
 }
