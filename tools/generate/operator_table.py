@@ -92,7 +92,7 @@ class Parameter:
 
     @property
     def field(self) -> str:
-        return re.sub(r"(Optional|Ref)$", "", self.name)
+        return re.sub(r"(Optional)?(Ref)?$", "", self.name)
 
     @property
     def field_type(self) -> str:

@@ -165,9 +165,9 @@ job_function *plan_map(struct plan *plan, map_describer *describe, const void *a
     describe(arguments, &call);
     for (int i = 0; i < call.formula->input_count; i++) {
         const struct map_operand *in = &call.in[i];
-        REQUIRE(plan, in->count < 0 || in->count == call.out.count,
-                "%s has %" PRId64 " members, but %s has %" PRId64, in->name, in->count,
-                call.out.name, call.out.count);
+        if (in->count >= 0)
+            require_member_count(plan, (struct tensors){in->name, NULL, in->count},
+                                 (struct tensors){call.out.name, NULL, call.out.count});
         if (holds_scalars(&call, i) && view_count(in->tensors) != 1)
             REQUIRE(plan, view_same_shape(in->tensors, &SHAPE(call.out.count)),
                     "%s has shape %s, but must have one element, or one for each member of %s",
@@ -177,4 +177,27 @@ job_function *plan_map(struct plan *plan, map_describer *describe, const void *a
         plan_member(plan, &call, member);
     PLAN_KEEP(plan, describe);
     return run_map;
+}
+
+bool require_member_count(struct plan *plan, struct tensors list, struct tensors model)
+{
+    return REQUIRE(plan, list.count == model.count,
+                   "%s has %" PRId64 " members, but %s has %" PRId64, list.name, list.count,
+                   model.name, model.count);
+}
+
+void require_members_like(struct plan *plan, struct tensors list, struct tensors model)
+{
+    if (!require_member_count(plan, list, model))
+        return;
+    for (int64_t i = 0; i < list.count; i++)
+        require_shape(plan, &list.values[i], &model.values[i]);
+}
+
+struct view along_axis(const struct view *values, const struct view *like, int axis)
+{
+    struct view view = view_compact(*values);
+    while (view.rank < like->rank - axis)
+        view = view_insert(view, view.rank, 1);
+    return view;
 }

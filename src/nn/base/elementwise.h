@@ -29,6 +29,13 @@ struct map_call {
 void map_call_set(struct map_call *call, const struct formula *formula,
                   const struct map_operand *operands, size_t count);
 
+/* Rules for lists. The second wants as many members as `model` has, each of the same shape. */
+bool require_member_count(struct plan *plan, struct tensors list, struct tensors model);
+void require_members_like(struct plan *plan, struct tensors list, struct tensors model);
+
+/* One value for each position of `axis`, or one for all, shaped to broadcast against `like`. */
+struct view along_axis(const struct view *values, const struct view *like, int axis);
+
 /* For a body that has made its own checks. */
 void map_call_run(struct job *job, const struct map_call *call);
 

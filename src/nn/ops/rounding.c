@@ -108,15 +108,6 @@ FORMULA(fake_quantized, FLOAT, (x, scale, zero, least, most),
 FORMULA(within_levels, FLOAT, (x, scale, zero, least, most),
         WHEN((LEVEL >= least) & (LEVEL <= most), 1, 0))
 
-/* One value for each position of `axis`, or one for all, shaped to broadcast against `x`. */
-static struct view along(const struct view *values, const struct view *x, int axis)
-{
-    struct view view = view_compact(*values);
-    while (view.rank < x->rank - axis)
-        view = view_insert(view, view.rank, 1);
-    return view;
-}
-
 static void run_fake_quantize(struct job *job)
 {
     const struct fake_quantize_arguments *a = job->arguments;
@@ -126,8 +117,8 @@ static void run_fake_quantize(struct job *job)
         return;
     }
     const struct scalar least = scalar_of_int64(a->quantMin), most = scalar_of_int64(a->quantMax);
-    const struct view scale = along(a->scale, a->self, (int)a->axis),
-                      zero = along(a->zeroPoint, a->self, (int)a->axis),
+    const struct view scale = along_axis(a->scale, a->self, (int)a->axis),
+                      zero = along_axis(a->zeroPoint, a->self, (int)a->axis),
                       bounds[] = {view_constant(&least, a->self), view_constant(&most, a->self)};
     MAP_FLOATS(job, &formula_fake_quantized, a->out, a->self, &scale, &zero, bounds, bounds + 1);
     MAP_FLOATS(job, &formula_within_levels, a->mask, a->self, &scale, &zero, bounds, bounds + 1);
