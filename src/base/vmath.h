@@ -40,7 +40,7 @@
 #define VMATH_OF_TWO(X)                                                                            \
     X(POW, pow, "u10", false)                                                                      \
     X(ATAN2, atan2, "u10", false)                                                                  \
-    X(HYPOT, hypot, "u05", true) \
+    X(HYPOT, hypot, "u05", true)                                                                   \
     X(FMOD, fmod, "", true)
 
 enum vmath_function {

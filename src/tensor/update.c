@@ -43,6 +43,10 @@ void update_run(struct job *job, update_kernel *kernel, const void *context,
     for (int i = 0; i < operand_count; i++) {
         if (!view_present(operands[i].view))
             continue;
+        if (operands[i].is_read)
+            job_touch(job, operands[i].view, TOUCH_READ);
+        if (operands[i].is_written)
+            job_touch(job, operands[i].view, TOUCH_WRITE);
         update.places[update.count] = i;
         update.views[update.count++] = *operands[i].view;
     }
@@ -50,6 +54,6 @@ void update_run(struct job *job, update_kernel *kernel, const void *context,
         views_sort_axes(update.views, update.count);
     for (int i = 0; i < update.count; i++)
         update.views[i] = view_compact(update.views[i]);
-    job_spread(job, count, update.count, sizeof(float[UPDATE_BLOCK]) * update.count, update_elements,
-               &update);
+    job_spread(job, count, update.count, sizeof(float[UPDATE_BLOCK]) * update.count,
+               update_elements, &update);
 }

@@ -16,7 +16,7 @@ struct update_operand {
 /* `arrays` has the same `count` elements of each operand, or NULL for one that is absent. */
 typedef void update_kernel(const void *context, float *const arrays[], int64_t count);
 
-/* The operands have one shape, and the first is present. */
+/* The operands have one shape, and the first is present. It reports what it reads and writes. */
 void update_run(struct job *job, update_kernel *kernel, const void *context,
                 const struct update_operand *operands, int operand_count);
 

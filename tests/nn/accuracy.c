@@ -2,17 +2,35 @@
 #include <float.h>
 #include <string.h>
 
+#include "aclnnop/aclnn_acos.h"
+#include "aclnnop/aclnn_acosh.h"
+#include "aclnnop/aclnn_asin.h"
+#include "aclnnop/aclnn_asinh.h"
+#include "aclnnop/aclnn_atan.h"
+#include "aclnnop/aclnn_atanh.h"
 #include "aclnnop/aclnn_cos.h"
+#include "aclnnop/aclnn_cosh.h"
 #include "aclnnop/aclnn_elu.h"
+#include "aclnnop/aclnn_erf.h"
+#include "aclnnop/aclnn_erfc.h"
+#include "aclnnop/aclnn_erfinv.h"
 #include "aclnnop/aclnn_exp.h"
+#include "aclnnop/aclnn_exp2.h"
+#include "aclnnop/aclnn_expm1.h"
+#include "aclnnop/aclnn_fmod_tensor.h"
 #include "aclnnop/aclnn_gelu.h"
 #include "aclnnop/aclnn_gelu_v2.h"
 #include "aclnnop/aclnn_log.h"
+#include "aclnnop/aclnn_log10.h"
+#include "aclnnop/aclnn_log1p.h"
+#include "aclnnop/aclnn_log2.h"
 #include "aclnnop/aclnn_pow.h"
 #include "aclnnop/aclnn_pow_tensor_tensor.h"
 #include "aclnnop/aclnn_silu.h"
 #include "aclnnop/aclnn_sin.h"
+#include "aclnnop/aclnn_sinh.h"
 #include "aclnnop/aclnn_softplus.h"
+#include "aclnnop/aclnn_tan.h"
 #include "aclnnop/aclnn_tanh.h"
 #include "nn/tensors.h"
 
@@ -95,16 +113,61 @@ static double silu(double x)
     return x / (1 + exp(-x));
 }
 
+/* Newton's method from 0 never overshoots, since erf bends toward the axis. */
+static double inverse_erf(double x)
+{
+    if (!(fabs(x) < 1) || x == 0)
+        return x == 0 ? x : fabs(x) == 1 ? x * INFINITY : NAN;
+    double y = 0;
+    for (double step = 1; fabs(step) > 1e-9 * fabs(y); y += step)
+        step = (x - erf(y)) * exp(y * y) / M_2_SQRTPI;
+    return y;
+}
+
 ACCURACY(aclnnExp, exp, 1.5, 0, OUTPUT(y))
 ACCURACY(aclnnLog, log, 1.5, 0, OUTPUT(y))
 ACCURACY(aclnnSin, sin, 2.5, 0, OUTPUT(y))
 ACCURACY(aclnnCos, cos, 2.5, 0, OUTPUT(y))
 ACCURACY(aclnnTanh, tanh, 3.5, 0, OUTPUT(y))
+ACCURACY(aclnnExp2, exp2, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnExpm1, expm1, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnLog1p, log1p, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnLog2, log2, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnLog10, log10, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnTan, tan, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnAsin, asin, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnAcos, acos, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnAtan, atan, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnSinh, sinh, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnCosh, cosh, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnAsinh, asinh, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnAcosh, acosh, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnAtanh, atanh, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnErf, erf, 1.5, 0, OUTPUT(y))
+ACCURACY(aclnnErfc, erfc, 2, 0, OUTPUT(y))
+ACCURACY(aclnnErfinv, inverse_erf, 5, 0, OUTPUT(y))
 ACCURACY(aclnnElu, elu, 1.5, 0, real(1), real(1), real(1), OUTPUT(y))
 ACCURACY(aclnnSoftplus, softplus, 3.5, 0, real(1), real(20), OUTPUT(y))
 ACCURACY(aclnnGeluV2, gelu, 2, 1, 0, OUTPUT(y))
 ACCURACY(aclnnGelu, approximate_gelu, 2, 1, OUTPUT(y))
 ACCURACY(aclnnSilu, silu, 2, 1, OUTPUT(y))
+
+/* Some quotients are too large for a float. */
+TEST(aclnnFmodTensor_is_exact)
+{
+    static double divisors[SAMPLES];
+    const struct tensor *x = arguments(), *rest = tensor(ACL_FLOAT, x->shape);
+    for (int i = 0; i < SAMPLES; i++)
+        divisors[i] = x->values[i * 5 % SAMPLES];
+    const struct tensor *y = tensor_of(ACL_FLOAT, x->shape, divisors);
+    RUN(aclnnFmodTensor, INPUT(x), INPUT(y), OUTPUT(rest));
+    const double *got = download(rest);
+    for (int i = 0; i < SAMPLES; i++) {
+        const double exact = fmod(x->values[i], divisors[i]);
+        if (!is_close(got[i], exact, 0, exact))
+            fail_msg("%a over %a leaves %a, not %a", x->values[i], divisors[i], got[i], exact);
+    }
+}
 
 static double power_of_3(double x)
 {

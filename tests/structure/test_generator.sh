@@ -68,6 +68,16 @@ test_a_bad_row_is_named() {
     refused 'cannot read the parameter "vector v"' "vector v" new
     refused "out takes its types from no earlier tensor" "in self:floats, out out:=slef" new
     refused "an element-wise operator has exactly one output" "in self:floats, out a, out b" map:new
+    refused "bound is optional" "in self:floats, scalar bound?, out out" map:new
+}
+
+test_a_misspelt_binding_is_refused() {
+    tree HcclResult
+    echo 'return a->upper;' >src/nn/ops/new.c
+    printf 'name\theader\nNew\taclnn_new.h\tin self:floats\tnew(uper=true)\tDoes.\n' >src/nn/ops/new.tsv
+    expect 1 "the body new has no field uper" generate
+    sed -i s/uper/upper/ src/nn/ops/new.tsv
+    generate
 }
 
 run_tests

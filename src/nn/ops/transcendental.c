@@ -9,7 +9,6 @@
         FORMULA_OF(name, (x), KIND##_FORMS(name), .c128 = name##_c128)
 
 FUNCTION(exp, EXP, ALL_FUSED, cexp(x))
-FUNCTION(expm1, EXPM1, ALL_FUSED, 2 * cexp(x / 2) * csinh(x / 2))
 FUNCTION(exp2, EXP2, MATHS, cexp(x *M_LN2))
 FUNCTION(log, LOG, ALL_FUSED, clog(x))
 FUNCTION(log1p, LOG1P, MATHS, clog(1 + x))
@@ -27,6 +26,7 @@ FUNCTION(asinh, ASINH, MATHS, casinh(x))
 FUNCTION(acosh, ACOSH, MATHS, cacosh(x))
 FUNCTION(atanh, ATANH, MATHS, catanh(x))
 
+FORMULA(expm1, ALL_FUSED, (x), (LET(y, EXPM1, x), y))
 FORMULA(tanh, FUSED, (x), (LET(y, TANH, x), y))
 FORMULA(erf, MATHS, (x), (LET(y, ERF, x), y))
 FORMULA(erfc, MATHS, (x), (LET(y, ERFC, x), y))
