@@ -1,118 +1,164 @@
+/*
+ * A block of b is packed as float32 to lie in the L2 cache, and strips of a pass over it. Packing
+ * absorbs b's type and transposition, so those cost little, and no whole matrix is ever converted.
+ */
 #include "tensor/gemm.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/compiler.h"
 #include "base/simd.h"
-#include "base/vmath.h"
-#include "tensor/elements.h"
+#include "tensor/gemm_kernels.h"
 
 enum {
-    /* Below this many multiply-adds, or with so few rows, plain loops beat the library's packing.
-     */
-    LIBRARY_MIN_WORK = 16384,
-    LIBRARY_MIN_ROWS = 3,
+    /* If a lies by columns, so many rows are packed together, which uses whole cache lines. */
+    BLOCK_ROWS = 8 * GEMM_STRIP_ROWS,
+    /* The most that a thin product takes along a line at a time. */
+    THIN_LENGTH = 3072,
 };
 
-static struct {
-    /* Row-major BLAS. It returns 0 on success. */
-    int (*sgemm)(char transpose_a, char transpose_b, int64_t m, int64_t n, int64_t k, float alpha,
-                 const float *a, int64_t lda, const float *b, int64_t ldb, float beta, float *c,
-                 int64_t ldc);
-    void (*set_openmp_threads)(int count); /* for the calling thread */
-} onednn;
-
-static void load_onednn(void)
+static const struct gemm_kernels *best_kernels(void)
 {
-    void *library = dlopen("libdnnl.so.3", RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
-        library = dlopen("libdnnl.so.2", RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
-        return;
-    *(void **)&onednn.sgemm = dlsym(library, "dnnl_sgemm");
-    *(void **)&onednn.set_openmp_threads = dlsym(library, "omp_set_num_threads");
+#ifdef __x86_64__
+    if (simd_wide)
+        return __builtin_cpu_supports("avx512f") ? &gemm_avx512 : &gemm_avx2;
+#endif
+    return &gemm_portable;
 }
 
-static bool gemm_by_library(float *c, int64_t pitch, struct matrix a, struct matrix b,
-                            bool accumulate)
+int64_t gemm_panel_columns(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_onednn);
-    if (!onednn.sgemm)
-        return false;
-    /* The caller has shared the work out already; the library must start no threads. */
-    if (onednn.set_openmp_threads)
-        onednn.set_openmp_threads(1);
-    return !onednn.sgemm(a.by_columns ? 'T' : 'N', b.by_columns ? 'T' : 'N', a.rows, b.columns,
-                         a.columns, 1, a.data, a.pitch, b.data, b.pitch, accumulate ? 1 : 0, c,
-                         pitch);
+    return best_kernels()->panel_columns;
 }
 
-static float element(const struct matrix *matrix, int64_t row, int64_t column)
+/* The product of some columns of a with one packed block. */
+struct block {
+    const struct gemm_kernels *kernels;
+    float *c;
+    int64_t pitch, columns;
+    const float *panels;
+    bool accumulate;
+};
+
+static void multiply_strip(const struct block *block, int64_t top, struct strip *strip)
 {
-    return matrix
-        ->data[matrix->by_columns ? column * matrix->pitch + row : row * matrix->pitch + column];
+    for (int64_t i = strip->count; i < GEMM_STRIP_ROWS; i++)
+        strip->rows[i] = strip->rows[0];
+    block->kernels->multiply(block->c + top * block->pitch, block->pitch, strip, block->panels,
+                             block->columns, block->accumulate);
 }
 
-SIMD_FUNCTION(add_multiple, (float *sums, float factor, const float *values, int64_t count),
-              (sums, factor, values, count))
+static void multiply_by_rows(const struct block *block, const struct matrix *a)
 {
-    SIMD_LOOP
-    for (int64_t i = 0; i < count; i++)
-        sums[i] += factor * values[i];
+    _Alignas(CACHE_LINE) float buffers[GEMM_STRIP_ROWS][GEMM_BLOCK_DEPTH];
+    for (int64_t top = 0; top < a->rows; top += GEMM_STRIP_ROWS) {
+        struct strip strip = {
+            .count = min64(GEMM_STRIP_ROWS, a->rows - top), .depth = a->columns, .step = 1};
+        for (int64_t i = 0; i < strip.count; i++)
+            strip.rows[i] = matrix_line(a, top + i, buffers[i]);
+        multiply_strip(block, top, &strip);
+    }
 }
 
-static void add_row_product(float *sums, const struct matrix *a, int64_t row,
-                            const struct matrix *b)
+static void multiply_by_columns(const struct block *block, const struct matrix *a)
 {
-    if (!b->by_columns) {
-        for (int64_t k = 0; k < a->columns; k++)
-            add_multiple(sums, element(a, row, k), b->data + k * b->pitch, b->columns);
-    } else if (!a->by_columns) {
-        for (int64_t n = 0; n < b->columns; n++)
-            sums[n] += vmath_dot(a->data + row * a->pitch, b->data + n * b->pitch, a->columns);
-    } else {
-        for (int64_t n = 0; n < b->columns; n++) {
-            for (int64_t k = 0; k < a->columns; k++)
-                sums[n] += element(a, row, k) * element(b, k, n);
+    float strips[BLOCK_ROWS / GEMM_STRIP_ROWS][GEMM_BLOCK_DEPTH][GEMM_STRIP_ROWS];
+    float buffer[BLOCK_ROWS];
+    for (int64_t top = 0; top < a->rows; top += BLOCK_ROWS) {
+        const int64_t rows = min64(BLOCK_ROWS, a->rows - top), whole = rows / GEMM_STRIP_ROWS;
+        const struct matrix part = matrix_part(*a, top, rows, 0, a->columns);
+        for (int64_t k = 0; k < a->columns; k++) {
+            const float *line = matrix_line(&part, k, buffer);
+            for (int64_t s = 0; s < whole; s++)
+                memcpy(strips[s][k], line + s * GEMM_STRIP_ROWS, sizeof(strips[s][k]));
+            for (int64_t i = whole * GEMM_STRIP_ROWS; i < rows; i++)
+                strips[whole][k][i - whole * GEMM_STRIP_ROWS] = line[i];
+        }
+        for (int64_t first = 0; first < rows; first += GEMM_STRIP_ROWS) {
+            struct strip strip = {.count = min64(GEMM_STRIP_ROWS, rows - first),
+                                  .depth = a->columns,
+                                  .step = GEMM_STRIP_ROWS};
+            for (int64_t i = 0; i < strip.count; i++)
+                strip.rows[i] = (const float *)strips[first / GEMM_STRIP_ROWS] + i;
+            multiply_strip(block, top + first, &strip);
+        }
+    }
+}
+
+NOINLINE static void multiply_packed(float *c, int64_t pitch, struct matrix a, struct matrix b,
+                                     bool accumulate)
+{
+    _Alignas(CACHE_LINE) float panels[(GEMM_BLOCK_DEPTH + 1) * GEMM_BLOCK_COLUMNS];
+    const int64_t even_depth = divide_up(b.rows, divide_up(b.rows, GEMM_BLOCK_DEPTH));
+    for (int64_t left = 0; left < b.columns; left += GEMM_BLOCK_COLUMNS) {
+        for (int64_t k = 0; k < b.rows; k += even_depth) {
+            const int64_t depth = min64(even_depth, b.rows - k);
+            const struct block block = {.kernels = best_kernels(),
+                                        .c = c + left,
+                                        .pitch = pitch,
+                                        .columns = min64(GEMM_BLOCK_COLUMNS, b.columns - left),
+                                        .panels = panels,
+                                        .accumulate = accumulate || k};
+            const struct matrix a_part = matrix_part(a, 0, a.rows, k, depth);
+            const struct matrix b_part = matrix_part(b, k, depth, left, block.columns);
+            block.kernels->pack(panels, &b_part);
+            (a.by_columns ? multiply_by_columns : multiply_by_rows)(&block, &a_part);
+        }
+    }
+}
+
+/* The matrix in memory, as float32 and with the same lines. */
+static struct matrix as_floats(struct matrix matrix, float *buffer)
+{
+    if (!matrix.read && matrix.dtype == ACL_FLOAT)
+        return matrix;
+    const int64_t lines = matrix_lines(&matrix), length = matrix_line_length(&matrix);
+    for (int64_t line = 0; line < lines; line++)
+        matrix_line(&matrix, line, buffer + line * length);
+    const struct matrix dense = matrix_dense(buffer, lines, length);
+    return matrix.by_columns ? matrix_transpose(dense) : dense;
+}
+
+static struct matrix as_float_rows(struct matrix thin, float *buffer)
+{
+    if (!thin.by_columns)
+        return as_floats(thin, buffer);
+    for (int64_t k = 0; k < thin.columns; k++) {
+        float held[GEMM_THIN_ROWS];
+        const float *column = matrix_line(&thin, k, held);
+        for (int64_t i = 0; i < thin.rows; i++)
+            buffer[i * thin.columns + k] = column[i];
+    }
+    return matrix_dense(buffer, thin.rows, thin.columns);
+}
+
+NOINLINE static void add_thin(float *c, int64_t pitch, struct matrix a, struct matrix b)
+{
+    _Alignas(CACHE_LINE) float a_buffer[GEMM_THIN_ROWS * THIN_LENGTH];
+    _Alignas(CACHE_LINE) float b_buffer[GEMM_THIN_LINES * THIN_LENGTH];
+    /* Lines that have to be made are made a few at a time. */
+    const int64_t most_rows = b.read && !b.by_columns ? GEMM_THIN_LINES : THIN_LENGTH;
+    const int64_t most_columns = b.read && b.by_columns ? GEMM_THIN_LINES : THIN_LENGTH;
+    for (int64_t k = 0; k < b.rows; k += most_rows) {
+        const int64_t depth = min64(most_rows, b.rows - k);
+        const struct matrix rows = as_float_rows(matrix_part(a, 0, a.rows, k, depth), a_buffer);
+        for (int64_t left = 0; left < b.columns; left += most_columns) {
+            struct matrix part =
+                matrix_part(b, k, depth, left, min64(most_columns, b.columns - left));
+            if (part.read)
+                part = as_floats(part, b_buffer);
+            best_kernels()->add_thin(c + left, pitch, &rows, &part);
         }
     }
 }
 
 void gemm(float *c, int64_t pitch, struct matrix a, struct matrix b, bool accumulate)
 {
-    if (a.rows >= LIBRARY_MIN_ROWS && a.rows * a.columns * b.columns >= LIBRARY_MIN_WORK &&
-        gemm_by_library(c, pitch, a, b, accumulate))
+    if (a.rows > GEMM_THIN_ROWS && a.columns) {
+        multiply_packed(c, pitch, a, b, accumulate);
         return;
-    for (int64_t row = 0; row < a.rows; row++) {
-        if (!accumulate)
-            memset(c + row * pitch, 0, b.columns * sizeof(*c));
-        add_row_product(c + row * pitch, &a, row, &b);
     }
-}
-
-static bool matrix_prefers_columns(const struct view *view)
-{
-    return view->dims[0] > 1 &&
-           (view->dims[1] == 1 || llabs(view->strides[0]) < llabs(view->strides[1]));
-}
-
-struct matrix matrix_read(struct view view, float *buffer)
-{
-    struct matrix matrix = {buffer, view.dims[0], view.dims[1], 0, matrix_prefers_columns(&view)};
-    if (matrix.by_columns)
-        view = view_transpose(view);
-    const int64_t lines = view.dims[0], length = view.dims[1];
-    const float *first_line = elements_in_place(&view, 0, length, ACL_FLOAT, NULL);
-    if (first_line && (lines == 1 || view.strides[0] >= length)) {
-        matrix.data = first_line;
-        matrix.pitch = lines == 1 ? length : view.strides[0];
-    } else {
-        view = view_compact(view);
-        elements_load(&view, 0, lines * length, ACL_FLOAT, buffer);
-        matrix.pitch = length;
-    }
-    return matrix;
+    for (int64_t row = 0; row < a.rows && !accumulate; row++)
+        memset(c + row * pitch, 0, b.columns * sizeof(*c));
+    add_thin(c, pitch, a, b);
 }

@@ -1,25 +1,23 @@
-/* Products of float matrices on the calling thread, by oneDNN where that pays. */
+/* Products of matrices on the calling thread, accumulated in float32. */
 #pragma once
 
-#include "tensor/view.h"
+#include "tensor/matrix.h"
 
-struct matrix {
-    const float *data;
-    int64_t rows, columns;
-    int64_t pitch; /* from one row to the next or, if `by_columns`, from one column to the next */
-    bool by_columns;
+enum {
+    /* With so few rows the cost is that of reading b, which is then done once, and in place. */
+    GEMM_THIN_ROWS = 12,
+    /* Otherwise b is packed so many columns at a time. */
+    GEMM_BLOCK_COLUMNS = 256,
+    /* No work is wasted on a product whose rows are a multiple of this. */
+    GEMM_STRIP_ROWS = 6,
 };
 
-static inline struct matrix matrix_dense(const float *data, int64_t rows, int64_t columns)
-{
-    return (struct matrix){data, rows, columns, columns, false};
-}
+/* The same for its columns, on this processor. */
+int64_t gemm_panel_columns(void);
 
 /*
- * A view of rank 2 as a matrix: in place if possible, or else converted into `buffer`, which has
- * room for all its elements.
+ * c = a * b, or c += a * b. The rows of c are `pitch` apart. How an element is rounded does not
+ * depend on the other columns, nor on the other rows unless there are GEMM_THIN_ROWS or fewer.
+ * It takes about 320 KiB of stack.
  */
-struct matrix matrix_read(struct view view, float *buffer);
-
-/* c = a * b, or c += a * b. The rows of c are `pitch` apart. */
 void gemm(float *c, int64_t pitch, struct matrix a, struct matrix b, bool accumulate);

@@ -1,50 +1,154 @@
 #include "tensor/product.h"
 
 #include "base/simd.h"
-#include "base/vmath.h"
-#include "tensor/copy.h"
 #include "tensor/elements.h"
 #include "tensor/gemm.h"
 
 enum {
-    /* Large enough that converting and packing a tile costs little beside multiplying it. */
-    TILE = 1024,
-    TILE_DEPTH = 512,
+    /* High enough that packing b costs little beside multiplying it. */
+    TILE_ROWS = 1536,
+    /* Wide enough that b is read in long runs. */
+    THIN_TILE_COLUMNS = 3072,
     /* Tiles shrink, down to this size, until every worker has one. */
-    MIN_TILE = 96,
-    /* With so few rows, the cost is that of reading b, which then goes straight to dot products. */
-    THIN_ROWS = 4,
-    THIN_TILE = 128,
+    MIN_TILE = 48,
+    /* Multiply-adds that take as long as touching one element. */
+    ADDS_PER_ELEMENT = 8,
 };
 
-struct product_pass {
-    struct product product;
-    int64_t m, n, k;
-    int64_t tile_m, tile_n, tile_k;
-    int64_t tiles_m, tiles_n;
+struct tiling {
+    struct flat_product product;
+    struct blend blend;
+    int64_t down, across, tile_rows, tile_columns;
+    bool in_place; /* sums gather in c itself */
 };
 
-/* One piece of work: the rows of a and the columns of b that make a tile of c. */
-struct tile {
-    struct view a, b, c;
-    int64_t first_column;
-};
-
-static struct tile find_tile(const struct product_pass *pass, int64_t item)
+static struct matrix factor_matrix(const struct factor *factor, int64_t rows, int64_t columns,
+                                   int64_t batch)
 {
-    const int64_t column = item % pass->tiles_n * pass->tile_n;
-    const int64_t row = item / pass->tiles_n % pass->tiles_m * pass->tile_m;
-    const int64_t batch = item / pass->tiles_n / pass->tiles_m;
-    const int64_t rows = min64(pass->tile_m, pass->m - row);
-    const int64_t columns = min64(pass->tile_n, pass->n - column);
-    const struct view c = view_narrow(view_inner(pass->product.c, 2, batch), 0, row, rows);
-    return (struct tile){
-        .a = view_narrow(view_inner(pass->product.a, 2, batch), 0, row, rows),
-        .b = view_narrow(view_inner(pass->product.b, 2, batch), 1, column, columns),
-        .c = view_narrow(c, 1, column, columns),
-        .first_column = column,
-    };
+    const int64_t lines = factor->by_columns ? columns : rows;
+    const int64_t length = factor->by_columns ? rows : columns;
+    struct matrix matrix = {.data = factor->source,
+                            .rows = lines,
+                            .columns = length,
+                            .pitch = length,
+                            .read = factor->read,
+                            .origin = batch * lines * length};
+    if (!factor->read && rows && columns)
+        matrix = matrix_in_view(&factor->view, lines, length, batch);
+    return factor->by_columns ? matrix_transpose(matrix) : matrix;
 }
+
+SIMD_FUNCTION(blend_row, (float *sums, float alpha, const float *addend, float beta, int64_t count),
+              (sums, alpha, addend, beta, count))
+{
+    SIMD_LOOP
+    for (int64_t i = 0; i < count; i++)
+        sums[i] = addend ? alpha * sums[i] + beta * addend[i] : alpha * sums[i];
+}
+
+/* `first` is the row's place in c. */
+static void finish_row(const struct tiling *tiling, float *sums, int64_t first, int64_t count,
+                       float *buffer)
+{
+    const struct blend *blend = &tiling->blend;
+    if (view_present(&blend->addend))
+        blend_row(sums, blend->alpha,
+                  elements_read(&blend->addend, first, count, ACL_FLOAT, buffer), blend->beta,
+                  count);
+    else if (blend->alpha != 1)
+        blend_row(sums, blend->alpha, NULL, 0, count);
+    if (!tiling->in_place)
+        elements_write(&tiling->product.c, first, count, ACL_FLOAT, sums);
+}
+
+static void multiply_tiles(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const struct tiling *tiling = context;
+    const struct flat_product *product = &tiling->product;
+    const int64_t m = product->m, n = product->n, k = product->k;
+    for (int64_t item = begin; item < end; item++) {
+        const int64_t batch = item / tiling->across / tiling->down;
+        const int64_t band = item / tiling->across % tiling->down;
+        const int64_t top = band * tiling->tile_rows,
+                      left = item % tiling->across * tiling->tile_columns;
+        /* The last band takes what is left over, which is then never a thin product. */
+        const int64_t rows = band + 1 < tiling->down ? tiling->tile_rows : m - top;
+        const int64_t columns = min64(tiling->tile_columns, n - left);
+        struct matrix c = matrix_dense((float *)scratch + tiling->tile_columns, rows, columns);
+        if (tiling->in_place)
+            c = matrix_part(matrix_in_view(&product->c, m, n, batch), top, rows, left, columns);
+        float *sums = (float *)c.data;
+        struct matrix a = {.rows = rows}, b = {.columns = columns};
+        if (k) {
+            a = matrix_part(factor_matrix(&product->a, m, k, batch), top, rows, 0, k);
+            b = matrix_part(factor_matrix(&product->b, k, n, batch), 0, k, left, columns);
+        }
+        gemm(sums, c.pitch, a, b, false);
+        for (int64_t row = 0; row < rows; row++)
+            finish_row(tiling, sums + row * c.pitch, (batch * m + top + row) * n + left, columns,
+                       scratch);
+    }
+}
+
+static int64_t round_up(int64_t value, int64_t unit)
+{
+    return divide_up(value, unit) * unit;
+}
+
+static void choose_tiles(struct tiling *tiling, int64_t batches, int64_t workers)
+{
+    const int64_t m = tiling->product.m, n = tiling->product.n;
+    int64_t down = divide_up(m, TILE_ROWS);
+    int64_t across = divide_up(n, m <= GEMM_THIN_ROWS ? THIN_TILE_COLUMNS : GEMM_BLOCK_COLUMNS);
+    /* A few tiles should divide evenly among the workers; among many, one more hardly counts. */
+    while (batches * down * across % workers && batches * down * across < 16 * workers) {
+        const int64_t height = m / (down + 1), width = n / (across + 1);
+        if (max64(height, width) < MIN_TILE)
+            break;
+        /* Each band packs b again, which costs more than another pass over a. */
+        *(width < MIN_TILE || height > 3 * width ? &down : &across) += 1;
+    }
+    tiling->tile_rows = min64(m, round_up(divide_up(m, down), GEMM_STRIP_ROWS));
+    tiling->tile_columns = min64(n, round_up(divide_up(n, across), gemm_panel_columns()));
+    tiling->down = max64(1, divide_up(m - GEMM_THIN_ROWS, tiling->tile_rows));
+    tiling->across = divide_up(n, tiling->tile_columns);
+}
+
+void flat_product_run(struct job *job, struct flat_product product)
+{
+    if (job->failed || !view_count(&product.c))
+        return;
+    product.a.view = view_compact(product.a.view);
+    product.b.view = view_compact(product.b.view);
+    product.c = view_compact(product.c);
+    struct tiling tiling = {.product = product, .blend = {VIEW_ABSENT, 1, 0}};
+    if (product.blend) {
+        tiling.blend = *product.blend;
+        tiling.blend.addend = view_compact(product.blend->addend);
+    }
+    tiling.in_place = product.c.dtype == ACL_FLOAT && tiling.blend.addend.base != product.c.base &&
+                      !matrix_in_view(&product.c, product.m, product.n, 0).read;
+    const int64_t batches = view_count(&product.c) / (product.m * product.n);
+    choose_tiles(&tiling, batches, job->threads);
+
+    const int64_t held_rows = 1 + (tiling.in_place ? 0 : tiling.tile_rows + GEMM_THIN_ROWS);
+    const int64_t depth = clamp64(product.k, ADDS_PER_ELEMENT, INT32_MAX);
+    job_spread(job, batches * tiling.down * tiling.across,
+               divide_up(tiling.tile_rows, ADDS_PER_ELEMENT) * tiling.tile_columns * depth,
+               held_rows * tiling.tile_columns * sizeof(float), multiply_tiles, &tiling);
+}
+
+/* Quantised weights. */
+
+enum {
+    GROUPS_AT_ONCE = 128
+};
+
+/* All three views are transposed, so that a column of b is a row of each. */
+struct quantized {
+    struct view integers, scale, offset;
+    int64_t k, group;
+};
 
 SIMD_FUNCTION(scale_groups,
               (float *values, int64_t count, int64_t skipped, int64_t group, const float *scales,
@@ -61,131 +165,74 @@ SIMD_FUNCTION(scale_groups,
     }
 }
 
-/*
- * Turns the integers of rows [first, first + count) of a column of b into weights. The pass holds
- * the scale and the offset transposed. `scratch` has room for 2 * count floats.
- */
-static void dequantize(const struct product *product, float *values, int64_t column, int64_t first,
-                       int64_t count, float *scratch)
+static void read_quantized(const void *source, int64_t first, int64_t count, float *out)
 {
-    const int64_t first_group = first / product->group;
-    const int64_t groups = (first + count - 1) / product->group - first_group + 1;
-    const int64_t at = column * product->scale.dims[1] + first_group;
-    float *scales = scratch, *offsets = view_present(&product->offset) ? scratch + count : NULL;
-    elements_load(&product->scale, at, groups, ACL_FLOAT, scales);
-    if (offsets)
-        elements_load(&product->offset, at, groups, ACL_FLOAT, offsets);
-    scale_groups(values, count, first % product->group, product->group, scales, offsets);
-}
-
-static void multiply_thin_tiles(const void *context, int64_t begin, int64_t end, void *scratch)
-{
-    const struct product_pass *pass = context;
-    const int64_t m = pass->m, k = pass->k;
-    float *results = scratch, *a_buffer = results + m * THIN_TILE, *weights = a_buffer + m * k;
-    for (int64_t item = begin; item < end; item++) {
-        const struct tile tile = find_tile(pass, item);
-        const struct view a_view = view_compact(tile.a), b = view_transpose(tile.b);
-        const float *a = elements_read(&a_view, 0, m * k, ACL_FLOAT, a_buffer);
-        const int64_t columns = b.dims[0];
-        for (int64_t column = 0; column < columns; column++) {
-            const uint16_t *halves = elements_in_place(&b, column * k, k, ACL_FLOAT16, NULL);
-            const float *floats =
-                halves ? NULL : elements_read(&b, column * k, k, ACL_FLOAT, weights);
-            if (pass->product.group)
-                dequantize(&pass->product, weights, tile.first_column + column, 0, k, weights + k);
-            for (int64_t row = 0; row < m; row++)
-                results[row * columns + column] = halves ? vmath_dot_f16(a + row * k, halves, k)
-                                                         : vmath_dot(a + row * k, floats, k);
-        }
-        elements_write(&tile.c, 0, m * columns, ACL_FLOAT, results);
+    const struct quantized *b = source;
+    const bool has_offset = view_present(&b->offset);
+    elements_load(&b->integers, first, count, ACL_FLOAT, out);
+    for (int64_t done = 0, length; done < count; done += length) {
+        const int64_t row = first % b->k + done, skipped = row % b->group;
+        const int64_t at = first / b->k * b->scale.dims[1] + row / b->group;
+        length = min64(count - done, GROUPS_AT_ONCE * b->group - skipped);
+        const int64_t groups = divide_up(skipped + length, b->group);
+        float scales[GROUPS_AT_ONCE], offsets[GROUPS_AT_ONCE];
+        elements_load(&b->scale, at, groups, ACL_FLOAT, scales);
+        if (has_offset)
+            elements_load(&b->offset, at, groups, ACL_FLOAT, offsets);
+        scale_groups(out + done, length, skipped, b->group, scales, has_offset ? offsets : NULL);
     }
 }
 
-/* Rows [first, first + count) of a tile's b. `buffer` has room for two more columns. */
-static struct matrix read_weights(const struct product *product, const struct tile *tile,
-                                  int64_t first, int64_t count, float *buffer)
+/* Products of views. */
+
+static struct factor factor_of(struct view view)
 {
-    const struct view panel = view_narrow(tile->b, 0, first, count);
-    if (!product->group)
-        return matrix_read(panel, buffer);
-    const struct view by_columns = view_transpose(panel);
-    const int64_t columns = panel.dims[1];
-    elements_load(&by_columns, 0, columns * count, ACL_FLOAT, buffer);
-    for (int64_t column = 0; column < columns; column++)
-        dequantize(product, buffer + column * count, tile->first_column + column, first, count,
-                   buffer + columns * count);
-    return (struct matrix){buffer, count, columns, count, true};
+    const bool by_columns = view_prefers_columns(&view);
+    return (struct factor){.view = by_columns ? view_transpose(view) : view,
+                           .by_columns = by_columns};
 }
 
-static void multiply_tiles(const void *context, int64_t begin, int64_t end, void *scratch)
+static bool is_same_in_every_batch(const struct view *view)
 {
-    const struct product_pass *pass = context;
-    float *c_buffer = scratch, *a_buffer = c_buffer + pass->tile_m * pass->tile_n;
-    float *b_buffer = a_buffer + pass->tile_m * pass->tile_k;
-    for (int64_t item = begin; item < end; item++) {
-        const struct tile tile = find_tile(pass, item);
-        const int64_t rows = tile.c.dims[0], columns = tile.c.dims[1];
-        float *c = tile.c.strides[0] >= columns
-                       ? elements_in_place(&tile.c, 0, columns, ACL_FLOAT, c_buffer)
-                       : c_buffer;
-        for (int64_t first = 0; first < pass->k; first += pass->tile_k) {
-            const int64_t count = min64(pass->tile_k, pass->k - first);
-            gemm(c, c == c_buffer ? columns : tile.c.strides[0],
-                 matrix_read(view_narrow(tile.a, 1, first, count), a_buffer),
-                 read_weights(&pass->product, &tile, first, count, b_buffer), first > 0);
-        }
-        if (c == c_buffer)
-            elements_write(&tile.c, 0, rows * columns, ACL_FLOAT, c);
+    for (int axis = 0; axis < view->rank - 2; axis++) {
+        if (view->dims[axis] > 1 && view->strides[axis])
+            return false;
     }
-}
-
-static void choose_tiles(struct product_pass *pass, int64_t batches, bool thin, int64_t workers)
-{
-    int64_t down = divide_up(pass->m, TILE), across = divide_up(pass->n, thin ? THIN_TILE : TILE);
-    /* A few tiles should divide evenly among the workers; among many, one more hardly counts. */
-    while (batches * down * across % workers && batches * down * across < 4 * workers) {
-        const int64_t height = pass->m / (down + 1), width = pass->n / (across + 1);
-        if (max64(height, width) < MIN_TILE)
-            break;
-        *(height > width ? &down : &across) += 1;
-    }
-    pass->tile_m = divide_up(pass->m, down);
-    pass->tile_n = divide_up(pass->n, across);
-    pass->tile_k = divide_up(pass->k, divide_up(pass->k, TILE_DEPTH));
-    pass->tiles_m = divide_up(pass->m, pass->tile_m);
-    pass->tiles_n = divide_up(pass->n, pass->tile_n);
+    return true;
 }
 
 void product_run(struct job *job, struct product product)
 {
-    product.a = view_broadcast(product.a, &product.c, 2);
-    product.b = view_broadcast(product.b, &product.c, 2);
-    if (product.group) {
-        product.scale = view_transpose(product.scale);
-        product.offset = view_transpose(product.offset);
-    } else if (view_dim(&product.c, -1) <= THIN_ROWS && view_dim(&product.c, -2) > THIN_ROWS) {
-        /* Make the thin side the left one: transpose the whole equation. */
-        product = (struct product){.a = view_transpose(product.b),
-                                   .b = view_transpose(product.a),
-                                   .c = view_transpose(product.c)};
-    }
-    struct product_pass pass = {.product = product,
-                                .m = view_dim(&product.c, -2),
-                                .n = view_dim(&product.c, -1),
-                                .k = view_dim(&product.a, -1)};
-    if (!pass.k) {
-        copy_fill(job, product.c, SCALAR_ZERO);
+    if (!view_count(&product.c))
         return;
+    struct view a = view_broadcast(product.a, &product.c, 2), c = product.c;
+    struct view b = view_broadcast(product.b, &product.c, 2);
+    struct blend blend = product.blend ? *product.blend : (struct blend){VIEW_ABSENT, 1, 0};
+    if (!product.group && view_dim(&c, -1) <= GEMM_THIN_ROWS &&
+        view_dim(&c, -2) > view_dim(&c, -1)) {
+        /* Make the thin side the left one: transpose the whole equation. */
+        const struct view left = view_transpose(b);
+        b = view_transpose(a);
+        a = left;
+        c = view_transpose(c);
+        if (view_present(&blend.addend))
+            blend.addend = view_transpose(blend.addend);
     }
-    const int64_t batches = view_count_axes(&product.c, 0, product.c.rank - 2);
-    const bool thin = pass.m <= THIN_ROWS && product.b.strides[product.b.rank - 2] == 1;
-    choose_tiles(&pass, batches, thin, job->threads);
-
-    const int64_t scratch =
-        thin ? pass.m * THIN_TILE + (pass.m + 3) * pass.k
-             : pass.tile_m * pass.tile_n + (pass.tile_m + pass.tile_n + 2) * pass.tile_k;
-    job_spread(job, batches * pass.tiles_m * pass.tiles_n,
-               divide_up(pass.tile_m, THIN_ROWS) * pass.tile_n * min64(pass.k, INT32_MAX),
-               scratch * sizeof(float), thin ? multiply_thin_tiles : multiply_tiles, &pass);
+    struct flat_product flat = {.m = view_dim(&c, -2),
+                                .n = view_dim(&c, -1),
+                                .k = view_dim(&a, -1),
+                                .a = factor_of(a),
+                                .b = factor_of(b),
+                                .c = c,
+                                .blend = &blend};
+    /* Batches that share b are one tall product, which reads b once. */
+    if (!flat.a.by_columns && is_same_in_every_batch(&b))
+        flat.m = view_count_axes(&c, 0, c.rank - 1);
+    struct quantized quantized;
+    if (product.group) {
+        quantized = (struct quantized){view_transpose(b), view_transpose(product.scale),
+                                       view_transpose(product.offset), flat.k, product.group};
+        flat.b = (struct factor){.read = read_quantized, .source = &quantized, .by_columns = true};
+    }
+    flat_product_run(job, flat);
 }

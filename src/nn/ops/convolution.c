@@ -95,8 +95,10 @@ static void convolve_tiles(const void *context, int64_t begin, int64_t end, void
             for (int64_t row = top; row < top + rows; row++)
                 window_gather(window, planes + row / window->taps * window->input_count,
                               row % window->taps, first, count, 0, columns + (row - top) * count);
-            const struct matrix weights = {pass->weights + first_filter * depth + top,
-                                           pass->filters, rows, depth, false};
+            const struct matrix weights = {.data = pass->weights + first_filter * depth + top,
+                                           .rows = pass->filters,
+                                           .columns = rows,
+                                           .pitch = depth};
             gemm(sums, count, weights, matrix_dense(columns, rows, count), true);
         }
         for (int64_t filter = 0; filter < pass->filters; filter++)

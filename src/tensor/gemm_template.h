@@ -1,0 +1,324 @@
+/*
+ * The loops of gemm_kernels.h, written once. The file that includes this one defines:
+ *
+ *     KERNELS      the name of the table
+ *     TARGET       the attribute that allows its instructions
+ *     vector       LANES floats
+ *     VECTORS      how many make a panel's width; six times as many must fit in registers
+ *     multiply_add, load_f16, load_bf16
+ */
+#pragma once
+
+#include <string.h>
+
+#include "base/compiler.h"
+#include "tensor/gemm_kernels.h"
+
+#define INLINE TARGET static inline __attribute__((always_inline))
+/* A loop that disappears, so that the arrays it indexes can live in registers. */
+#define UNROLLED(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
+
+enum {
+    WIDTH = VECTORS * LANES,
+    /* The extra row keeps the panels out of one another's cache sets. */
+    SPARE_ROWS = 1,
+    DOT_ROWS = 3,
+};
+
+INLINE vector spread(float value)
+{
+    return value - (vector){0};
+}
+
+/* `count` elements from the one `at`, and then zeros. */
+INLINE vector load(const void *array, aclDataType dtype, int64_t at, int64_t count)
+{
+    const int64_t size = dtype == ACL_FLOAT ? sizeof(float) : sizeof(uint16_t);
+    const void *from = (const char *)array + at * size;
+    vector values = {0}, padded = {0};
+    if (count < LANES)
+        from = count > 0 ? memcpy(&padded, from, count * size) : &padded;
+    if (dtype != ACL_FLOAT)
+        return dtype == ACL_BF16 ? load_bf16(from) : load_f16(from);
+    memcpy(&values, from, sizeof(values));
+    return values;
+}
+
+INLINE void store(float *to, vector values, int64_t count)
+{
+    if (count >= LANES) {
+        memcpy(to, &values, sizeof(values));
+    } else if (count > 0) {
+        const vector spilled = values;
+        memcpy(to, &spilled, count * sizeof(float));
+    }
+}
+
+/* Packing. */
+
+typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
+
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...)                                                                         \
+    __builtin_shuffle(a, b, (int __attribute__((vector_size(16)))){__VA_ARGS__})
+#endif
+
+/* Turns four lines into four columns of a panel. */
+INLINE void transpose_lines(float *to, const float *const lines[4], int64_t depth)
+{
+    int64_t k = 0;
+    for (; k + 4 <= depth; k += 4) {
+        quad in[4];
+        UNROLLED (i, 4)
+            in[i] = *(const quad *)(lines[i] + k);
+        const quad low[] = {SHUFFLE(in[0], in[1], 0, 4, 1, 5), SHUFFLE(in[0], in[1], 2, 6, 3, 7)};
+        const quad high[] = {SHUFFLE(in[2], in[3], 0, 4, 1, 5), SHUFFLE(in[2], in[3], 2, 6, 3, 7)};
+        UNROLLED (i, 2) {
+            *(quad *)(to + (k + 2L * i) * WIDTH) = SHUFFLE(low[i], high[i], 0, 1, 4, 5);
+            *(quad *)(to + (k + 2L * i + 1) * WIDTH) = SHUFFLE(low[i], high[i], 2, 3, 6, 7);
+        }
+    }
+    for (; k < depth; k++)
+        *(quad *)(to + k * WIDTH) = (quad){lines[0][k], lines[1][k], lines[2][k], lines[3][k]};
+}
+
+TARGET static void pack_columns(float *panels, const struct matrix *b)
+{
+    static const float zeros[GEMM_BLOCK_DEPTH];
+    _Alignas(CACHE_LINE) float buffers[4][GEMM_BLOCK_DEPTH];
+    for (int64_t n = 0; n < divide_up(b->columns, WIDTH) * WIDTH; n += 4) {
+        const float *lines[4];
+        for (int i = 0; i < 4; i++)
+            lines[i] = n + i < b->columns ? matrix_line(b, n + i, buffers[i]) : zeros;
+        transpose_lines(panels + n / WIDTH * WIDTH * (b->rows + SPARE_ROWS) + n % WIDTH, lines,
+                        b->rows);
+    }
+}
+
+TARGET static void pack_rows(float *panels, const struct matrix *b)
+{
+    _Alignas(CACHE_LINE) float buffer[GEMM_BLOCK_COLUMNS];
+    const int64_t columns = b->columns, panel_size = WIDTH * (b->rows + SPARE_ROWS);
+    for (int64_t k = 0; k < b->rows; k++) {
+        const float *line = matrix_line(b, k, buffer);
+        float *to = panels + k * WIDTH;
+        int64_t n = 0;
+        for (; n + WIDTH <= columns; n += WIDTH, to += panel_size) {
+            UNROLLED (v, VECTORS)
+                store(to + v * LANES, load(line, ACL_FLOAT, n + v * LANES, LANES), LANES);
+        }
+        if (n < columns) {
+            UNROLLED (v, VECTORS)
+                store(to + v * LANES, (vector){0}, LANES);
+            memcpy(to, line + n, (columns - n) * sizeof(float));
+        }
+    }
+}
+
+static void pack(float *panels, const struct matrix *b)
+{
+    (b->by_columns ? pack_columns : pack_rows)(panels, b);
+}
+
+/* Packed products. */
+
+/* The sums of `rows` by `vectors` stay in registers. Of those, a->count by `columns` are real. */
+INLINE void multiply_panel(float *c, int64_t pitch, const struct strip *a, const float *panel,
+                           int64_t columns, bool accumulate, int rows, int vectors)
+{
+    vector sums[GEMM_STRIP_ROWS][VECTORS];
+    const float *lines[GEMM_STRIP_ROWS];
+    UNROLLED (i, rows) {
+        lines[i] = a->rows[i];
+        __builtin_prefetch(c + min64(i, a->count - 1) * pitch + columns - 1, 1);
+        UNROLLED (v, vectors)
+            sums[i][v] = (vector){0};
+    }
+    const int64_t step = a->step;
+    const float *end = panel + a->depth * WIDTH;
+#pragma GCC unroll 2
+    for (int64_t at = 0; panel < end; panel += WIDTH, at += step) {
+        vector b[VECTORS];
+        UNROLLED (v, vectors)
+            b[v] = load(panel, ACL_FLOAT, v * LANES, LANES);
+        UNROLLED (i, rows) {
+            const vector factor = spread(lines[i][at]);
+            UNROLLED (v, vectors)
+                sums[i][v] = multiply_add(factor, b[v], sums[i][v]);
+        }
+    }
+    if (likely(a->count == rows && columns == vectors * LANES)) {
+        UNROLLED (i, rows) {
+            UNROLLED (v, vectors) {
+                float *to = c + i * pitch + v * LANES;
+                store(to, accumulate ? load(to, ACL_FLOAT, 0, LANES) + sums[i][v] : sums[i][v],
+                      LANES);
+            }
+        }
+        return;
+    }
+    float spilled[GEMM_STRIP_ROWS][WIDTH];
+    UNROLLED (i, rows) {
+        UNROLLED (v, vectors)
+            store(&spilled[i][v * LANES], sums[i][v], LANES);
+    }
+    for (int64_t i = 0; i < min64(a->count, rows); i++) {
+        for (int64_t n = 0; n < columns; n++)
+            c[i * pitch + n] = accumulate ? c[i * pitch + n] + spilled[i][n] : spilled[i][n];
+    }
+}
+
+TARGET static void multiply(float *c, int64_t pitch, const struct strip *a, const float *panels,
+                            int64_t columns, bool accumulate)
+{
+    for (int64_t n = 0; n < columns; n += WIDTH, panels += WIDTH * (a->depth + SPARE_ROWS)) {
+        const int64_t width = min64(WIDTH, columns - n);
+        if (width <= WIDTH / 2)
+            multiply_panel(c + n, pitch, a, panels, width, accumulate, 6, VECTORS / 2);
+        else if (a->count <= 4)
+            multiply_panel(c + n, pitch, a, panels, width, accumulate, 4, VECTORS);
+        else
+            multiply_panel(c + n, pitch, a, panels, width, accumulate, 6, VECTORS);
+    }
+}
+
+/* Thin products. */
+
+INLINE float sum_lanes(vector values)
+{
+    quad parts[LANES / 4], sum = {0};
+    memcpy(parts, &values, sizeof(parts));
+    UNROLLED (i, LANES / 4)
+        sum += parts[i];
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+}
+
+/* Where a group of b's lines start. If there are too few, the last repeats. */
+INLINE void find_lines(const void *lines[GEMM_THIN_LINES], const struct matrix *b, int64_t first,
+                       aclDataType dtype)
+{
+    const int64_t size = dtype == ACL_FLOAT ? sizeof(float) : sizeof(uint16_t);
+    UNROLLED (j, GEMM_THIN_LINES)
+        lines[j] = (const char *)b->data + min64(first + j, matrix_lines(b) - 1) * b->pitch * size;
+}
+
+/* Asks for the same place in the next group of lines. */
+INLINE void look_ahead(const void *line, const struct matrix *b, int64_t at, aclDataType dtype)
+{
+    const uintptr_t size = dtype == ACL_FLOAT ? sizeof(float) : sizeof(uint16_t);
+    __builtin_prefetch(
+        (const void *)((uintptr_t)line + ((uintptr_t)b->pitch * GEMM_THIN_LINES + at) * size), 0,
+        2);
+}
+
+INLINE void dot_step(vector sums[DOT_ROWS][GEMM_THIN_LINES], const float *a, int64_t a_pitch,
+                     const void *const lines[], int64_t k, int64_t count, aclDataType dtype,
+                     int rows)
+{
+    vector left[DOT_ROWS];
+    UNROLLED (i, rows)
+        left[i] = load(a + i * a_pitch, ACL_FLOAT, k, count);
+    UNROLLED (j, GEMM_THIN_LINES) {
+        const vector right = load(lines[j], dtype, k, count);
+        UNROLLED (i, rows)
+            sums[i][j] = multiply_add(left[i], right, sums[i][j]);
+    }
+}
+
+/* Adds the dot products of `rows` rows of a, from `top`, with a group of b's columns. */
+INLINE void add_dots(float *c, int64_t pitch, const struct matrix *a, int64_t top,
+                     const struct matrix *b, int64_t left, aclDataType dtype, int rows)
+{
+    const float *first_row = (const float *)a->data + top * a->pitch;
+    const void *lines[GEMM_THIN_LINES];
+    find_lines(lines, b, left, dtype);
+    vector sums[DOT_ROWS][GEMM_THIN_LINES];
+    UNROLLED (i, rows * GEMM_THIN_LINES)
+        sums[i / GEMM_THIN_LINES][i % GEMM_THIN_LINES] = (vector){0};
+    int64_t k = 0;
+    for (; k + 2 * LANES <= b->rows; k += 2 * LANES) {
+        UNROLLED (j, GEMM_THIN_LINES)
+            look_ahead(lines[j], b, k, dtype);
+        UNROLLED (v, 2)
+            dot_step(sums, first_row, a->pitch, lines, k + v * LANES, LANES, dtype, rows);
+    }
+    for (; k < b->rows; k += LANES)
+        dot_step(sums, first_row, a->pitch, lines, k, b->rows - k, dtype, rows);
+    UNROLLED (i, rows) {
+        UNROLLED (j, GEMM_THIN_LINES) {
+            if (left + j < b->columns)
+                c[(top + i) * pitch + left + j] += sum_lanes(sums[i][j]);
+        }
+    }
+}
+
+/* Adds multiples of `depth` rows of b to `count` columns of c, which fit two vectors. */
+INLINE void add_multiples(float *c, int64_t pitch, const float *a, int64_t a_pitch, int64_t rows,
+                          const void *const lines[], int64_t n, int64_t count, aclDataType dtype,
+                          int depth)
+{
+    vector right[GEMM_THIN_LINES][2];
+    UNROLLED (j, 2 * depth)
+        right[j / 2][j % 2] = load(lines[j / 2], dtype, n + j % 2 * LANES, count - j % 2 * LANES);
+    for (int64_t i = 0; i < rows; i++) {
+        vector sums[2];
+        UNROLLED (v, 2)
+            sums[v] = load(c + i * pitch, ACL_FLOAT, n + v * LANES, count - v * LANES);
+        UNROLLED (j, 2 * depth)
+            sums[j % 2] =
+                multiply_add(spread(a[i * a_pitch + j / 2]), right[j / 2][j % 2], sums[j % 2]);
+        UNROLLED (v, 2)
+            store(c + i * pitch + n + v * LANES, sums[v], count - v * LANES);
+    }
+}
+
+INLINE void add_rows(float *c, int64_t pitch, const struct matrix *a, const struct matrix *b,
+                     int64_t top, aclDataType dtype, int depth)
+{
+    const struct matrix right = *b; /* which the stores cannot then change */
+    const float *factors = (const float *)a->data + top;
+    const int64_t a_pitch = a->pitch, rows = a->rows;
+    const void *lines[GEMM_THIN_LINES];
+    find_lines(lines, b, top, dtype);
+    int64_t n = 0;
+    for (; n + 2 * LANES <= right.columns; n += 2 * LANES) {
+        UNROLLED (j, depth)
+            look_ahead(lines[j], &right, n, dtype);
+        add_multiples(c, pitch, factors, a_pitch, rows, lines, n, 2 * LANES, dtype, depth);
+    }
+    if (n < right.columns)
+        add_multiples(c, pitch, factors, a_pitch, rows, lines, n, right.columns - n, dtype, depth);
+}
+
+INLINE void add_thin_as(float *c, int64_t pitch, const struct matrix *a, const struct matrix *b,
+                        aclDataType dtype)
+{
+    int64_t line = 0;
+    if (!b->by_columns) {
+        for (; line + GEMM_THIN_LINES <= b->rows; line += GEMM_THIN_LINES)
+            add_rows(c, pitch, a, b, line, dtype, GEMM_THIN_LINES);
+        for (; line < b->rows; line++)
+            add_rows(c, pitch, a, b, line, dtype, 1);
+        return;
+    }
+    for (; line < b->columns; line += GEMM_THIN_LINES) {
+        int64_t top = 0;
+        for (; top + DOT_ROWS <= a->rows; top += DOT_ROWS)
+            add_dots(c, pitch, a, top, b, line, dtype, DOT_ROWS);
+        for (; top < a->rows; top++)
+            add_dots(c, pitch, a, top, b, line, dtype, 1);
+    }
+}
+
+TARGET static void add_thin(float *c, int64_t pitch, const struct matrix *a, const struct matrix *b)
+{
+    switch (b->dtype) {
+    case ACL_FLOAT16: add_thin_as(c, pitch, a, b, ACL_FLOAT16); break;
+    case ACL_BF16: add_thin_as(c, pitch, a, b, ACL_BF16); break;
+    default: add_thin_as(c, pitch, a, b, ACL_FLOAT); break;
+    }
+}
+
+const struct gemm_kernels KERNELS = {WIDTH, pack, multiply, add_thin};
