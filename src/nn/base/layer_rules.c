@@ -87,3 +87,9 @@ void require_masked(struct plan *plan, struct bools mask, const struct view **fi
             *outputs[i] = &absent_view;
     }
 }
+
+void require_approximation(struct plan *plan, int64_t approximate)
+{
+    REQUIRE(plan, approximate == 0 || approximate == 1,
+            "approximate is %" PRId64 ", but must be 0 (erf) or 1 (tanh)", approximate);
+}

@@ -37,3 +37,6 @@ void require_groups(struct plan *plan, const struct view *x, int64_t batches, in
 /* Makes each of three outputs absent unless `mask` asks for it; then it must have been given. */
 void require_masked(struct plan *plan, struct bools mask, const struct view **first,
                     const struct view **second, const struct view **third);
+
+/* The form of GELU: 0 for the exact one, 1 for that with tanh. */
+void require_approximation(struct plan *plan, int64_t approximate);
