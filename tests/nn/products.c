@@ -300,11 +300,9 @@ TEST_ROWS(aclnnFusedInferAttentionScoreV2, attentions)
         EXPECT(out, out->values[flat]);
         EXPECT(log_sums, log_sums->values[flat]);
 
-        REFUSED("paged attention", aclnnFusedInferAttentionScoreV2,
-                ATTENTION_ARGUMENTS(NULL, NULL, NULL, NULL, INPUT(mask), row->layout, 0));
-        REFUSED("\"TND\"", aclnnFusedInferAttentionScoreV2,
-                ATTENTION_ARGUMENTS(NULL, NULL, NULL, NULL, NULL, "TND", 0));
-        REFUSED("sparseMode is 3", aclnnFusedInferAttentionScoreV2,
-                ATTENTION_ARGUMENTS(NULL, NULL, NULL, NULL, NULL, row->layout, 3));
+        REFUSED("\"DNS\"", aclnnFusedInferAttentionScoreV2,
+                ATTENTION_ARGUMENTS(NULL, NULL, NULL, NULL, NULL, "DNS", 0));
+        REFUSED("sparseMode is 5", aclnnFusedInferAttentionScoreV2,
+                ATTENTION_ARGUMENTS(NULL, NULL, NULL, NULL, NULL, row->layout, 5));
     }
 }
