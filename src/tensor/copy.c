@@ -4,10 +4,12 @@
 
 #include "tensor/elements.h"
 #include "tensor/map_large.h"
+#include "tensor/transpose.h"
 
 enum {
-    /* A transposing copy goes through square tiles, so that both sides move whole cache lines. */
-    TILE = 64,
+    /* A transposing copy goes through tiles, so that both sides move many cache lines in a row. */
+    TILE_BYTES = 65536,
+    TILE_SIDE = 128,
     /* Work is shared out in pieces of this many elements. */
     PIECE = 4096,
 };
@@ -41,24 +43,49 @@ static void copy_in_order(struct job *job, struct view to, struct view from)
 }
 
 /* Here `to` runs along its last axis, and `from` along the one before. */
+struct transposition {
+    struct view to, from;
+    int64_t rows, columns; /* of a tile */
+    int64_t down, across;  /* how many tiles */
+};
+
+static struct view tile_of(const struct transposition *t, const struct view *view, int64_t item)
+{
+    const int64_t top = item / t->across % t->down * t->rows, left = item % t->across * t->columns;
+    struct view tile = view_inner(*view, 2, item / t->across / t->down);
+    tile.offset += top * tile.strides[0] + left * tile.strides[1];
+    tile.dims[0] = min64(t->rows, tile.dims[0] - top);
+    tile.dims[1] = min64(t->columns, tile.dims[1] - left);
+    return tile;
+}
+
 static void transpose_tiles(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    const struct copy *copy = context;
-    const int64_t height = view_dim(&copy->to, -2), width = view_dim(&copy->to, -1);
-    const int64_t down = divide_up(height, TILE), across = divide_up(width, TILE);
+    const struct transposition *t = context;
+    const aclDataType dtype = t->to.dtype;
+    const size_t size = dtype_size(dtype);
     for (int64_t item = begin; item < end; item++) {
-        const int64_t top = item / across % down * TILE, left = item % across * TILE;
-        const int64_t rows = min64(TILE, height - top), columns = min64(TILE, width - left);
-        struct view tiles[] = {copy->to, copy->from};
-        for (int i = 0; i < 2; i++) {
-            tiles[i] = view_narrow(view_inner(tiles[i], 2, item / across / down), 0, top, rows);
-            tiles[i] = view_narrow(tiles[i], 1, left, columns);
-        }
-        const struct view source = view_transpose(tiles[1]);
-        const struct view held = view_transpose(view_dense(scratch, copy->to.dtype, &source));
-        elements_load(&source, 0, rows * columns, held.dtype, scratch);
-        elements_transfer(&tiles[0], 0, &held, 0, rows * columns);
+        const struct view tile = tile_of(t, &t->to, item), to = view_compact(tile);
+        const struct view from = view_compact(view_transpose(tile_of(t, &t->from, item)));
+        const int64_t rows = tile.dims[0], columns = tile.dims[1], count = rows * columns;
+        void *turned =
+            elements_in_place(&to, 0, count, dtype, (char *)scratch + t->rows * t->columns * size);
+        transpose(turned, columns, elements_read(&from, 0, count, dtype, scratch), rows, columns,
+                  rows, size);
+        elements_write(&to, 0, count, dtype, turned);
     }
+}
+
+static void copy_transposed(struct job *job, struct view to, struct view from)
+{
+    const int64_t size = (int64_t)dtype_size(to.dtype), area = TILE_BYTES / size;
+    const int64_t height = view_dim(&to, -2), width = view_dim(&to, -1);
+    struct transposition t = {to, from, .rows = min64(height, area / min64(width, TILE_SIDE))};
+    t.columns = min64(width, area / t.rows);
+    t.down = divide_up(height, t.rows);
+    t.across = divide_up(width, t.columns);
+    job_spread(job, view_count_axes(&to, 0, to.rank - 2) * t.down * t.across, t.rows * t.columns,
+               2 * t.rows * t.columns * size, transpose_tiles, &t);
 }
 
 /* The axis, other than the last, along which the view is contiguous, if tiles would pay; or -1. */
@@ -66,31 +93,43 @@ static int transposed_axis(const struct view *view)
 {
     const int last = view->rank - 1;
     for (int axis = 0; axis < last; axis++) {
-        if (view->strides[axis] == 1 && view->dims[axis] >= TILE / 4 && view->dims[last] >= TILE &&
-            llabs(view->strides[last]) > 1)
+        if (view->strides[axis] == 1 && llabs(view->strides[last]) > 1 &&
+            view->dims[axis] * view->dims[last] >= 2 * TILE_SIDE)
             return axis;
     }
     return -1;
 }
 
+/* Makes one axis of each two that are like one in both views. */
+static void merge_axes(struct view *a, struct view *b)
+{
+    for (int axis = a->rank - 1; axis > 0; axis--) {
+        const int64_t size = a->dims[axis], merged = size * a->dims[axis - 1];
+        if (merged == size || (a->strides[axis - 1] == size * a->strides[axis] &&
+                               b->strides[axis - 1] == size * b->strides[axis])) {
+            *a = view_select(*a, axis - 1, 0);
+            *b = view_select(*b, axis - 1, 0);
+            a->dims[axis - 1] = b->dims[axis - 1] = merged;
+        }
+    }
+}
+
 void copy_view(struct job *job, struct view to, struct view from)
 {
-    if (!view_same_shape(&to, &from)) {
-        copy_in_order(job, to, from);
+    if (!view_count(&to))
         return;
-    }
     struct view views[] = {to, from};
-    views_sort_axes(views, 2);
-    const int axis = transposed_axis(&views[1]), rows = to.rank - 2;
-    if (axis < 0) {
-        copy_in_order(job, views[0], views[1]);
-        return;
+    int axis = -1;
+    if (view_same_shape(&to, &from)) {
+        views_sort_axes(views, 2);
+        merge_axes(&views[0], &views[1]);
+        axis = transposed_axis(&views[1]);
     }
-    const struct copy copy = {.to = view_move(views[0], axis, rows),
-                              .from = view_move(views[1], axis, rows)};
-    const int64_t tiles = view_count_axes(&copy.to, 0, rows) * divide_up(copy.to.dims[rows], TILE) *
-                          divide_up(copy.to.dims[rows + 1], TILE);
-    job_spread(job, tiles, TILE * TILE, TILE * TILE * dtype_size(to.dtype), transpose_tiles, &copy);
+    const int rows = views[0].rank - 2;
+    if (axis < 0)
+        copy_in_order(job, views[0], views[1]);
+    else
+        copy_transposed(job, view_move(views[0], axis, rows), view_move(views[1], axis, rows));
 }
 
 void copy_fill(struct job *job, struct view to, struct scalar value)

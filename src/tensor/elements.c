@@ -244,7 +244,8 @@ void elements_write_via(const struct view *view, int64_t first, int64_t count, a
 void elements_transfer(const struct view *to, int64_t to_first, const struct view *from,
                        int64_t from_first, int64_t count)
 {
-    if (has_long_runs(to)) {
+    /* Each run of `to` starts a walk of `from`, which short ones do not repay. */
+    if (has_long_runs(to) && to->dims[to->rank - 1] >= min64(count, BLOCK)) {
         struct cursor run;
         cursor_start(&run, to, to_first, count);
         for (; cursor_next(&run); from_first += run.length)

@@ -134,8 +134,19 @@ static double series_length(const struct arange_arguments *a, double steps)
     return a->includes_end ? floor(steps) + 1 : ceil(steps);
 }
 
+/* For int64, torch_npu drops the fractions of the bounds before it counts. */
+static void follow_truncation(struct arange_arguments *a)
+{
+    const struct scalar start = scalar_as(a->start, ACL_INT64), end = scalar_as(a->end, ACL_INT64),
+                        step = scalar_as(a->step, ACL_INT64);
+    const double steps = (scalar_double(end) - scalar_double(start)) / scalar_double(step);
+    if (a->out->dtype == ACL_INT64 && series_length(a, steps) == (double)view_count(a->out))
+        a->start = start, a->end = end, a->step = step;
+}
+
 job_function *plan_arange(struct plan *plan, struct arange_arguments *a)
 {
+    follow_truncation(a);
     const struct scalar from = a->start, to = a->end, by = a->step;
     const bool whole = !dtype_in(from.dtype, ALL_FLOATS) && !dtype_in(by.dtype, ALL_FLOATS);
     const aclDataType working = whole ? ACL_INT64 : ACL_DOUBLE;

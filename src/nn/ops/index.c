@@ -170,6 +170,17 @@ static void run_advanced_index(struct job *job)
         selection_gather(job, &slices, *a->packed);
 }
 
+/*
+ * In a tensor of int64, an index that names nothing looks just like a colon. But torch_npu's colons
+ * have no memory, and a list has no need of one at its end.
+ */
+static bool is_colon(const struct view *member, const struct view *self, bool could_end_indices)
+{
+    if (member->rank != 1 || member->dims[0] || member->dtype != self->dtype)
+        return false;
+    return !dtype_in(member->dtype, INDICES) || (!member->base && !could_end_indices);
+}
+
 static struct advanced_index require_indices(struct plan *plan, const struct view *self,
                                              struct tensors indices)
 {
@@ -179,7 +190,7 @@ static struct advanced_index require_indices(struct plan *plan, const struct vie
             self->rank);
     for (int axis = 0; axis < indices.count && plan_ok(plan); axis++) {
         const struct view *member = &indices.values[axis];
-        if (member->rank == 1 && !member->dims[0] && member->dtype == self->dtype)
+        if (is_colon(member, self, axis == indices.count - 1 && view_dim(&index.shape, -1) <= 1))
             continue;
         REQUIRE(plan, dtype_in(member->dtype, INDICES),
                 "indices[%d] has dtype %s, but only int32 and int64 are implemented; turn a mask "

@@ -64,9 +64,11 @@ static void run_nonzero(struct job *job)
 
 job_function *plan_nonzero(struct plan *plan, struct nonzero_arguments *a)
 {
-    const int64_t count = view_count(a->self), rank = a->self->rank;
+    const int64_t rank = a->self->rank;
+    /* For rank 0 there is nothing to write, and torch_npu makes no room. */
+    const int64_t room = rank || view_dim(a->out, a->by_axis) ? view_count(a->self) : 0;
     require_rank(plan, a->out, 2, 2);
-    require_shape(plan, a->out, a->by_axis ? &SHAPE(rank, count) : &SHAPE(count, rank));
+    require_shape(plan, a->out, a->by_axis ? &SHAPE(rank, room) : &SHAPE(room, rank));
     return run_nonzero;
 }
 

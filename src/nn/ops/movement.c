@@ -143,6 +143,40 @@ job_function *plan_repeat_interleave(struct plan *plan, struct repeat_interleave
     return plan_copy(plan, a->out, from);
 }
 
+job_function *plan_repeat_elements(struct plan *plan, struct repeat_elements_arguments *a)
+{
+    const int64_t count = view_count(a->self);
+    REQUIRE(plan, a->repeats >= 0 && a->outputSize == times(count, a->repeats),
+            "outputSize is %" PRId64 ", but %" PRId64 " elements are repeated %" PRId64 " times",
+            a->outputSize, count, a->repeats);
+    require_shape(plan, a->out, &SHAPE(a->outputSize));
+    return plan_copy(plan, a->out, view_insert(*a->self, a->self->rank, a->repeats));
+}
+
+job_function *plan_flip(struct plan *plan, struct flip_arguments *a)
+{
+    struct view from = *a->self;
+    const unsigned axes = require_axes(plan, a->self, a->dims);
+    for (int axis = 0; axis < from.rank; axis++) {
+        if (axes >> axis & 1)
+            from = view_slice(from, axis, from.dims[axis] - 1, from.dims[axis], -1);
+    }
+    require_shape(plan, a->out, a->self);
+    return plan_copy(plan, a->out, from);
+}
+
+job_function *plan_channel_shuffle(struct plan *plan, struct channel_shuffle_arguments *a)
+{
+    const int64_t channels = view_dim(a->self, 1);
+    require_rank(plan, a->self, 3, TENSOR_MAX_RANK);
+    require_shape(plan, a->out, a->self);
+    if (!REQUIRE(plan, a->groups > 0 && channels % a->groups == 0,
+                 "groups is %" PRId64 ", which does not divide %" PRId64 " channels", a->groups,
+                 channels))
+        return NULL;
+    return plan_copy(plan, a->out, view_move(view_split(*a->self, 1, a->groups), 1, 2));
+}
+
 /* Concatenation. */
 
 /* As in PyTorch, an empty vector goes with any shape. */
@@ -250,30 +284,6 @@ job_function *plan_constant_pad(struct plan *plan, struct constant_pad_arguments
     return run_constant_pad;
 }
 
-static void run_reflection_pad(struct job *job)
-{
-    const struct reflection_pad_arguments *a = job->arguments;
-    const struct padding *padding = job->state;
-    const struct view from = *a->self, to = *a->out;
-    const int axis = from.rank - 1;
-    const int64_t size = from.dims[axis], left = padding->before[axis];
-    const int64_t right = padding->after[axis];
-    copy_view(job, view_narrow(to, axis, 0, left), view_slice(from, axis, left, left, -1));
-    copy_view(job, view_narrow(to, axis, left, size), from);
-    copy_view(job, view_narrow(to, axis, left + size, right),
-              view_slice(from, axis, size - 2, right, -1));
-}
-
-job_function *plan_reflection_pad(struct plan *plan, struct reflection_pad_arguments *a)
-{
-    require_rank(plan, a->self, 2, 3);
-    REQUIRE(plan, a->padding.count == 2, "padding has %" PRId64 " values, but needs 2",
-            a->padding.count);
-    require_ints_within(plan, a->padding, 0, view_dim(a->self, -1) - 1);
-    require_padding(plan, a->self, a->padding, a->out);
-    return run_reflection_pad;
-}
-
 /* Rotation. */
 
 /* NOLINTNEXTLINE(misc-no-recursion): one level for each axis. */
@@ -297,19 +307,36 @@ static void run_roll(struct job *job)
     roll_from(job, *a->out, *a->x, 0);
 }
 
+static void run_flat_roll(struct job *job)
+{
+    const struct roll_arguments *a = job->arguments;
+    const aclDataType dtype = a->x->dtype;
+    const struct view line = SHAPE(view_count(a->x)), out = view_compact(*a->out);
+    const struct view from = view_dense((void *)copy_to_array(job, *a->x, dtype), dtype, &line);
+    if (out.rank == 1) {
+        roll_from(job, out, from, 0);
+        return;
+    }
+    const struct view rolled =
+        view_dense(job_allocate(job, line.dims[0], dtype_size(dtype)), dtype, &line);
+    roll_from(job, rolled, from, 0);
+    copy_view(job, out, rolled);
+}
+
 job_function *plan_roll(struct plan *plan, struct roll_arguments *a)
 {
-    REQUIRE(plan, a->shifts.count == a->dims.count,
+    const bool is_flat = a->shifts.count == 1 && !a->dims.count;
+    REQUIRE(plan, is_flat || a->shifts.count == a->dims.count,
             "shifts has %" PRId64 " values, but dims %" PRId64, a->shifts.count, a->dims.count);
     require_shape(plan, a->out, a->x);
     int64_t totals[TENSOR_MAX_RANK] = {0};
-    for (int64_t i = 0; i < a->dims.count && plan_ok(plan); i++) {
-        const int axis = require_axis(plan, a->x, a->dims.values[i]);
-        const int64_t size = max64(1, view_dim(a->x, axis));
+    for (int64_t i = 0; i < a->shifts.count && plan_ok(plan); i++) {
+        const int axis = is_flat ? 0 : require_axis(plan, a->x, a->dims.values[i]);
+        const int64_t size = max64(1, is_flat ? view_count(a->x) : view_dim(a->x, axis));
         totals[axis] = (totals[axis] + a->shifts.values[i] % size + size) % size;
     }
     PLAN_KEEP(plan, totals);
-    return run_roll;
+    return is_flat ? run_flat_roll : run_roll;
 }
 
 /* Triangles. */

@@ -6,6 +6,7 @@
 #include "tensor/elements.h"
 #include "tensor/map_kernel.h"
 #include "tensor/reductions.h"
+#include "tensor/selection.h"
 #include "tensor/shapes.h"
 
 /* Up to two reductions of the first operand. */
@@ -155,17 +156,44 @@ job_function *plan_norm(struct plan *plan, struct norm_arguments *a)
 /* The small number is PyTorch's. */
 FORMULA(limited_norm, FLOAT, (x, norm, most), WHEN(norm > most, x *(most / (norm + 1e-7F)), x))
 
+static void limit_norms(struct job *job, const struct view *out, const struct view *in, int axis,
+                        double p, double most)
+{
+    const struct reduction norm = reduction_norm(ACL_FLOAT, ~(1U << axis), p);
+    const struct view shape = view_reduced(in, norm.axes, true);
+    const struct view norms =
+        view_dense(job_allocate(job, view_count(&shape), sizeof(float)), ACL_FLOAT, &shape);
+    const struct scalar limit = scalar_as(scalar_of_double(most), ACL_FLOAT);
+    const struct view limits = view_constant(&limit, &shape);
+    reduce_run(job, &norm, &norms, &absent_view, *in);
+    if (!job->failed && view_count(out))
+        MAP_FLOATS(job, &formula_limited_norm, out, in, &norms, &limits);
+}
+
+static void run_renorm_rows(struct job *job)
+{
+    const struct renorm_rows_arguments *a = job->arguments;
+    const struct selection named = selection_by_index(job, a->self, 0, a->indices, true);
+    const int64_t width = a->self->dims[1];
+    const struct view rows = view_dense(job_allocate(job, named.count, width * sizeof(float)),
+                                        ACL_FLOAT, &SHAPE(named.count, width));
+    if (job->failed)
+        return;
+    selection_gather(job, &named, rows);
+    limit_norms(job, &rows, &rows, 0, a->normType, a->maxNorm);
+    selection_scatter(job, &named, rows, COMBINE_REPLACE);
+}
+
+job_function *plan_renorm_rows(struct plan *plan, struct renorm_rows_arguments *a)
+{
+    require_rank(plan, a->self, 2, 2);
+    return run_renorm_rows;
+}
+
 static void run_renorm(struct job *job)
 {
     const struct renorm_arguments *a = job->arguments;
-    const struct reduction norm = reduction_norm(ACL_FLOAT, ~(1U << a->dim), scalar_double(a->p));
-    const struct view shape = view_reduced(a->self, norm.axes, true);
-    const struct view norms =
-        view_dense(job_allocate(job, view_count(&shape), sizeof(float)), ACL_FLOAT, &shape);
-    const struct view most = view_constant(&a->maxNorm, &shape);
-    reduce_run(job, &norm, &norms, &absent_view, *a->self);
-    if (!job->failed)
-        MAP_FLOATS(job, &formula_limited_norm, a->out, a->self, &norms, &most);
+    limit_norms(job, a->out, a->self, (int)a->dim, scalar_double(a->p), scalar_double(a->maxNorm));
 }
 
 job_function *plan_renorm(struct plan *plan, struct renorm_arguments *a)
@@ -175,7 +203,6 @@ job_function *plan_renorm(struct plan *plan, struct renorm_arguments *a)
     REQUIRE(plan, scalar_double(a->p) > 0, "p is %g, but must be positive", scalar_double(a->p));
     REQUIRE(plan, scalar_double(a->maxNorm) >= 0, "maxNorm is %g, but must not be negative",
             scalar_double(a->maxNorm));
-    a->maxNorm = scalar_as(a->maxNorm, ACL_FLOAT);
     require_shape(plan, a->out, a->self);
     return run_renorm;
 }

@@ -60,6 +60,8 @@ job_function *plan_gather(struct plan *plan, struct gather_arguments *a)
 {
     a->dim = require_axis(plan, a->self, a->dim);
     require_index_within(plan, a->index, a->self, a->dim);
+    REQUIRE(plan, dtype_in(a->index->dtype, INDICES) || !view_count(a->index),
+            "index has dtype %s, but must have int32 or int64", dtype_name(a->index->dtype));
     require_shape(plan, a->out, a->index);
     return run_gather;
 }

@@ -1,0 +1,132 @@
+/* Padding with a tensor's own elements, and the gradients of operators that repeat elements. */
+#include "operators/padding.h"
+
+#include <inttypes.h>
+
+#include "tensor/copy.h"
+#include "tensor/selection.h"
+#include "tensor/shapes.h"
+
+/* Zeros, in which to add up a gradient: `out` itself, unless its type is too coarse. */
+static struct view start_sums(struct job *job, const struct view *out)
+{
+    struct view sums = *out;
+    if (dtype_in(out->dtype, HALVES))
+        sums = view_dense(job_allocate(job, view_count(out), sizeof(float)), ACL_FLOAT, out);
+    copy_fill(job, sums, SCALAR_ZERO);
+    return sums;
+}
+
+static void finish_sums(struct job *job, const struct view *out, const struct selection *places,
+                        struct view sums, struct view terms)
+{
+    selection_scatter(job, places, terms, COMBINE_SUM);
+    if (sums.dtype != out->dtype)
+        copy_view(job, *out, sums);
+}
+
+static int64_t source_position(const struct edge_pad_arguments *a, int64_t position, int64_t size)
+{
+    if (!a->mirrors)
+        return clamp64(position, 0, size - 1);
+    return position < 0 ? -position : min64(position, 2 * (size - 1) - position);
+}
+
+/* For each position of the padded axes, the element of `source` that it repeats. */
+static struct selection select_sources(struct job *job, const struct view *source)
+{
+    const struct edge_pad_arguments *a = job->arguments;
+    const int rank = source->rank, first = rank - (int)a->axes;
+    const int64_t count = view_count_axes(a->out, first, rank);
+    int64_t *offsets = job_allocate(job, count, sizeof(*offsets));
+    if (offsets)
+        offsets[0] = 0;
+    for (int axis = rank - 1; offsets && axis >= first; axis--) {
+        const int64_t before = a->padding.values[2 * (rank - 1 - axis)];
+        const int64_t block = view_count_axes(a->out, axis + 1, rank);
+        /* The first block is the pattern for all, and so is changed last. */
+        for (int64_t at = a->out->dims[axis] - 1; at >= 0; at--) {
+            const int64_t shift =
+                source_position(a, at - before, source->dims[axis]) * source->strides[axis];
+            for (int64_t i = 0; i < block; i++)
+                offsets[at * block + i] = offsets[i] + shift;
+        }
+    }
+    return selection_along(*source, first, rank, offsets, count);
+}
+
+static void run_edge_pad(struct job *job)
+{
+    const struct edge_pad_arguments *a = job->arguments;
+    const struct selection sources = select_sources(job, a->self);
+    selection_gather(job, &sources, *a->out);
+}
+
+static void run_edge_pad_gradient(struct job *job)
+{
+    const struct edge_pad_arguments *a = job->arguments;
+    const struct view sums = start_sums(job, a->gradInput);
+    const struct selection sources = select_sources(job, &sums);
+    finish_sums(job, a->gradInput, &sources, sums, *a->gradOutput);
+}
+
+job_function *plan_edge_pad(struct plan *plan, struct edge_pad_arguments *a)
+{
+    struct view shape = *a->self;
+    require_rank(plan, a->self, (int)a->axes + 1, (int)a->axes + 2);
+    REQUIRE(plan, a->padding.count == 2 * a->axes,
+            "padding has %" PRId64 " values, but needs %" PRId64, a->padding.count, 2 * a->axes);
+    for (int i = 0; i < a->padding.count && plan_ok(plan); i++) {
+        const int axis = shape.rank - 1 - i / 2;
+        const int64_t size = a->self->dims[axis], added = a->padding.values[i];
+        const int64_t most = a->mirrors ? size - 1 : ATTRIBUTE_MAX;
+        REQUIRE(plan, size, "dimension %d of self is empty", axis);
+        if (REQUIRE(plan, added >= -size && added <= most,
+                    "padding[%d] is %" PRId64 ", but must be from %" PRId64 " to %" PRId64, i,
+                    added, -size, most))
+            shape.dims[axis] += added;
+        REQUIRE(plan, i % 2 == 0 || shape.dims[axis] > 0, "padding leaves nothing of dimension %d",
+                axis);
+    }
+    require_rank(plan, a->out, shape.rank, shape.rank);
+    require_shape(plan, a->out, &shape);
+    if (!view_present(a->gradInput))
+        return run_edge_pad;
+    require_rank(plan, a->gradInput, shape.rank, shape.rank);
+    require_shape(plan, a->gradInput, a->self);
+    return run_edge_pad_gradient;
+}
+
+static void run_unfold_gradient(struct job *job)
+{
+    const struct unfold_gradient_arguments *a = job->arguments;
+    const int axis = (int)a->dim;
+    const struct view whole = start_sums(job, a->gradIn), sums = view_with_axis(whole);
+    struct view terms = view_broadcast(*a->gradOut, job->state, 0);
+    terms = view_move(terms, terms.rank - 1, axis + 1);
+    struct view windows = SHAPE(terms.dims[axis], a->size);
+    windows.strides[0] = windows.dims[0] > 1 ? a->step * sums.strides[axis] : 0;
+    windows.strides[1] = sums.strides[axis];
+    const struct selection places =
+        selection_along(sums, axis, axis + 1, offsets_of_view(job, &windows), view_count(&windows));
+    finish_sums(job, a->gradIn, &places, whole, terms);
+}
+
+job_function *plan_unfold_gradient(struct plan *plan, struct unfold_gradient_arguments *a)
+{
+    bool sizes_match = a->inputSizes.count == a->gradIn->rank;
+    for (int axis = 0; sizes_match && axis < a->gradIn->rank; axis++)
+        sizes_match = a->inputSizes.values[axis] == a->gradIn->dims[axis];
+    REQUIRE(plan, sizes_match, "gradIn has shape %s, which is not inputSizes",
+            view_shape_text(a->gradIn).text);
+    a->dim = require_axis(plan, a->gradIn, a->dim);
+    struct view shape = view_with_axis(*a->gradIn);
+    if (REQUIRE(plan, a->step > 0 && a->size >= 0 && a->size <= shape.dims[a->dim],
+                "windows of size %" PRId64 " and step %" PRId64 " do not fit in %" PRId64, a->size,
+                a->step, shape.dims[a->dim]))
+        shape.dims[a->dim] = (shape.dims[a->dim] - a->size) / a->step + 1;
+    shape_append(&shape, a->size);
+    require_shape(plan, a->gradOut, a->gradIn->rank ? &shape : &SHAPE(a->size));
+    PLAN_KEEP(plan, shape);
+    return run_unfold_gradient;
+}
