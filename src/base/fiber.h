@@ -30,7 +30,7 @@ _Noreturn void fiber_abandon(struct fiber *fiber);
 /*
  * For a signal handler that interrupted the fiber, given the handler's third argument: when the
  * handler returns, the fiber is abandoned instead of continued. Leaving by that door, rather than
- * by a jump, restores the signal mask and the protection keys.
+ * by a jump, restores the signal mask.
  */
 void fiber_abandon_after_signal(struct fiber *fiber, void *signal_context);
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "check/check.h"
-#include "check/host/redirect.h"
-#include "check/host/signal_guard.h"
+#include "check/host/guard.h"
+#include "check/host/touch.h"
 #include "check/host/watch.h"
 #include "check/memory/freed_pages.h"
 #include "check/memory/live_counts.h"
@@ -41,15 +41,18 @@ static bool enter(void)
 
 /* Calls and objects. */
 
+static void call_began(const struct call *call)
+{
+    (void)call;
+    touch_enter_runtime();
+}
+
 static void call_ended(const struct call *call, aclError result)
 {
     if (calls_is_of_interest(call, result))
         while_checking ()
             calls_end(call, result);
-    if (call->outer)
-        return;
-    signal_guard_enter_thread();
-    redirect_refresh();
+    touch_leave_runtime();
 }
 
 static void drawn_in(const struct stream *stream)
@@ -98,8 +101,6 @@ static void region_created(struct region *region)
         if (freed_pages_can_close(region))
             freed_pages_prepare(allocation_of(region));
     }
-    if (region->view)
-        redirect_request();
 }
 
 /* The pages must be opened even after the checker has stood down. */
@@ -116,6 +117,17 @@ static void region_freed(struct region *region)
     check_unlock();
 }
 
+static void region_freed_again(const struct region *region)
+{
+    while_checking () {
+        struct allocation *allocation = allocation_of(region);
+        if (allocation && !allocation_is_live(allocation)) {
+            allocation_acquit(allocation);
+            calls_suspect_block(allocation);
+        }
+    }
+}
+
 /* Tasks. */
 
 static void task_created(struct stream *stream, struct task *task)
@@ -130,7 +142,13 @@ static void foreseen(struct stream *stream, const void *address, size_t size, un
     const struct region *region = region_find(address);
     if (region && region->kind != REGION_DEVICE)
         while_checking ()
-            watch_add(actor_of(stream), address, size, flags);
+            watch_foresee(actor_of(stream), address, size, flags);
+}
+
+static void gate_foreseen(struct stream *stream)
+{
+    while_checking ()
+        watch_foresee_gate(actor_of(stream));
 }
 
 static void task_began(struct stream *stream, struct task *task)
@@ -160,7 +178,7 @@ static void task_ended(struct stream *stream, struct task *task, aclError result
         /* An execution fails because one of its tasks has. */
         if (result && (result != ACL_ERROR_RT_MODEL_EXECUTE || actor_of(stream)->mistake))
             calls_note_task_failure(actor_of(stream)->mistake);
-        watch_end_task(actor_of(stream));
+        guard_resume(actor_of(stream));
         actor_end_task(actor_of(stream));
     }
 }
@@ -182,7 +200,8 @@ static void blame_running_task(void)
 
 static void accessed(const struct access *access)
 {
-    if (!region_find(access->address))
+    const struct region *region = region_find(access->address);
+    if (!region && (!this_thread->running || access->flags & ACCESS_UNSEEN))
         return;
     if (access->flags & ACCESS_UNSEEN)
         report_unchecked("kernels' raw loads and stores were not checked; build them with "
@@ -191,6 +210,8 @@ static void accessed(const struct access *access)
         struct origin *origin = origin_current();
         allocation_access(origin, access);
         origin_release(origin);
+        if (region && region->kind != REGION_DEVICE)
+            watch_admit(access);
         blame_running_task();
     }
 }
@@ -232,6 +253,8 @@ static void synchronized(struct stream *stream, uint64_t count)
 {
     while_checking () {
         actor_synchronize(actor_of(stream), count);
+        if (count == stream->submitted && stream->mode != STREAM_STORES)
+            watch_end_for_actor(actor_of(stream));
         watch_expire();
     }
 }
@@ -291,6 +314,7 @@ static void word_passed(const void *address, const struct signal_test *test)
 }
 
 static const struct observer checker = {
+    .call_began = call_began,
     .call_ended = call_ended,
     .drawn_in = drawn_in,
     .suspected = calls_suspect,
@@ -299,8 +323,10 @@ static const struct observer checker = {
     .object_finished = object_finished,
     .region_created = region_created,
     .region_freed = region_freed,
+    .region_freed_again = region_freed_again,
     .task_created = task_created,
     .foreseen = foreseen,
+    .gate_foreseen = gate_foreseen,
     .task_began = task_began,
     .task_ended = task_ended,
     .task_replaced = task_replaced,
@@ -337,7 +363,7 @@ bool check_start(char *why, size_t why_size)
     if (!report_start(why, why_size))
         return false;
     stack_start();
-    watch_start();
+    touch_start();
     region_set_quarantine(QUARANTINE);
     while_checking ()
         starter = stack_of_call();
@@ -365,11 +391,13 @@ static void conclude(int status, void *unused)
 {
     (void)status, (void)unused;
     if (!is_forked && !check_lock_is_mine() && thread_self()) {
+        touch_enter_runtime();
         /* Work that nobody waited for may still have a mistake to show. */
         holdback_release_all();
         if (!this_thread->running)
             wait_grace(is_nothing_runnable, NULL, GRACE_PERIOD);
         while_checking () {
+            allocation_for_each_live(watch_end_for_allocation);
             allocation_for_each_live(allocation_report_blind_read);
             live_counts_report_leaks();
         }

@@ -10,7 +10,6 @@
 
 #include "base/files.h"
 #include "core/process/error.h"
-#include "core/process/protection.h"
 #include "core/stream/epoch.h"
 #include "dump/exceptions.h"
 #include "dump/operators.h"
@@ -155,9 +154,7 @@ static bool emit_chunks(chunk_callback *deliver, const char *path, const struct 
         }
         chunk->isLastChunk = part == count;
         if (chunk->isLastChunk || chunk->bufLen == CHUNK_BYTES) {
-            bool was_open = set_device_access(false);
             deliver(chunk, (int32_t)(sizeof(*chunk) + chunk->bufLen));
-            set_device_access(was_open);
             chunk->bufLen = 0;
         }
     }

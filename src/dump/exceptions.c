@@ -66,13 +66,10 @@ aclError dump_save_exception(int device, const char *name, const char *tag,
         parts[0] = (struct iovec){heading, strlen(heading)};
         for (size_t i = 0; i < count; i++) {
             const void *address = tensors[i].tensorAddr;
-            parts[i + 1] = (struct iovec){region_device_view(region_find(address), address),
-                                          tensors[i].tensorSize};
+            parts[i + 1] = (struct iovec){device_view_of(address), tensors[i].tensorSize};
         }
-        bool was_open = set_device_access(true);
         if (!dump_append(path, parts, count + 1))
             err = fail(ACL_ERROR_FAILURE, "cannot write %s: %s", path, strerror(errno));
-        set_device_access(was_open);
     }
     free(parts);
     free(heading);
@@ -85,12 +82,11 @@ aclError dump_save_exception(int device, const char *name, const char *tag,
 static size_t find_argument_blocks(const aclrtExceptionInfo *info, acldumpTensorInfo *out)
 {
     size_t count = 0;
-    bool was_open = set_device_access(true);
     for (uint32_t offset = 0;
          info->args && offset + sizeof(void *) <= info->args_size && count < MAX_ARGUMENT_BLOCKS;
          offset += sizeof(void *)) {
         char *address;
-        memcpy(&address, (char *)info->args + offset, sizeof(address));
+        memcpy(&address, (char *)device_view_of(info->args) + offset, sizeof(address));
         const struct region *region = region_find_live(address);
         size_t skipped = region ? (size_t)(address - region->base) : 0;
         if (region && region->kind == REGION_DEVICE && skipped < region->requested)
@@ -102,7 +98,6 @@ static size_t find_argument_blocks(const aclrtExceptionInfo *info, acldumpTensor
                 .argsOffset = offset,
             };
     }
-    set_device_access(was_open);
     return count;
 }
 

@@ -35,9 +35,7 @@ bool tensor_copy_take(const struct view *tensor, int device, struct tensor_copy 
                 out->bytes);
         return false;
     }
-    bool was_open = set_device_access(true);
     elements_load(&view, 0, (int64_t)out->count, out->dtype, out->elements);
-    set_device_access(was_open);
     return true;
 }
 

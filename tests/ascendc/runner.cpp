@@ -324,16 +324,15 @@ TEST(a_host_fault_with_no_handler_kills_the_process)
     assert_int_equal(result.status, 128 + SIGSEGV);
 }
 
-// Where the CPU has no protection keys, an inaccessible page raises the same signal.
 TEST(a_host_touch_of_device_memory_names_the_block_and_the_copy)
 {
     const outcome result = run_in_child(
         [](const void *) {
             signal(SIGSEGV, SIG_DFL);
             const auto block = reinterpret_cast<uintptr_t>(device_bytes(1 << 20));
-            assert_ok(run(1, [] {}));
-            assert_ok(mprotect(reinterpret_cast<void *>(AlignUp(block, 65536)), 65536, PROT_NONE));
-            store_at(AlignUp(block, 65536));
+            // The kernel's raw store opens the block, but only while it runs.
+            assert_ok(run(1, [=] { store_at(block); }));
+            store_at(block);
         },
         nullptr);
     assert_contains(result.output, "1048576 bytes of device 0 memory");

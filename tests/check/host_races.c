@@ -27,18 +27,38 @@ static void set_up(void)
     host = new_pinned_block(4 * PAGE);
 }
 
-static void touch_beside_a_copy(bool mistaken)
+static void read_a_block_of_its_own(bool mistaken)
 {
     set_up();
-    CITED(copy(host + 100, device, 100, stream));
-#ifdef __x86_64__ /* elsewhere, the first touch of a page ends its watch */
-    for (int i = 0; i < 100; i++) {
-        store(&host[i], 7);
-        load(&host[200 + i]);
+    char *result = new_pinned_block(100);
+    CITED(copy(result, device, 100, stream));
+    if (!mistaken)
+        finish(stream);
+    CITED(load(&result[50]));
+}
+
+/* Nothing sees the store itself, which may as well be a system call's or another thread's. */
+static void refill_part_of_a_page(bool mistaken)
+{
+    set_up();
+    for (char round = 1; round <= 2; round++) {
+        store(&host[mistaken ? 150 : 200], round);
+        CITED(copy(device, host + 100, 100, stream));
     }
-#endif
-    CITED(load(&host[mistaken ? 199 : 200]));
     finish(stream);
+}
+
+static void refill_registered_memory(bool mistaken)
+{
+    set_up();
+    static char own[4 * PAGE];
+    assert_ok(aclrtHostRegisterV2(own + 1, 3 * PAGE, ACL_HOST_REG_PINNED));
+    CITED(copy(device, own + 1, 3 * PAGE, stream));
+    if (!mistaken)
+        finish(stream);
+    assert_int_equal(getentropy(own + PAGE, 64), 0);
+    finish(stream);
+    assert_ok(aclrtHostUnregister(own + 1));
 }
 
 static void read_what_a_copy_reads(bool mistaken)
@@ -54,7 +74,7 @@ static void read_long_after_the_copy(bool mistaken)
 {
     set_up();
     aclrtStream other = new_stream();
-    CITED(copy(host, device, SIZE, stream));
+    CITED(copy(host, device, PAGE, stream));
     usleep(20000);
     finish(mistaken ? other : stream);
     CITED(load(host));
@@ -82,7 +102,7 @@ static void clear_with_the_c_library(bool mistaken)
     finish(stream);
 }
 
-/* Page tables are moved aside while large ranges are watched. These overlap, and end apart. */
+/* These overlap, and end apart. */
 static void use_large_ranges(bool mistaken)
 {
     const size_t mib = 1 << 20;
@@ -113,23 +133,28 @@ static void read_registered_memory(bool mistaken)
 {
     set_up();
     char *own = mmap(NULL, 65536, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_ok(aclrtHostRegisterV2(own, 65536, ACL_HOST_REG_PINNED));
-    fill(device, PAGE, stream);
-    CITED(copy(own, device, PAGE, stream));
+    aclrtEvent copied = new_event();
+    assert_ok(aclrtHostRegisterV2(own + 1, 60000, ACL_HOST_REG_PINNED));
+    fill(device, 3 * PAGE, stream);
+    copy(own + 1, device, 3 * PAGE, stream);
+    assert_ok(aclrtRecordEvent(copied, stream));
+    assert_ok(aclrtSynchronizeEvent(copied));
+    assert_int_equal(own[PAGE + 5], 1);
+    CITED(copy(own + 1, device, 3 * PAGE, stream));
+    fetch(device, 1); /* which lets the copy end, but is no wait */
     if (!mistaken)
         finish(stream);
-    CITED(load(own));
+    CITED(load(&own[PAGE + 5]));
     finish(stream);
-    assert_ok(aclrtHostUnregister(own));
-    assert_int_equal(own[PAGE - 1], 1);
+    assert_ok(aclrtHostUnregister(own + 1));
 }
 
 static void read_managed_memory(bool mistaken)
 {
     set_up();
     void *managed;
-    assert_ok(aclrtMemAllocManaged(&managed, SIZE, ACL_RT_MEM_ATTACH_GLOBAL));
-    CITED(fill(managed, SIZE, stream));
+    assert_ok(aclrtMemAllocManaged(&managed, PAGE, ACL_RT_MEM_ATTACH_GLOBAL));
+    CITED(fill(managed, PAGE, stream));
     if (!mistaken)
         finish(stream);
     CITED(load(managed));
@@ -142,7 +167,7 @@ static void read_output_of_a_graph(bool mistaken)
     set_up();
     aclmdlRI graph;
     assert_ok(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
-    CITED(copy(host, device, SIZE, stream));
+    CITED(copy(host, device, PAGE, stream));
     assert_ok(aclmdlRICaptureEnd(stream, &graph));
     store(host, 1);
     CITED(assert_ok(aclmdlRIExecuteAsync(graph, stream)));
@@ -160,9 +185,9 @@ static void prepare_input_in_a_callback(bool mistaken)
 {
     set_up();
     aclrtStream other = new_stream();
-    CITED(copy(device, host, SIZE, mistaken ? other : stream));
+    CITED(copy(device, host, PAGE, mistaken ? other : stream));
     assert_ok(aclrtLaunchHostFunc(stream, prepare_input, host));
-    copy(device + PAGE, host, SIZE, stream);
+    copy(device + PAGE, host, PAGE, stream);
     finish(stream);
 }
 
@@ -175,7 +200,7 @@ static void wait_for_the_device_with_a_callback_pending(bool mistaken)
 {
     set_up();
     aclrtStream other = new_stream();
-    CITED(copy(host, device, SIZE, stream));
+    CITED(copy(host, device, PAGE, stream));
     assert_ok(aclrtLaunchHostFunc(mistaken ? other : stream, consume_output, host));
     assert_ok(aclrtSynchronizeDevice());
 }
@@ -184,14 +209,17 @@ static void write_output_to_a_file(bool mistaken)
 {
     set_up();
     int file = open("output", O_WRONLY | O_CREAT, 0600);
-    CITED(copy(host, device, SIZE, stream));
+    CITED(copy(host, device, PAGE, stream));
     if (!mistaken)
         finish(stream);
-    CITED(assert_int_equal(write(file, host, SIZE), SIZE));
+    assert_true(write(file, host, PAGE) == PAGE || mistaken);
+    finish(stream);
 }
 
 static const struct scenario host_races[] = {
-    {touch_beside_a_copy, "host-race", .says = {"the host reads byte 199 of"}},
+    {read_a_block_of_its_own, "host-race", .says = {"the host reads byte 50 of"}},
+    {refill_part_of_a_page, "host-race", .says = {"the host writes to bytes 100 to 199 of"}},
+    {refill_registered_memory, "host-race", .says = {"writes to a 12288-byte registered block"}},
     {read_what_a_copy_reads, "host-race", .says = {"the host writes byte 12288 of"}},
     {read_long_after_the_copy, "host-race", .says = {"waited on a different stream"}},
     {read_after_waiting_for_an_earlier_event, "host-race", .says = {"byte 4096 of"}},
@@ -202,12 +230,120 @@ static const struct scenario host_races[] = {
     {read_output_of_a_graph, "host-race", .says = {"in a graph"}},
     {prepare_input_in_a_callback, "host-race", .says = {"prepare_input"}},
     {wait_for_the_device_with_a_callback_pending, "host-race", .says = {"consume_output"}},
-    {write_output_to_a_file, "host-race", .says = {"write reads bytes 0 to 1023"}},
+    {write_output_to_a_file, "host-race", .says = {"a system call failed with EFAULT"}},
 };
 
 TEST_ROWS(host_race, host_races)
 {
     check_scenario(row, 6);
+}
+
+static void read_beside_a_copy(bool mistaken)
+{
+    set_up();
+    for (int round = 0; round < 5; round++) {
+        CITED(copy(host + 100, device, 100, stream));
+        for (int i = 0; i < 100; i++) {
+            store(&host[i], 7);
+            load(&host[200 + i]);
+        }
+        CITED(load(&host[mistaken && round == 4 ? 199 : 200]));
+        finish(stream);
+    }
+}
+
+static void copy_out_more_than_the_result(bool mistaken)
+{
+    set_up();
+    char out[256];
+    volatile size_t size = mistaken ? sizeof(out) : 8;
+    CITED(copy(host + 2056, device, 8, stream));
+    CITED(memcpy(out, host + 2048, size));
+    assert_int_equal(write(open("/dev/null", O_WRONLY), out, 8), 8);
+    finish(stream);
+}
+
+static void measure_a_string_before_the_result(bool mistaken)
+{
+    set_up();
+    char *volatile name = strcpy(host, "result");
+    CITED(copy(host + 8, device, 8, stream));
+    assert_int_equal(strlen(name), 6);
+    if (mistaken)
+        CITED(load(&host[12]));
+    finish(stream);
+}
+
+static void refill_the_start_of_a_source(bool mistaken)
+{
+    set_up();
+    CITED(copy(device, host + 64, 64, stream));
+    load(&host[64]);
+    CITED(store(&host[mistaken ? 64 : 63], 1));
+    finish(stream);
+}
+
+static void *queue_a_small_result(void *unused)
+{
+    assert_ok(aclrtSetDevice(0));
+    CITED(copy(host, device, 40, stream));
+    return unused;
+}
+
+static void read_what_another_thread_queued(bool mistaken)
+{
+    set_up();
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, queue_a_small_result, NULL), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    if (!mistaken)
+        finish(stream);
+    CITED(load(host));
+}
+
+static const struct scenario races_on_shared_pages[] = {
+    {read_beside_a_copy, "host-race", .says = {"the host reads bytes 192 to 199 of"}},
+    {copy_out_more_than_the_result, "host-race", .says = {"reads bytes 2056 to 2063 of"}},
+    {measure_a_string_before_the_result, "host-race", .says = {"reads bytes 8 to 15 of"}},
+    {refill_the_start_of_a_source, "host-race", .says = {"writes bytes 64 to 71 of"}},
+    {read_what_another_thread_queued, "host-race", .says = {"reads bytes 0 to 7 of"}},
+};
+
+TEST_ROWS(host_race_on_a_shared_page, races_on_shared_pages)
+{
+    if (!has_watchpoints())
+        skip();
+    check_scenario(row, 3);
+}
+
+static void wait_for_a_small_result(bool shares_its_page)
+{
+    set_up();
+    copy(shares_its_page ? host : new_pinned_block(100), device, 100, stream);
+    finish(stream);
+}
+
+TEST(a_result_that_cannot_be_watched_whole_is_noted)
+{
+    const char *note = "early reads of some results were not all checked";
+    assert_contains(run_checked(wait_for_a_small_result, true).output, note);
+    assert_true(!strstr(run_checked(wait_for_a_small_result, false).output, "not everything"));
+}
+
+static void pass_bytes_on_through_the_host(bool unused)
+{
+    (void)unused;
+    set_up();
+    fill(device, PAGE, stream);
+    copy(host + 100, device, 100, stream);
+    copy(device + PAGE, host + 100, 200, stream);
+    finish(stream);
+    assert_int_equal(host[150], 1);
+}
+
+TEST(a_source_that_earlier_work_fills_is_no_race)
+{
+    assert_clean(run_checked(pass_bytes_on_through_the_host, false));
 }
 
 static void *count_beside_a_copy(void *counter)
@@ -294,69 +430,17 @@ TEST(a_pinned_page_that_the_program_protects_is_its_own_fault)
     assert_int_equal(run_checked(crash_on_own_protection, true).status, 42);
 }
 
-/* sigaction, by a name that the checker does not redirect. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
-
-static struct sigaction checkers_action;
-
-/* Does what another thread may do between a fault and its handler. */
-static void end_watch_first(int number, siginfo_t *info, void *context)
-{
-    finish(stream);
-    checkers_action.sa_sigaction(number, info, context);
-}
-
-static void fault_as_watches_end(bool unused)
-{
-    (void)unused;
-    set_up();
-    signal(SIGSEGV, leave_with_42);
-    for (int i = 0; i < 3; i++) {
-        copy(host, device, 64, stream);
-        struct sigaction late = {.sa_sigaction = end_watch_first, .sa_flags = SA_SIGINFO};
-        __sigaction(SIGSEGV, &late, &checkers_action);
-        store(&host[64], 1);
-        __sigaction(SIGSEGV, &checkers_action, NULL);
-    }
-}
-
-TEST(a_fault_that_outlives_its_watch_is_not_the_programs)
-{
-    assert_clean(run_checked(fault_as_watches_end, false));
-}
-
-static void handle_traps_only(bool traps)
-{
-    set_up();
-    signal(SIGTRAP, leave_with_42);
-    copy(host, device, 64, stream);
-    store(&host[64], 1);
-    if (traps)
-        raise(SIGTRAP);
-}
-
-TEST(the_programs_own_trap_handler_gets_only_its_own_traps)
-{
-    assert_clean(run_checked(handle_traps_only, false));
-    assert_int_equal(run_checked(handle_traps_only, true).status, 42);
-}
-
 static void use_device_pointer(bool unused)
 {
     (void)unused;
     set_up();
     signal(SIGSEGV, leave_with_42);
-    copy(host, device, 64, stream);
+    copy(host, device, PAGE, stream);
     store(&device[3], 1);
 }
 
 TEST(the_hosts_use_of_a_device_pointer_is_placed_and_still_faults)
 {
-    int key = pkey_alloc(0, 0);
-    if (key < 0)
-        skip();
-    pkey_free(key);
     struct run run = run_checked(use_device_pointer, true);
     assert_int_equal(run.status, 42);
     assert_contains(run.output, "misuse: the host writes byte 3 of a 16384-byte device block");
@@ -370,38 +454,42 @@ static void block_all_signals(void)
     assert_int_equal(pthread_sigmask(SIG_BLOCK, &all, NULL), 0);
 }
 
-static void *store_with_signals_blocked(void *address)
+static void touch_with_signals_blocked(bool unused)
 {
+    (void)unused;
     block_all_signals();
-    CITED(store(address, 1));
-    return NULL;
+    set_up();
+    copy(host, device, PAGE + 64, stream);
+    block_all_signals();
+    store(&host[PAGE + 64], 1);
+    finish(stream);
 }
 
-static void touch_with_signals_blocked(bool mistaken)
+TEST(threads_that_block_all_signals_may_use_the_rest_of_a_page)
+{
+    assert_clean(run_checked(touch_with_signals_blocked, false));
+}
+
+static void race_with_signals_blocked(bool mistaken)
 {
     block_all_signals();
     set_up();
-    CITED(copy(host, device, 64, stream));
-#ifdef __x86_64__
-    store(&host[64], 1);
-#endif
-    pthread_t thread;
-    assert_int_equal(
-        pthread_create(&thread, NULL, store_with_signals_blocked, &host[mistaken ? 63 : 64]), 0);
-    assert_int_equal(pthread_join(thread, NULL), 0);
+    CITED(copy(host, device, PAGE, stream));
+    CITED(store(&host[mistaken ? PAGE - 1 : PAGE], 1));
 }
 
-TEST(threads_that_block_all_signals_are_watched_too)
+TEST(a_thread_that_had_blocked_all_signals_is_watched_too)
 {
     check_scenario(
-        &(struct scenario){touch_with_signals_blocked, "host-race", .says = {"writes byte 63"}}, 3);
+        &(struct scenario){race_with_signals_blocked, "host-race", .says = {"writes byte 4095"}},
+        3);
 }
 
 static void die_of_stale_data(bool unused)
 {
     (void)unused;
     set_up();
-    copy(host, device, SIZE, stream);
+    copy(host, device, PAGE, stream);
     load(host);
     _exit(1);
 }

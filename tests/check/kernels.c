@@ -52,7 +52,7 @@ static void read_managed_output_of_kernel(bool mistaken)
     set_up();
     void *managed;
     assert_ok(aclrtMemAllocManaged(&managed, SIZE, ACL_RT_MEM_ATTACH_GLOBAL));
-    CITED(assert_ok(launch_unseen_ones(first, managed, SIZE)));
+    CITED(assert_ok(launch_seen_ones(first, managed, SIZE)));
     if (!mistaken)
         finish(first);
     /* The kernel has ended by the time that this returns, but it is no synchronisation. */
@@ -138,8 +138,6 @@ static const struct scenario mistakes[] = {
     {fetch_output_of_kernel, "race", .says = {"move on stream 1 writes", "\"line\": 17"}},
     {give_kernel_a_short_block, "out-of-bounds", .says = {"move on stream 1 writes"}},
     {give_kernel_unwritten_input, "uninitialized", .says = {"move on stream 1 reads"}},
-    {read_managed_output_of_kernel, "host-race", .says = {"unseen_ones on stream 1 writes"}},
-    {read_mapped_output_of_kernel, "host-race", .says = {"byte 1023 of a 1024-byte pinned"}},
     {wait_for_value_from_kernel, "race", .says = {"on stream 3 writes"}},
     {update_graph_without_order, "race", .says = {"an update replaces move in a graph"}},
     {add_to_interleaved_views, "race", .says = {"aclnnInplaceAdd on stream 2"}},
@@ -173,4 +171,16 @@ TEST(raw_stores_that_were_not_checked_are_mentioned)
     assert_contains(run.output, "were not checked; build them with BELAY_CHECK_KERNELS=1");
     assert_contains(run.output, "belay: no findings; not everything was checked");
     assert_contains(read_text_file("report.jsonl"), "\"kind\":\"unchecked\",\"severity\":\"note\"");
+}
+
+static const struct scenario kernels_on_host_memory[] = {
+    {read_managed_output_of_kernel, "host-race", .says = {"seen_ones on stream 1 writes"}},
+    {read_mapped_output_of_kernel, "host-race", .says = {"byte 1023 of a 1024-byte pinned"}},
+};
+
+TEST_ROWS(kernel_on_host_memory, kernels_on_host_memory)
+{
+    if (!has_watchpoints())
+        skip();
+    check_scenario(row, 3);
 }

@@ -98,6 +98,62 @@ static void unregister_early(bool mistaken)
     copy(own, device, SIZE, NULL);
 }
 
+static void free_after_reset(bool mistaken)
+{
+    assert_ok(aclrtSetDevice(0));
+    char *block;
+    CITED(block = allocate(SIZE));
+    if (!mistaken)
+        assert_ok(aclrtFree(block));
+    CITED(assert_ok(aclrtResetDevice(0)));
+    if (mistaken)
+        CITED(assert_code(aclrtFree(block), 107000));
+}
+
+TEST(a_free_after_a_reset_shows_the_reset_and_is_no_leak)
+{
+    check_scenario(
+        &(struct scenario){free_after_reset, "api-error", .says = {"by aclrtResetDevice"}}, 1);
+    assert_int_equal(json_array_size(run_checked(free_after_reset, true).findings), 1);
+}
+
+static bool releases_addresses;
+
+static void replay_after_unmapping(bool mistaken)
+{
+    const size_t size = 2 << 20;
+    const aclrtPhysicalMemProp on_device = {.allocationType = ACL_MEM_ALLOCATION_TYPE_PINNED,
+                                            .memAttr = ACL_HBM_MEM_HUGE,
+                                            .location.type = ACL_MEM_LOCATION_TYPE_DEVICE};
+    open_device();
+    aclrtStream stream = new_stream();
+    void *range;
+    aclrtDrvMemHandle pages;
+    aclmdlRI graph;
+    assert_ok(aclrtReserveMemAddress(&range, size, 0, NULL, 1));
+    assert_ok(aclrtMallocPhysical(&pages, size, &on_device, 0));
+    CITED(assert_ok(aclrtMapMem(range, size, 0, pages, 0)));
+    assert_ok(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    CITED(fill(range, SIZE, stream));
+    assert_ok(aclmdlRICaptureEnd(stream, &graph));
+    CITED(assert_ok(aclrtUnmapMem(range)));
+    if (!mistaken)
+        assert_ok(aclrtMapMem(range, size, 0, pages, 0));
+    else if (releases_addresses)
+        assert_ok(aclrtReleaseMemAddress(range));
+    assert_ok(aclmdlRIExecuteAsync(graph, stream));
+    assert_code(aclrtSynchronizeStream(stream), mistaken ? 507011 : 0);
+}
+
+TEST(a_use_of_unmapped_memory_shows_the_unmapping)
+{
+    const struct scenario scenario = {replay_after_unmapping, "use-after-free",
+                                      .says = {"that aclrtUnmapMem has released"}};
+    check_scenario(&scenario, 1);
+    releases_addresses = true;
+    check_scenario(&scenario, 1);
+}
+
 static void free_on_another_stream(bool mistaken)
 {
     open_device();
@@ -228,7 +284,7 @@ static const struct scenario lifetimes[] = {
     {free_pinned_source_early, "use-after-free", .says = {"pinned block that aclrtFreeHost"}},
     {read_freed_pinned_block, "use-after-free", .says = {"the host reads byte 5000 of"}},
     {write_freed_managed_block, "use-after-free", .says = {"host writes", "managed block"}},
-    {save_freed_pinned_block, "use-after-free", .says = {"fwrite reads a 1024-byte pinned"}},
+    {save_freed_pinned_block, "use-after-free", .says = {"reads byte 0 of a 1024-byte pinned"}},
     {unregister_early, "use-after-free", .says = {"aclrtHostUnregister releases"}},
     {free_on_another_stream, "use-after-free", .says = {"released on stream 2"}},
     {copy_past_the_end, "out-of-bounds", .says = {"1057 bytes"}},

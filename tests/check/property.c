@@ -68,6 +68,7 @@ static struct {
     aclrtNotify notifies[MAX_STEPS];
     char *device, *pinned[PINNED_BLOCKS], *words;
     uint64_t round;
+    bool has_watchpoints;
 } world;
 
 static unsigned short random_state[3];
@@ -131,6 +132,9 @@ static struct step random_access(unsigned stream_count)
                                           COPY_ROWS, COPY_ROWS,  UPLOAD,         DOWNLOAD,
                                           HOST_LOAD, HOST_STORE, BLOCKING_WRITE, BLOCKING_READ};
     struct step step = {.action = actions[below(sizeof(actions) / sizeof(actions[0]))]};
+    /* These copies share their page, so only a watchpoint sees the host's own accesses. */
+    if (step.action >= HOST_STORE && !world.has_watchpoints)
+        step.action = step.action == HOST_STORE ? BLOCKING_WRITE : BLOCKING_READ;
     step.actor = step.action >= BLOCKING_WRITE ? HOST : (int)below(stream_count);
     step.rows = step.action == COPY_ROWS ? 2 + below(3) : 1;
     step.width = 1 + below(step.action == COPY_ROWS ? 4 : 20);
@@ -316,6 +320,7 @@ static bool checker_finds_race(const struct program *program, int omitted)
 
 static void make_world(void)
 {
+    world.has_watchpoints = has_watchpoints();
     open_device();
     for (int i = 0; i < STREAM_POOL; i++)
         world.streams[i] = new_stream();

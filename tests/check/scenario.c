@@ -1,8 +1,11 @@
 #include "check/scenario.h"
 
 #include <dlfcn.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The mistakes are real races, and TSan finds them too. */
@@ -211,4 +214,18 @@ void check_scenario(const struct scenario *scenario, int runs)
         if (i < 3)
             assert_clean(run_checked(scenario->program, false));
     }
+}
+
+bool has_watchpoints(void)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_BREAKPOINT,
+                                         .size = sizeof(attributes),
+                                         .bp_type = HW_BREAKPOINT_W,
+                                         .bp_addr = (uintptr_t)&attributes,
+                                         .bp_len = 1,
+                                         .sample_period = 1,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1};
+    int file = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
+    return file >= 0 && close(file) == 0;
 }

@@ -44,6 +44,9 @@ void assert_clean(struct run run);
 /* Everything then costs ten times as much, so the long tests repeat themselves less. */
 bool is_sanitized(void);
 
+/* Whether the host lets the checker use the processor's watchpoints. */
+bool has_watchpoints(void);
+
 /* For the programs. These free what they have made when the process ends. */
 
 /* Makes device 0 current. */

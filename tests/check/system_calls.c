@@ -1,4 +1,5 @@
-/* System calls on the rest of a page that queued work uses. */
+/* The checker leaves a correct program's system calls, threads and children alone. */
+#include <aio.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -13,6 +14,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "check/scenario.h"
@@ -92,11 +94,12 @@ static void cross_registered_ranges(bool mistaken)
     assert_int_equal(first[0], 0);
     assert_memory_equal(first, first + 1, 3 * CHUNK - 1);
 
+    second[WATCHED] = 7;
     CITED(copy(device, second + WATCHED, WATCHED, NULL));
     struct iovec parts[] = {{first, CHUNK + WATCHED}, {second + 2 * WATCHED, CHUNK}};
     assert_int_equal(readv(zeros, parts, 2), 2 * CHUNK + WATCHED);
     ssize_t size = 2 * CHUNK + WATCHED + mistaken;
-    CITED(assert_int_equal(read(zeros, buffer, (size_t)size), size));
+    assert_int_equal(read(zeros, buffer, (size_t)size), size);
     finish(NULL);
     assert_ok(aclrtHostUnregister(first));
     assert_ok(aclrtHostUnregister(second));
@@ -105,7 +108,7 @@ static void cross_registered_ranges(bool mistaken)
 TEST(a_buffer_may_run_into_and_out_of_registered_ranges)
 {
     check_scenario(&(struct scenario){cross_registered_ranges, "host-race",
-                                      .says = {"read writes byte 64 of"}},
+                                      .says = {"the host writes to bytes 64 to 127 of"}},
                    3);
 }
 
@@ -119,8 +122,9 @@ struct results {
     uint64_t random[2];
 };
 
-static void pass_paths_and_structures(bool mistaken)
+static void pass_paths_and_structures(bool unused)
 {
+    (void)unused;
     struct results *on_page = (struct results *)watched_page();
     strcpy(on_page->path, "file");
     int file = open(on_page->path, O_WRONLY | O_CREAT, 0600);
@@ -150,19 +154,160 @@ static void pass_paths_and_structures(bool mistaken)
     on_page->futex = 0;
     assert_int_equal(syscall(SYS_futex, &on_page->futex, FUTEX_WAIT_PRIVATE, 0, &on_page->nap), -1);
     assert_int_equal(errno, ETIMEDOUT);
-
-#ifndef __x86_64__ /* elsewhere, the first touch of a page has ended its watch */
-    copy(on_page, device, WATCHED, NULL);
-#endif
-    if (mistaken)
-        CITED((void)*(volatile char *)on_page->watched);
 }
 
-TEST(other_system_calls_work_there_and_the_watch_goes_on)
+TEST(so_do_calls_on_paths_and_structures)
 {
-    check_scenario(&(struct scenario){pass_paths_and_structures, "host-race",
-                                      .says = {"the host reads byte 0"}},
-                   3);
+    assert_clean(run_checked(pass_paths_and_structures, false));
+}
+
+/* The kernel, or a thread of the C library's, finds these addresses for itself. */
+static void pass_addresses_indirectly(bool unused)
+{
+    (void)unused;
+    char *rest = watched_page() + WATCHED;
+    memset(rest, 'x', 2000);
+    rest[2000] = '\0';
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(dprintf(ends[1], "%s", rest), 2000);
+    assert_int_equal(vmsplice(ends[1], &(struct iovec){rest, 100}, 1, 0), 100);
+    assert_int_equal(mlock(rest, 1), 0);
+    if (is_sanitized()) /* ThreadSanitizer does not know the threads that aio makes */
+        return;
+    struct aiocb request = {.aio_fildes = ends[0], .aio_buf = rest + 2048, .aio_nbytes = 100};
+    assert_int_equal(aio_read(&request), 0);
+    assert_int_equal(aio_suspend((const struct aiocb *[]){&request}, 1, NULL), 0);
+    assert_int_equal(aio_return(&request), 100);
+    assert_memory_equal(rest + 2048, rest, 100);
+}
+
+TEST(so_do_calls_that_find_the_address_elsewhere)
+{
+    assert_clean(run_checked(pass_addresses_indirectly, false));
+}
+
+static void use_gaps_between_rows(bool unused)
+{
+    (void)unused;
+    open_device();
+    device = new_device_block(4 * PAGE);
+    char *host = new_pinned_block(4 * PAGE);
+    assert_ok(
+        aclrtMemcpy2dAsync(host, 3 * PAGE, device, PAGE, PAGE, 2, ACL_MEMCPY_DEVICE_TO_HOST, NULL));
+    assert_int_equal(read(open("/dev/zero", O_RDONLY), host + PAGE, 2 * PAGE), 2 * PAGE);
+    finish(NULL);
+}
+
+TEST(the_gaps_between_the_rows_of_a_copy_are_the_hosts)
+{
+    assert_clean(run_checked(use_gaps_between_rows, false));
+}
+
+static void save_and_refill(void *buffer)
+{
+    int file = open("saved", O_RDWR | O_CREAT, 0600);
+    assert_int_equal(write(file, buffer, PAGE), PAGE);
+    assert_int_equal(pread(file, buffer, PAGE, 0), PAGE);
+    close(file);
+}
+
+static void use_buffer_between_its_copies(bool in_a_graph)
+{
+    open_device();
+    aclrtStream stream = new_stream();
+    device = new_device_block(PAGE);
+    char *host = new_pinned_block(PAGE);
+    aclmdlRI graph;
+    if (in_a_graph)
+        assert_ok(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    for (int round = 0; round < 3; round++) {
+        copy(host, device, PAGE, stream);
+        assert_ok(aclrtLaunchHostFunc(stream, save_and_refill, host));
+        copy(device, host, PAGE, stream);
+    }
+    if (in_a_graph) {
+        assert_ok(aclmdlRICaptureEnd(stream, &graph));
+        assert_ok(aclmdlRIExecuteAsync(graph, stream));
+    }
+    finish(stream);
+}
+
+TEST(a_callback_may_use_a_buffer_whose_next_copy_is_queued)
+{
+    assert_clean(run_checked(use_buffer_between_its_copies, false));
+    assert_clean(run_checked(use_buffer_between_its_copies, true));
+}
+
+static void fill_buffer_and_release_its_copy(bool unused)
+{
+    (void)unused;
+    open_device();
+    aclrtStream waiter = new_stream(), copier = new_stream();
+    aclrtEvent filled = new_latch();
+    device = new_device_block(PAGE);
+    char *host = new_pinned_block(PAGE);
+    assert_ok(aclrtStreamWaitEvent(waiter, filled));
+    order(waiter, copier);
+    copy(device, host, PAGE, copier);
+    assert_int_equal(getentropy(host, 64), 0);
+    assert_ok(aclrtRecordEvent(filled, NULL));
+    finish(copier);
+}
+
+TEST(the_host_may_fill_a_buffer_whose_copy_waits_for_it)
+{
+    assert_clean(run_checked(fill_buffer_and_release_its_copy, false));
+}
+
+static void *count_to_a_million(void *counter)
+{
+    for (int i = 0; i < 1000000; i++)
+        ++*(volatile int *)counter;
+    return NULL;
+}
+
+static void register_memory_in_use(bool unused)
+{
+    (void)unused;
+    open_device();
+    int *own = mmap(NULL, BUFFER, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, count_to_a_million, own), 0);
+    do {
+        assert_ok(aclrtHostRegisterV2(own, BUFFER, ACL_HOST_REG_PINNED));
+        assert_ok(aclrtHostUnregister(own));
+    } while (pthread_tryjoin_np(thread, NULL) != 0);
+    assert_int_equal(*own, 1000000);
+}
+
+TEST(registering_loses_no_store_of_another_thread)
+{
+    assert_clean(run_checked(register_memory_in_use, false));
+}
+
+static void fork_with_copies_queued(bool unused)
+{
+    (void)unused;
+    char *pinned = watched_page();
+    char *own = mmap(NULL, BUFFER, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    own[CHUNK] = 42;
+    assert_ok(aclrtHostRegisterV2(own, BUFFER, ACL_HOST_REG_PINNED));
+    copy(own, new_device_block(CHUNK), CHUNK, NULL);
+    copy(new_device_block(WATCHED), pinned + WATCHED, WATCHED, NULL);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(write(open("/dev/null", O_WRONLY), own, BUFFER) == BUFFER ? own[CHUNK] : 1);
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, W_EXITCODE(42, 0));
+    finish(NULL);
+    assert_ok(aclrtHostUnregister(own));
+}
+
+TEST(a_forked_child_keeps_registered_memory)
+{
+    assert_clean(run_checked(fork_with_copies_queued, false));
 }
 
 struct mailbox {

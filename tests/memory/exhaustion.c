@@ -89,9 +89,10 @@ TEST(address_space_runs_out)
     fixture_open();
     /* The checker's first report takes address space, so it comes before the limit. */
     assert_code(aclrtMalloc(&f.out, 0, HUGE_FIRST), 100000);
-    set_limit(RLIMIT_AS, status_field("VmSize:") * KIB + 400 * MIB);
+    /* Every block has two views. */
+    set_limit(RLIMIT_AS, status_field("VmSize:") * KIB + 2 * 400 * MIB);
     assert_refused(aclrtMalloc(&f.out, GIB, HUGE_FIRST), 207001, "ulimit -v");
-    assert_refused(aclrtMallocHost(&f.out, 300 * MIB), 207001, "ulimit -v");
+    assert_refused(aclrtMallocHost(&f.out, 600 * MIB), 207001, "ulimit -v");
     assert_refused(aclrtReserveMemAddress(&f.out, GIB, 0, NULL, 0), 207001, "ulimit -v");
     freed(new_device(200 * MIB));
     freed(new_device(300 * MIB));
@@ -242,13 +243,34 @@ TEST(a_forked_child_inherits_no_memory)
     fixture_open();
     pid_t child = fork();
     if (child == 0) {
-        unsigned char resident;
-        bool mapped = mincore(f.device, 1, &resident) == 0 || mincore(f.pinned, 1, &resident) == 0;
+        int ends[2];
+        bool mapped =
+            pipe(ends) != 0 || write(ends[1], f.device, 1) == 1 || write(ends[1], f.pinned, 1) == 1;
         _exit(mapped || open_files().backed_bytes);
     }
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+}
+
+static void read_pinned_memory_after_fork(const void *unused)
+{
+    (void)unused;
+    signal(SIGSEGV, SIG_DFL);
+    fixture_open();
+    pid_t child = fork();
+    if (child == 0)
+        _exit(*(volatile char *)f.pinned);
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
+}
+
+TEST(a_forked_child_that_uses_pinned_memory_is_told_why_it_dies)
+{
+    struct outcome outcome = run_in_child(read_pinned_memory_after_fork, NULL);
+    assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.output, "A forked child inherits no pinned");
 }
 
 TEST(address_sanitizer_learns_where_blocks_are)

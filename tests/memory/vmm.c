@@ -132,7 +132,7 @@ TEST(granularity_and_properties)
 
 TEST(contents_belong_to_the_handle_until_its_last_reference)
 {
-    errs_on_purpose("out-of-bounds");
+    errs_on_purpose("use-after-free");
     fixture_open();
     size_t before = free_device_memory();
     char *first = mapped();

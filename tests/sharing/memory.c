@@ -229,13 +229,40 @@ TEST(a_block_is_not_reused_until_its_importer_has_gone)
     char *block = new_device(SHARED_SIZE);
     assert_ok(ask_with_key(peer, IMPORT_BLOCK, 0, key_of(block, SHARED_SIZE, ANYONE)));
     freed(block);
-    char *next = new_device(SHARED_SIZE);
-    assert_ok(ask(peer, FILL, 5));
-    assert_true(is_filled(next, SHARED_SIZE, 0));
+    assert_ptr_not_equal(new_device(SHARED_SIZE), block);
+    assert_code(ask(peer, FILL, 5), 507899);
 
     peer_kill(peer);
     while (freed(new_device(SHARED_SIZE)) != block)
         usleep(1000);
+}
+
+TEST(an_exporter_that_closes_its_key_takes_the_memory_from_the_importer)
+{
+    fixture_open();
+    struct peer *peer = peer_start(0);
+    char *offered = key_of(new_device(SHARED_SIZE), SHARED_SIZE, ANYONE);
+    assert_ok(ask_with_key(peer, IMPORT_BLOCK, 0, offered));
+    assert_ok(ask(peer, FILL, 5));
+    closed(offered);
+    assert_code(ask(peer, FILL, 6), 507899);
+}
+
+TEST(work_that_was_queued_before_the_exporter_ended_still_finds_the_memory)
+{
+    fixture_open();
+    struct peer *peer = peer_start(0);
+    assert_ok(ask(peer, EXPORT_BLOCK, ANYONE));
+    assert_ok(ask(peer, FILL, 5));
+    assert_ok(aclrtIpcMemImportByKey(&f.out, peer->last.key, 0));
+    aclrtEvent hold = hold_stream(f.stream);
+    assert_ok(aclrtMemcpyAsync(f.device, SIZE, f.out, SIZE, D2D, f.stream));
+    peer_kill(peer);
+    assert_ok(
+        WRONG("use-after-free", aclrtMemcpyAsync(f.device2, SIZE, f.out, SIZE, D2D, f.stream)));
+    release_stream(hold);
+    assert_refused(aclrtSynchronizeStream(f.stream), 507013, "its exporter has closed");
+    assert_true(is_filled(f.device, SIZE, 5));
 }
 
 static size_t count_entries(const char *path)
@@ -249,7 +276,7 @@ static size_t count_entries(const char *path)
     return count;
 }
 
-TEST(killed_exporter_leaves_its_memory_usable_and_nothing_behind)
+TEST(killed_exporter_takes_its_memory_along_and_leaves_nothing_behind)
 {
     setenv("TMPDIR", ".", true);
     size_t entries = count_entries(".") + count_entries("/dev/shm");
@@ -258,9 +285,11 @@ TEST(killed_exporter_leaves_its_memory_usable_and_nothing_behind)
     assert_ok(ask(peer, EXPORT_BLOCK, ANYONE));
     assert_ok(ask(peer, FILL, 5));
     assert_ok(aclrtIpcMemImportByKey(&f.out, peer->last.key, 0));
+    assert_true(is_filled(f.out, SHARED_SIZE, 5));
     peer_kill(peer);
 
-    assert_true(is_filled(f.out, SHARED_SIZE, 5));
+    assert_refused(WRONG("use-after-free", aclrtMemcpy(f.pinned, 1, f.out, 1, D2H)), 507899,
+                   "its exporter has closed");
     assert_refused(aclrtIpcMemImportByKey(&f.out, peer->last.key, 0), 507899, "has ended");
     closed(peer->last.key);
     assert_refused(aclrtIpcMemImportByKey(&f.out, peer->last.key, 0), 507899, "has ended");

@@ -94,7 +94,7 @@ test_info_describes_the_devices() {
     assert_contains "$info" "3 x Ascend950PR_9589"
     assert_contains "$info" "32 AI cores, 64 vector cores, 512 MiB"
     assert_contains "$info" "Worker threads:   5"
-    assert_contains "$info" "Protection keys:"
+    assert_contains "$info" "Watchpoints:"
     [[ $("$belay" --version) =~ ^belay\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
 }
 

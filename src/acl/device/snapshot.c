@@ -111,15 +111,14 @@ static void save_block(struct region *region, void *complete)
         return;
     }
     *saved = (struct saved_block){backup, region, region->serial, region->requested};
-    memcpy(saved->bytes, region->base, saved->size);
+    memcpy(saved->bytes, device_view_of(region->base), saved->size);
     backup = saved;
 }
 
 static aclError save_memory(void)
 {
-    bool complete = true, was_open = set_device_access(true);
+    bool complete = true;
     region_for_each(save_block, &complete);
-    set_device_access(was_open);
     return complete ? ACL_SUCCESS
                     : fail(ACL_ERROR_SNAPSHOT_BACKUP_FAILED,
                            "the host has no room for a copy of the devices' memory");
@@ -127,11 +126,9 @@ static aclError save_memory(void)
 
 static void restore_memory(void)
 {
-    bool was_open = set_device_access(true);
     for (const struct saved_block *saved = backup; saved; saved = saved->next)
         if (saved->region->live && saved->region->serial == saved->serial)
-            memcpy(saved->region->base, saved->bytes, saved->size);
-    set_device_access(was_open);
+            memcpy(device_view_of(saved->region->base), saved->bytes, saved->size);
 }
 
 static aclError lock(void)

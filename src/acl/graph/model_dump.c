@@ -117,16 +117,14 @@ static void write_arguments(FILE *out, const struct kernel_launch *launch, int d
     if (launch->args_on_device && region_check(device, bytes, size, REGION_BY_KERNEL, NULL))
         size = 0;
     else if (launch->args_on_device)
-        bytes = region_device_view(region_find(bytes), bytes);
+        bytes = device_view_of(bytes);
 
     fputs(",\"Kernel Args\":\"", out);
-    bool had_access = set_device_access(true);
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
         uint64_t word = 0;
         memcpy(&word, bytes + at, MIN(sizeof(word), size - at));
         fprintf(out, "%s0x%016llx", at ? " " : "", (unsigned long long)word);
     }
-    set_device_access(had_access);
     fprintf(out, "\",\"Kernel Args Size\":%u", launch->args_size);
 }
 

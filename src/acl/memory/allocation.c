@@ -240,8 +240,11 @@ static const char *why_not_freeable(const struct region *region, const void *add
 static COLD aclError refuse_to_free(const void *address)
 {
     struct region_text text;
+    const struct region *region = region_find(address);
+    if (region && !region->live && region->base == address)
+        observe(region_freed_again, region);
     return fail(ACL_ERROR_RT_PARAM_INVALID, "%s %s", region_describe(address, &text),
-                why_not_freeable(region_find(address), address));
+                why_not_freeable(region, address));
 }
 
 enum free_call {

@@ -5,6 +5,7 @@
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
 #include "core/kernel/kernel.h"
+#include "core/memory/aperture.h"
 #include "core/memory/region.h"
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
@@ -111,13 +112,17 @@ void *global_bytes(struct core *core, const void *address, size_t size, enum bel
     if (!(access & BELAY_WRITE) && ++core->registers.global_reads % READS_PER_TURN == 0)
         traffic_give_way(core);
     address = kernel_unseal(address);
-    if (grid->device)
-        check_global(core, address, size, access);
-    if (likely(!core->traffic))
+    if (!grid->device)
         return (void *)address;
-    if (!(access & BELAY_UNKNOWN_USE))
+    check_global(core, address, size, access);
+    /* The kernel keeps such a reference, and its uses are raw accesses. */
+    if (unlikely(access & BELAY_UNKNOWN_USE)) {
+        aperture_open(address);
+        return (void *)address;
+    }
+    if (unlikely(core->traffic))
         traffic_note(core, address, size, unit, access);
-    return region_device_view(region_find(address), address);
+    return device_view_of(address);
 }
 
 /* Going around the cache is how a kernel waits for another block by hand. */
@@ -146,7 +151,10 @@ void *belay_local_element(const struct belay_call *call, const struct belay_oper
 
 void raw_access(const void *address, size_t size, unsigned access, const void *pc)
 {
-    if (!runtime.options.check || !current_block->grid->device)
+    if (!current_block->grid->device)
+        return;
+    aperture_open(address);
+    if (!runtime.options.check)
         return;
     /* Stacks, UB and the program's variables are in no region. */
     const void *unsealed = kernel_unseal(address);

@@ -116,9 +116,9 @@ static void move_piece(struct core *core, const struct belay_copy *copy, uint64_
                          BELAY_WRITE | (operation ? ACCESS_IS_ATOMIC : 0));
     if (unlikely(operation))
         update_each(core, out, in, size);
-    else if (copy->src.is_global && is_worth_streaming(in, size))
+    else if (copy->src.is_global && is_worth_streaming(copy->src.data, size))
         stream_tile_in(out, in, size);
-    else if (copy->dst.is_global && is_worth_streaming(out, size))
+    else if (copy->dst.is_global && is_worth_streaming(copy->dst.data, size))
         copy_uncached(out, in, size);
     else
         memmove(out, in, size);

@@ -1,221 +1,349 @@
 #include "check/host/watch.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "check/host/page_tables.h"
-#include "check/host/redirect.h"
-#include "check/host/signal_guard.h"
-#include "check/host/step.h"
-#include "check/memory/freed_pages.h"
+#include "base/valgrind.h"
+#include "base/watchpoint.h"
+#include "check/host/guard.h"
+#include "check/host/imprint.h"
+#include "check/host/touch.h"
+#include "check/host/tripwire.h"
 #include "check/own_heap.h"
 #include "check/report/explain.h"
-#include "check/report/finding.h"
-#include "core/memory/fault.h"
-#include "core/memory/release.h"
-#include "core/stream/epoch.h"
 
-/*
- * After a fault the page is opened for one instruction and closed again. That takes some ten
- * microseconds, so steps are rationed: with none left, the page stays open until its next watch.
- */
 enum {
-    MAX_STEPS = 8192,
-    STEPS_PER_WATCH = 4,
+    MAX_GUARDING = 8192, /* each may cost the process two of its 65,530 mappings */
 };
 
-enum guard {
-    GUARD_NONE,
-    GUARD_STORES,
-    GUARD_ALL,
+enum certainty {
+    SOME_BYTES,  /* the task touches only some of the bytes, or none */
+    BEHIND_GATE, /* it touches all, but until it runs the host may be right to touch them too */
+    CERTAIN,
 };
 
-struct page {
-    uint32_t readers, writers; /* watches on it */
-    uint32_t keepers;          /* calls in progress that need it open */
-    bool is_opened;
-    uint8_t guard; /* in force */
-};
-
-/* What a stream's queued work may do to some pages. A later task of the same shape renews it. */
+/* What a stream's queued work does to some bytes. A later task that does the same renews it. */
 struct watch {
-    uint64_t key;
     struct allocation *allocation;
-    struct extent pages;
-    struct extent bytes; /* from the first to the last that any of its tasks named */
+    struct extent bytes;
     bool writes;
+    enum certainty certainty;
+
+    uint64_t key;
     struct stamp until;
+    struct pending_work work; /* the last task's */
+    struct extent guarded;
+    struct imprint imprints[2]; /* before the guarded pages, and after them */
+    tripwire_id wires[3];       /* at the start, at the end, and at the start for the main thread */
     struct list actor_link, allocation_link;
 };
 
-static size_t page_size;
-static bool is_enabled;
-static unsigned steps_left = MAX_STEPS;
-static uint64_t guard_changes;
-static unsigned keepers_of_all;
 static struct table watches;
-static atomic_bool is_in_force;
+static size_t guarding_count;
+static bool is_stopped;
+
+/* Streams that have watches, in each in the order of `until`; and those that have queued a gate. */
 static struct list watching_actors = LIST_INIT(watching_actors);
+static struct list gated_actors = LIST_INIT(gated_actors);
 
-static _Thread_local const char *stepping[2]; /* one instruction may touch two pages */
-
-/* A fault on a page that the handler found open. */
-struct stray_fault {
-    const void *address;
-    uint64_t guard_changes;
-};
-
-static _Thread_local struct stray_fault last_stray;
-
-static size_t page_count(const struct allocation *allocation)
+static size_t size_of(struct extent bytes)
 {
-    return (allocation->shadow.size + page_size - 1) / page_size;
+    return bytes.end - bytes.begin;
 }
 
-static enum guard wanted_guard(const struct page *page)
+/* Guards. */
+
+static enum guard guard_of(const struct watch *watch)
 {
-    if (page->is_opened || page->keepers || keepers_of_all)
-        return GUARD_NONE;
-    return page->writers ? GUARD_ALL : page->readers ? GUARD_STORES : GUARD_NONE;
+    return watch->writes ? GUARD_ALL : GUARD_STORES;
 }
 
-static bool protect(struct allocation *allocation, size_t first, size_t end, enum guard guard)
+/* The program's own pages are known to be writable only if they are a destination. */
+static struct extent guardable_pages(const struct watch *watch)
 {
-    static const int protections[] = {PROT_READ | PROT_WRITE, PROT_READ, PROT_NONE};
-    struct extent bytes = {first * page_size, end * page_size};
-    guard_changes++;
-    if (guard == GUARD_NONE)
-        page_tables_put_back(allocation, bytes);
-    else if (allocation->pages[first].guard == GUARD_NONE)
-        page_tables_set_aside(allocation, bytes);
-    if (mprotect(allocation->base + bytes.begin, bytes.end - bytes.begin, protections[guard]))
-        return false;
-    while (first < end)
-        allocation->pages[first++].guard = (uint8_t)guard;
-    return true;
+    const struct region *region = watch->allocation->region;
+    if (watch->certainty != CERTAIN || (!region->view && !watch->writes) ||
+        region->flags & (REGION_READ_ONLY | REGION_WITHHELD) || is_under_valgrind())
+        return (struct extent){0, 0};
+    return guard_pages_within(watch->allocation, watch->bytes);
 }
 
-static void update_guards(struct allocation *allocation, struct extent pages)
+static void raise_guard(struct watch *watch)
 {
-    for (size_t first = pages.begin, end; first < pages.end; first = end) {
-        enum guard guard = wanted_guard(&allocation->pages[first]);
-        bool differs = false;
-        for (end = first; end < pages.end && wanted_guard(&allocation->pages[end]) == guard; end++)
-            differs |= allocation->pages[end].guard != guard;
-        /* When the process is out of mappings, opening the whole block needs none. */
-        if (differs && !protect(allocation, first, end, guard))
-            protect(allocation, 0, page_count(allocation), GUARD_NONE);
+    struct extent pages = guardable_pages(watch);
+    if (!size_of(pages) || size_of(watch->guarded) || guarding_count == MAX_GUARDING)
+        return;
+    touch_prepare_for_faults();
+    guard_add(watch->allocation, pages, guard_of(watch));
+    watch->guarded = pages;
+    guarding_count++;
+}
+
+static void lower_guard(struct watch *watch)
+{
+    if (!size_of(watch->guarded))
+        return;
+    guard_remove(watch->allocation, watch->guarded, guard_of(watch));
+    watch->guarded = (struct extent){0, 0};
+    guarding_count--;
+}
+
+void watch_lift(struct allocation *allocation, struct extent bytes)
+{
+    list_for_each (struct watch, watch, &allocation->watches, allocation_link)
+        if (size_of(watch->guarded) && extent_compare(&watch->guarded, &bytes) == 0)
+            lower_guard(watch);
+}
+
+void watch_blame_bad_address(void)
+{
+    list_for_each (struct actor, actor, &watching_actors, watching_link) {
+        list_for_each (struct watch, watch, &actor->watches, actor_link) {
+            if (size_of(watch->guarded))
+                explain_bad_address(watch->allocation, watch->bytes, &watch->work, watch->writes);
+            lower_guard(watch);
+        }
     }
 }
 
-static void set_opened(struct allocation *allocation, struct extent pages, bool is_opened)
+/* Imprints. */
+
+static void take_imprints(struct watch *watch, struct actor *observer)
 {
-    for (size_t i = pages.begin; i < pages.end; i++)
-        allocation->pages[i].is_opened = is_opened;
-    update_guards(allocation, pages);
+    struct extent bytes = watch->bytes, guarded = watch->guarded;
+    if (!size_of(guarded))
+        guarded = (struct extent){bytes.end, bytes.end};
+    const struct extent parts[] = {{bytes.begin, guarded.begin},
+                                   {MIN(guarded.end, bytes.end), bytes.end}};
+    for (size_t i = 0; i < countof(parts); i++)
+        if (imprint_renew(&watch->imprints[i], watch->allocation, parts[i], observer))
+            explain_rewrite(watch->allocation, parts[i], &watch->work);
 }
 
-ptrdiff_t watch_view_offset(const void *address)
+static void compare_imprints(struct watch *watch)
 {
-    const struct region *region = region_find(address);
-    if (!region || !is_enabled || !region_contains(region, address, 1) ||
-        region->flags & REGION_READ_ONLY)
-        return 0;
-    return region->live || freed_pages_can_close(region) ? region->view : 0;
+    for (size_t i = 0; i < countof(watch->imprints); i++) {
+        struct extent bytes = watch->imprints[i].bytes;
+        if (is_stopped)
+            imprint_forget(&watch->imprints[i]);
+        else if (imprint_end(&watch->imprints[i], watch->allocation))
+            explain_rewrite(watch->allocation, bytes, &watch->work);
+    }
 }
 
-bool watch_is_split(const void *address, size_t size)
+/* Tripwires. */
+
+/* The largest aligned word of the bytes that begins at their start, or ends at their end. */
+static struct tripwire wire_at(const struct watch *watch, bool at_end)
 {
-    if (!watch_view_offset(address))
-        return size && watch_view_offset((const void *)((uintptr_t)address + size - 1));
-    /* A block's view goes on past its end, as its own addresses do. */
-    const struct region *region = region_find(address);
-    return region && !region_is_block(region) && !region_contains(region, address, size);
+    bool is_vague = watch->certainty == SOME_BYTES;
+    struct extent bytes = watch->bytes;
+    if (is_vague && bytes.begin < watch->allocation->requested)
+        bytes.end = MIN(bytes.end, watch->allocation->requested);
+    const char *edge = watch->allocation->base + (at_end ? bytes.end : bytes.begin);
+    size_t size = is_vague ? 1 : WATCHPOINT_MAX_SIZE;
+    while (size > size_of(bytes) || (uintptr_t)edge % size)
+        size /= 2;
+    enum tripwire_rank rank = watch->writes ? TRIPWIRE_RESULT : TRIPWIRE_SOURCE;
+    return (struct tripwire){at_end ? edge - size : edge, size, !watch->writes,
+                             at_end || is_vague ? TRIPWIRE_SPARE : rank};
 }
 
-bool watch_is_in_force(void)
+static pid_t main_thread(void)
 {
-    return load_relaxed(&is_in_force);
+    static pid_t id;
+    return id ? id : (id = getpid());
 }
 
-/* Where system calls cannot be redirected, a page is guarded only if it holds nothing else. */
-static struct extent pages_of(const struct allocation *allocation, size_t begin, size_t end)
+/* Returns how many bytes it covers. */
+static size_t keep_wire(tripwire_id *id, struct tripwire wire, pid_t thread)
 {
-    if (redirect_is_possible())
-        return (struct extent){begin / page_size, (end + page_size - 1) / page_size};
-    return (struct extent){(begin + page_size - 1) / page_size,
-                           end < allocation->requested ? end / page_size : page_count(allocation)};
+    if (!tripwire_is_set(*id))
+        *id = tripwire_set(wire, thread);
+    return *id ? wire.size : 0;
 }
 
-static void prepare_pages(struct allocation *allocation)
+static size_t keep_wires(struct watch *watch)
 {
-    if (!allocation->pages)
-        allocation->pages = own_heap_zeroed(page_count(allocation) * sizeof(struct page));
+    struct extent bytes = watch->bytes, guarded = watch->guarded;
+    pid_t thread = (pid_t)this_thread->id;
+    size_t covered = 0;
+    /* Pages with no second view are open while the task runs. */
+    if (!size_of(guarded) || guarded.begin > bytes.begin || !watch->allocation->region->view) {
+        struct tripwire first = wire_at(watch, false);
+        covered = keep_wire(&watch->wires[0], first, thread);
+        /* A framework may queue work on a thread of its own, while its user reads on this one. */
+        if (first.rank == TRIPWIRE_RESULT && thread != main_thread())
+            keep_wire(&watch->wires[2], first, main_thread());
+    }
+    if (watch->writes && covered < size_of(bytes) && guarded.end < bytes.end)
+        covered += keep_wire(&watch->wires[1], wire_at(watch, true), thread);
+    return covered;
 }
 
-static struct watch *watch_create(uint64_t key, struct allocation *allocation, struct extent pages,
-                                  bool writes)
+static void admit_limits(const struct watch *watch, size_t wired)
 {
-    struct watch *watch = own_heap_new(struct watch);
-    *watch = (struct watch){.key = key, .allocation = allocation, .pages = pages, .writes = writes};
-    list_init(&watch->actor_link);
-    list_append(&allocation->watches, &watch->allocation_link);
-    table_add(&watches, key, watch);
-    store_relaxed(&is_in_force, true);
-    prepare_pages(allocation);
-    for (size_t i = pages.begin; i < pages.end; i++)
-        ++*(writes ? &allocation->pages[i].writers : &allocation->pages[i].readers);
+    size_t guarded = MIN(watch->guarded.end, watch->bytes.end) - watch->guarded.begin;
+    if (wired + guarded >= size_of(watch->bytes))
+        return;
+    if (watch->certainty == SOME_BYTES)
+        report_unchecked("races between the host's own code and kernels, operators or 2-D copies "
+                         "on host memory were not all checked: their bytes are not known ahead");
+    else if (watch->certainty == BEHIND_GATE)
+        report_unchecked("the host's use of some buffers was checked only from when their copies "
+                         "began: those stood behind a callback, a branch or a wait for the host");
+    else if (watch->writes)
+        report_unchecked("the host's early reads of some results were not all checked: those share "
+                         "a page with other data; give a result a pinned block of its own size");
+}
+
+/* A watch's life. */
+
+static uint64_t key_of(const struct watch *watch, const struct actor *actor)
+{
+    uint64_t key = digest_add(watch->writes, watch->certainty);
+    key = digest_add_pointer(digest_add_pointer(key, actor), watch->allocation);
+    return digest_add(digest_add(key, watch->bytes.begin), watch->bytes.end);
+}
+
+/* Finds or makes the actor's watch like `wanted`, and has it last until then at least. */
+static struct watch *extend(const struct watch *wanted, struct actor *actor, struct stamp until)
+{
+    uint64_t key = key_of(wanted, actor);
+    struct watch *watch = table_get(&watches, key);
+    if (watch) {
+        list_remove(&watch->actor_link);
+    } else {
+        watch = own_heap_new(struct watch);
+        *watch = *wanted;
+        watch->key = key;
+        list_append(&watch->allocation->watches, &watch->allocation_link);
+        table_add(&watches, key, watch);
+    }
+    if (until.time > watch->until.time)
+        watch->until = until;
+
+    struct list *next = &actor->watches;
+    while (next->prev != &actor->watches &&
+           container_of(next->prev, struct watch, actor_link)->until.time > watch->until.time)
+        next = next->prev;
+    list_append(next, &watch->actor_link);
+    if (list_is_empty(&actor->watching_link))
+        list_append(&watching_actors, &actor->watching_link);
     return watch;
 }
 
-void watch_add(struct actor *actor, const void *address, size_t size, unsigned flags)
+static void hold(struct watch *watch, struct actor *observer, struct pending_work work)
 {
-    struct allocation *allocation = allocation_find(&address);
-    if (!allocation || !allocation_is_live(allocation) || !watch_view_offset(address))
-        return;
-    size_t offset = (size_t)((const char *)address - allocation->base);
-    struct extent bytes = {offset, offset + MIN(size, allocation->shadow.size - offset)};
-    struct extent pages = pages_of(allocation, bytes.begin, bytes.end);
-    if (size == 0 || pages.begin >= pages.end)
-        return;
-
-    bool writes = flags & ACCESS_WRITE;
-    uint64_t key = digest_add_pointer(digest_add_pointer(writes, actor), allocation);
-    key = digest_add(digest_add(key, pages.begin), pages.end);
-    struct watch *watch = table_get(&watches, key);
-    if (!watch) {
-        /* A fault must reach the checker, even if the program has since set its own handler. */
-        fault_install();
-        redirect_request();
-        watch = watch_create(key, allocation, pages, writes);
-        watch->bytes = bytes;
-    }
-    watch->bytes.begin = MIN(watch->bytes.begin, bytes.begin);
-    watch->bytes.end = MAX(watch->bytes.end, bytes.end);
-    watch->until = actor_stamp_of(actor, actor->stream->submitted + 1);
-    list_remove(&watch->actor_link);
-    list_append(&actor->watches, &watch->actor_link);
-    if (list_is_empty(&actor->watching_link))
-        list_append(&watching_actors, &actor->watching_link);
-
-    steps_left = MIN(steps_left + STEPS_PER_WATCH, MAX_STEPS);
-    set_opened(allocation, pages, false);
+    raise_guard(watch);
+    if (watch->certainty == CERTAIN && !watch->writes)
+        take_imprints(watch, observer);
+    watch->work = work;
 }
 
-static void watch_end(struct watch *watch)
+static void end_watch(struct watch *watch)
 {
-    struct page *pages = watch->allocation->pages;
-    for (size_t i = watch->pages.begin; i < watch->pages.end; i++)
-        --*(watch->writes ? &pages[i].writers : &pages[i].readers);
-    update_guards(watch->allocation, watch->pages);
+    for (size_t i = 0; i < countof(watch->wires); i++)
+        tripwire_release(watch->wires[i]);
+    lower_guard(watch);
+    compare_imprints(watch);
     table_remove(&watches, watch->key);
-    store_relaxed(&is_in_force, watches.count > 0);
     list_remove(&watch->actor_link);
     list_remove(&watch->allocation_link);
     free(watch);
+}
+
+/* Fills in the block and the bytes. False unless they are live host memory. */
+static bool locate(struct watch *wanted, const void *address, size_t size)
+{
+    struct allocation *allocation = allocation_find(&address);
+    if (!allocation || allocation->region->kind == REGION_DEVICE ||
+        !allocation_is_live(allocation) || !size)
+        return false;
+    size_t offset = (size_t)((const char *)address - allocation->base);
+    wanted->allocation = allocation;
+    wanted->bytes = (struct extent){offset, offset + MIN(size, allocation->shadow.size - offset)};
+    return true;
+}
+
+static struct stamp next_stamp(const struct actor *actor)
+{
+    return actor_stamp_of(actor, actor->stream->submitted + 1);
+}
+
+void watch_foresee_gate(struct actor *actor)
+{
+    actor->last_gate = next_stamp(actor);
+    if (list_is_empty(&actor->gated_link))
+        list_append(&gated_actors, &actor->gated_link);
+}
+
+/* Any stream's counts, since events may lead from it to any other. */
+static bool is_gate_pending(void)
+{
+    list_for_each (struct actor, actor, &gated_actors, gated_link) {
+        if (!actor_knows(&host, actor->last_gate))
+            return true;
+        list_remove(&actor->gated_link);
+    }
+    return false;
+}
+
+void watch_foresee(struct actor *actor, const void *address, size_t size, unsigned flags)
+{
+    struct watch wanted = {.writes = flags & ACCESS_WRITE};
+    if (!locate(&wanted, address, size))
+        return;
+    if (flags & ACCESS_CERTAIN) {
+        wanted.certainty = is_gate_pending() ? BEHIND_GATE : CERTAIN;
+    } else if (size == SIZE_MAX) {
+        /* A kernel that is given host memory may wait there for the host. */
+        wanted.allocation->is_given_to_kernels = true;
+        watch_foresee_gate(actor);
+    }
+
+    struct watch *watch = extend(&wanted, actor, next_stamp(actor));
+    hold(watch, &host,
+         (struct pending_work){call_name(), stack_of_call(), stream_label(actor->stream)});
+    admit_limits(watch, keep_wires(watch));
+    /* The range may run on into the next mapping or registered range. */
+    if (flags & ACCESS_CERTAIN && size > size_of(wanted.bytes))
+        watch_foresee(actor, (const char *)address + size_of(wanted.bytes),
+                      size - size_of(wanted.bytes), flags);
+}
+
+/* Now that the task runs, the host has no right to its bytes, whatever was known before. */
+static void watch_running_task(struct actor *actor, const struct watch *wanted)
+{
+    const struct actor *launcher = actor_launcher(actor);
+    const struct watch *known = table_get(&watches, key_of(wanted, launcher));
+    if (known && known->until.time >= launcher->stamp.time)
+        return;
+    hold(extend(wanted, actor, actor->stamp), actor,
+         (struct pending_work){actor->task->call, task_stack(actor->task),
+                               stream_label(launcher->stream)});
+}
+
+void watch_admit(const struct access *access)
+{
+    struct actor *actor = actor_current();
+    struct watch wanted = {.writes = access->flags & ACCESS_WRITE, .certainty = CERTAIN};
+    for (size_t done = 0; done < access->size; done += size_of(wanted.bytes)) {
+        if (!locate(&wanted, (const char *)access->address + done, access->size - done))
+            return;
+        /* Kernels tell of their accesses late and in pieces. Atomic ones exclude nobody. */
+        if (actor->task && !access->rank && !access->pc && access->flags <= ACCESS_WRITE &&
+            actor->task->type->foresee)
+            watch_running_task(actor, &wanted);
+
+        struct allocation *allocation = wanted.allocation;
+        if (allocation->region->view || !allocation->guards)
+            continue;
+        if (actor->task)
+            guard_suspend(allocation, actor);
+        else if (guard_over(allocation, wanted.bytes))
+            watch_lift(allocation, wanted.bytes);
+    }
 }
 
 void watch_expire(void)
@@ -224,294 +352,30 @@ void watch_expire(void)
         list_for_each (struct watch, watch, &actor->watches, actor_link) {
             if (!actor_knows(&host, watch->until))
                 break;
-            watch_end(watch);
+            end_watch(watch);
         }
         if (list_is_empty(&actor->watches))
             list_remove(&actor->watching_link);
     }
 }
 
-void watch_end_task(struct actor *actor)
-{
-    if (!actor->has_opened_pages)
-        return;
-    actor->has_opened_pages = false;
-    list_for_each (struct actor, watcher, &watching_actors, watching_link)
-        list_for_each (struct watch, watch, &watcher->watches, actor_link)
-            set_opened(watch->allocation, watch->pages, false);
-}
-
 void watch_end_for_actor(struct actor *actor)
 {
     list_for_each (struct watch, watch, &actor->watches, actor_link)
-        watch_end(watch);
+        end_watch(watch);
     list_remove(&actor->watching_link);
 }
 
 void watch_end_for_allocation(struct allocation *allocation)
 {
     list_for_each (struct watch, watch, &allocation->watches, allocation_link)
-        watch_end(watch);
-    page_tables_discard(allocation);
-    free(allocation->pages);
-    allocation->pages = NULL;
-}
-
-/* Accesses of the host. */
-
-static void record(const char *call, const struct stack *stack, const struct access *access)
-{
-    struct origin *origin = origin_of_host(ORIGIN_HOST_CODE, call, stack);
-    allocation_access(origin, access);
-    origin_release(origin);
-}
-
-static bool has_rival(const void *address, bool writes)
-{
-    const struct allocation *allocation = allocation_find(&address);
-    size_t offset = (size_t)((const char *)address - allocation->base);
-    list_for_each (struct watch, watch, &allocation->watches, allocation_link)
-        if ((writes || watch->writes) && watch->bytes.begin <= offset && offset < watch->bytes.end)
-            return true;
-    return false;
-}
-
-/* The rival must run for the race to be reported, and a program that saw stale data may not last.
- */
-static void let_rivals_run(const void *address)
-{
-    const struct region *region = region_find(address);
-    if (region && this_thread && !this_thread->call)
-        epoch_settle(region->streams);
-}
-
-void watch_note_system_call(const char *call, const void *site, const void *address, size_t size,
-                            unsigned flags)
-{
-    const struct thread *thread = thread_self();
-    if (check_lock_is_mine() || own_heap_is_exhausted() || !thread || thread->running)
-        return;
-    check_lock();
-    for (size_t done = 0, part; done < size; done += part) {
-        const void *start = (const char *)address + done;
-        const struct allocation *allocation = allocation_find(&start);
-        part = allocation
-                   ? allocation->shadow.size - (size_t)((const char *)start - allocation->base)
-                   : page_size - (uintptr_t)start % page_size;
-        part = MIN(part, size - done);
-        if (allocation && (!list_is_empty(&allocation->watches) || !allocation_is_live(allocation)))
-            record(call, stack_from(site),
-                   &(struct access){.address = start, .size = part, .flags = flags});
-    }
-    check_unlock();
-}
-
-static void count_keeper(struct allocation *allocation, struct extent pages, int change)
-{
-    prepare_pages(allocation);
-    for (size_t i = pages.begin; i < pages.end; i++)
-        allocation->pages[i].keepers += (uint32_t)change;
-    update_guards(allocation, pages);
-}
-
-struct opening watch_keep_open(const void *address, size_t size)
-{
-    struct opening opening = {0};
-    if (!watch_view_offset(address) || check_lock_is_mine())
-        return opening;
-    int saved_errno = errno;
-    check_lock();
-    struct allocation *allocation = allocation_find(&address);
-    if (allocation && allocation_is_live(allocation)) {
-        size_t offset = (size_t)((const char *)address - allocation->base);
-        size_t last = offset + MIN(size, allocation->shadow.size - offset) - 1;
-        opening = (struct opening){
-            address, allocation->serial, {offset / page_size, last / page_size + 1}};
-        count_keeper(allocation, opening.pages, 1);
-    } else if (allocation) {
-        freed_pages_open(allocation);
-    }
-    check_unlock();
-    errno = saved_errno;
-    return opening;
-}
-
-void watch_let_close(const struct opening *opening)
-{
-    const void *address = opening->address;
-    if (!address)
-        return;
-    int saved_errno = errno;
-    check_lock();
-    struct allocation *allocation = allocation_find(&address);
-    if (allocation && allocation->serial == opening->serial && allocation->pages)
-        count_keeper(allocation, opening->pages, -1);
-    check_unlock();
-    errno = saved_errno;
-}
-
-void watch_keep_all_open(bool keeps)
-{
-    if (check_lock_is_mine())
-        return;
-    int saved_errno = errno;
-    check_lock();
-    keepers_of_all = keeps ? keepers_of_all + 1 : keepers_of_all - 1;
-    list_for_each (struct actor, watcher, &watching_actors, watching_link)
-        list_for_each (struct watch, watch, &watcher->watches, actor_link)
-            update_guards(watch->allocation, watch->pages);
-    check_unlock();
-    errno = saved_errno;
-}
-
-/* The page at `address`; none if it is not watched. */
-static struct extent find_page(const void *address, struct allocation **allocation)
-{
-    *allocation = allocation_find(&address);
-    if (!*allocation || !(*allocation)->pages)
-        return (struct extent){0, 0};
-    size_t page = (size_t)((const char *)address - (*allocation)->base) / page_size;
-    return (struct extent){page, page + 1};
-}
-
-static void record_kernel(struct access access, const ucontext_t *context)
-{
-    access.pc = (const char *)step_pc(context) + 1;
-    struct origin *origin = origin_current();
-    allocation_access(origin, &access);
-    origin_release(origin);
-}
-
-/* Returns whether the access may be in a race whose other half has yet to run. */
-static bool admit_host(const struct access *access, ucontext_t *context)
-{
-    record(NULL, stack_of_fault(step_pc(context)), access);
-    if (steps_left && !stepping[1] && step_begin(context)) {
-        fault_install_for(SIGTRAP); /* the program may have replaced this handler alone */
-        steps_left--;
-        stepping[stepping[0] != NULL] = access->address;
-    }
-    return has_rival(access->address, access->flags & ACCESS_WRITE);
-}
-
-/* A kernel's raw pointers are the program's, so the whole block stays open until it ends. */
-static void admit_kernel(struct allocation *allocation, struct access access, ucontext_t *context)
-{
-    set_opened(allocation, (struct extent){0, page_count(allocation)}, true);
-    actor_current()->has_opened_pages = true;
-    record_kernel(access, context);
-}
-
-/* Another thread may just have opened the page. But if no guard has changed since the same fault
- * was last retried, its cause is not here. */
-static bool is_worth_retrying(const void *address)
-{
-    bool is_new = last_stray.address != address || last_stray.guard_changes != guard_changes;
-    last_stray = (struct stray_fault){address, guard_changes};
-    return is_new;
-}
-
-static bool on_fault(const char *address, ucontext_t *context)
-{
-    if (!watch_view_offset(address))
-        return false;
-    /* A signal handler of the program's has interrupted the checker. */
-    if (check_lock_is_mine())
-        return mprotect((char *)address - (uintptr_t)address % page_size, page_size,
-                        PROT_READ | PROT_WRITE) == 0;
-
-    const struct thread *thread = thread_self();
-    check_lock();
-    struct allocation *allocation;
-    struct extent page = find_page(address, &allocation);
-    enum guard guard = page.end ? allocation->pages[page.begin].guard : GUARD_NONE;
-    bool may_race = false, was_freed = allocation && freed_pages_open(allocation);
-    if (was_freed)
-        guard = GUARD_ALL;
-    else if (guard != GUARD_NONE)
-        set_opened(allocation, page, true);
-    if (guard != GUARD_NONE && thread && !own_heap_is_exhausted()) {
-        bool writes = guard == GUARD_STORES || step_fault_is_store(context);
-        struct access access = {.address = address, .size = 1, .flags = writes ? ACCESS_WRITE : 0};
-        if (was_freed && thread->running)
-            record_kernel(access, context);
-        else if (was_freed)
-            record(NULL, stack_of_fault(step_pc(context)), &access);
-        else if (thread->running)
-            admit_kernel(allocation, access, context);
-        else
-            may_race = admit_host(&access, context);
-    }
-    bool is_ours = guard != GUARD_NONE || is_worth_retrying(address);
-    check_unlock();
-    if (may_race)
-        let_rivals_run(address);
-    return is_ours;
-}
-
-static bool on_step(ucontext_t *context)
-{
-    if (!stepping[0])
-        return false;
-    step_end(context);
-    check_lock();
-    for (size_t i = 0; i < countof(stepping) && stepping[i]; i++) {
-        struct allocation *allocation;
-        struct extent page = find_page(stepping[i], &allocation);
-        set_opened(allocation, page, false);
-        stepping[i] = NULL;
-    }
-    check_unlock();
-    return true;
-}
-
-/* The fault stays the program's. This only tells it the line. */
-static void on_key_fault(const void *address, const ucontext_t *context)
-{
-    if (check_lock_is_mine() || own_heap_is_exhausted() || !region_find(address))
-        return;
-    check_lock();
-    const struct allocation *allocation = allocation_find(&address);
-    if (allocation && allocation->region->kind == REGION_DEVICE) {
-        struct touch touch = {
-            origin_of_host(ORIGIN_HOST_CODE, NULL, stack_of_fault(step_pc(context))),
-            .kind = step_fault_is_store(context) ? TOUCH_WRITE : TOUCH_READ};
-        explain_device_pointer(allocation, (size_t)((const char *)address - allocation->base),
-                               &touch);
-        origin_release(touch.origin);
-    }
-    check_unlock();
-}
-
-static bool filter(int signal, siginfo_t *info, void *context)
-{
-    int saved_errno = errno;
-    if (signal == SIGSEGV && info->si_code == SEGV_PKUERR && thread_self())
-        on_key_fault(info->si_addr, context);
-    bool handled = signal == SIGTRAP ? on_step(context)
-                                     : signal == SIGSEGV && info->si_code == SEGV_ACCERR &&
-                                           on_fault(info->si_addr, context);
-    errno = saved_errno;
-    return handled;
-}
-
-void watch_start(void)
-{
-    /* Valgrind cannot resume a program after a fault. */
-    const char *preloaded = getenv("LD_PRELOAD");
-    if (preloaded && strstr(preloaded, "vgpreload"))
-        return;
-    page_size = (size_t)sysconf(_SC_PAGESIZE);
-    is_enabled = true;
-    step_start();
-    signal_guard_start();
-    redirect_start();
-    region_enable_device_views();
-    fault_set_filter(filter);
+        end_watch(watch);
+    guard_discard(allocation);
 }
 
 void watch_stop(void)
 {
+    is_stopped = true;
+    tripwire_abandon_all();
     allocation_for_each_live(watch_end_for_allocation);
-    is_enabled = false;
 }

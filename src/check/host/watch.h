@@ -1,54 +1,39 @@
 /*
- * Sees the host's own loads and stores. From when work on host-visible memory is queued until the
- * host has synchronised with it, the program's view of those pages is protected; the device uses a
- * second view. A fault is recorded as an access like any other, and judged by its byte.
+ * A watch lasts from when work on host memory is queued until the host has waited for it, and
+ * notices the host's own use of those bytes meanwhile. Nothing here may disturb a correct program,
+ * so each means is used only where it cannot:
+ *
+ *     guard.c     protects pages that a task is sure to use whole
+ *     imprint.c   compares the other bytes of a source before and after
+ *     tripwire.c  sets watchpoints at the ends of what is left
+ *
+ * touch.c has the signal handlers. All of this is under the checker's lock.
  */
 #pragma once
 
 #include "check/memory/allocation.h"
 
-void watch_start(void);
-
-/* The offset of the device's view, or 0 if this address cannot be watched. Takes no lock. */
-ptrdiff_t watch_view_offset(const void *address);
-
-/* Whether the bytes run into or out of a view, so that no one offset serves. Takes no lock. */
-bool watch_is_split(const void *address, size_t size);
-
-/* Whether any page is watched now. Takes no lock. */
-bool watch_is_in_force(void);
-
-/* The host has touched these bytes through `call`, from `site`. Takes the checker's lock. */
-void watch_note_system_call(const char *call, const void *site, const void *address, size_t size,
-                            unsigned flags);
-
-/* Pages that stay open, whatever watches come and go. */
-struct opening {
-    const void *address; /* NULL if there are none */
-    uint64_t serial;     /* of the allocation */
-    struct extent pages;
-};
-
-/* Of `size` bytes, or as many as the block has. Both take the checker's lock, and keep errno. */
-struct opening watch_keep_open(const void *address, size_t size);
-void watch_let_close(const struct opening *opening);
-
-/* The same for every watched page, from a call with true until one with false. */
-void watch_keep_all_open(bool keeps);
-
-/* The rest is under the lock. */
-
 /* The stream's next task may touch these bytes. */
-void watch_add(struct actor *actor, const void *address, size_t size, unsigned flags);
+void watch_foresee(struct actor *actor, const void *address, size_t size, unsigned flags);
+
+/* The stream's next task is a gate, or launches a model with one: see task_is_gate. */
+void watch_foresee_gate(struct actor *actor);
+
+/* The running task, or the call in progress, is about to make this access. */
+void watch_admit(const struct access *access);
 
 /* Ends the watches that the host has synchronised with. */
 void watch_expire(void);
 
-/* Closes what the stream's kernel has had to open. */
-void watch_end_task(struct actor *actor);
-
-/* In a forked child, which inherits no second view. */
-void watch_stop(void);
-
+/* The stream is idle or gone, so even the tasks that it refused are over. */
 void watch_end_for_actor(struct actor *actor);
 void watch_end_for_allocation(struct allocation *allocation);
+
+/* Opens the pages of the watches that guard any of these bytes. */
+void watch_lift(struct allocation *allocation, struct extent bytes);
+
+/* A system call of this thread has failed with EFAULT. If pages are guarded, that is why. */
+void watch_blame_bad_address(void);
+
+/* In a forked child, where no work runs. */
+void watch_stop(void);

@@ -5,6 +5,7 @@
 
 #include "check/memory/live_counts.h"
 #include "check/memory/pool_blocks.h"
+#include "check/memory/unmapped.h"
 #include "check/order/history.h"
 #include "check/own_heap.h"
 #include "check/report/explain.h"
@@ -227,7 +228,13 @@ static bool is_refused(const struct allocation *allocation, const struct shape *
 
     struct region_text why;
     enum finding_kind kind;
-    switch (region_check(device, shape->start, span_of(shape), REGION_READ, &why)) {
+    enum region_fault fault = region_check(device, shape->start, span_of(shape),
+                                           by_task ? REGION_BY_TASK : REGION_READ, &why);
+    if ((fault == REGION_FAULT_UNMAPPED || (fault == REGION_FAULT_PAGEABLE && by_task)) &&
+        unmapped_explain(shape->start, span_of(shape), touch))
+        return true;
+    switch (fault) {
+    case REGION_FAULT_WITHDRAWN: kind = FINDING_USE_AFTER_FREE; break;
     case REGION_FAULT_OUT_OF_BOUNDS:
     case REGION_FAULT_UNMAPPED: kind = FINDING_OUT_OF_BOUNDS; break;
     case REGION_FAULT_NO_PEER_ACCESS: kind = FINDING_PEER_ACCESS; break;
@@ -294,6 +301,13 @@ static bool is_closing_device(const struct origin *origin)
     return false;
 }
 
+void allocation_acquit(struct allocation *allocation)
+{
+    if (allocation->live_count)
+        live_count_remove(allocation->live_count, allocation->requested);
+    allocation->live_count = NULL;
+}
+
 void allocation_release(struct allocation *allocation)
 {
     struct origin *origin = origin_current();
@@ -301,14 +315,16 @@ void allocation_release(struct allocation *allocation)
         allocation_check_release(allocation, (struct extent){0, allocation->shadow.size}, origin,
                                  origin);
     allocation_report_blind_read(allocation);
-    if (allocation->live_count && !is_closing_device(origin))
-        live_count_remove(allocation->live_count, allocation->requested);
+    if (!is_closing_device(origin))
+        allocation_acquit(allocation);
 
     allocation->release = (struct touch){origin, .kind = TOUCH_RELEASE};
     shadow_clear(&allocation->shadow);
     table_clear(&allocation->histories, history_destroy);
     pool_blocks_clear(allocation);
     list_remove(&allocation->link);
+    if (allocation->region->flags & REGION_MAPPING)
+        unmapped_remember(allocation);
 }
 
 /* Words that streams write and wait for. */

@@ -13,7 +13,7 @@ struct allocation {
     size_t requested;
     const char *call; /* that made it */
     const struct stack *stack;
-    struct live_count *live_count; /* NULL if it cannot leak */
+    struct live_count *live_count; /* NULL if it cannot leak, or the program has freed it */
     struct touch release;          /* has no origin while the block lives */
 
     struct shadow shadow;
@@ -24,10 +24,10 @@ struct allocation {
     struct touch blind_read;
     struct extent unwritten;
 
-    /* check/host/watch.c's */
-    struct page *pages;
+    /* check/host's */
     struct list watches;
-    struct tables_aside *tables_aside; /* check/host/page_tables.c's */
+    struct guards *guards;
+    bool is_given_to_kernels;
 
     bool is_held, is_closed; /* check/memory/freed_pages.c's */
     struct list link;        /* among the live blocks, and then among that file's */
@@ -35,6 +35,9 @@ struct allocation {
 
 void allocation_create(struct region *region);
 void allocation_release(struct allocation *allocation);
+
+/* The program has freed the block, if only after a reset took it: it is no leak. */
+void allocation_acquit(struct allocation *allocation);
 
 /* NULL for no region, and for one that has no bytes of its own. */
 struct allocation *allocation_of(const struct region *region);

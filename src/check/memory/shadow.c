@@ -302,6 +302,17 @@ bool shadow_add_writers(struct shadow *shadow, struct extent extent, bool is_fol
     return is_followed;
 }
 
+bool shadow_has_writer_beyond(struct shadow *shadow, struct extent extent,
+                              const struct vector_clock *clock)
+{
+    const struct segment *first = find(shadow, extent.begin, false);
+    for (const struct segment *s = first; s && s->extent.begin < extent.end; s = s->after)
+        for (uint32_t i = 0; i < s->count && is_write(&s->touches[i]); i++)
+            if (!vector_clock_knows(clock, s->touches[i].origin->stamp))
+                return true;
+    return shadow->untraced != NULL;
+}
+
 static void keep(void *landmark)
 {
     (void)landmark;

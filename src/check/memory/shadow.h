@@ -59,4 +59,8 @@ void shadow_touch(struct shadow *shadow, struct visit *visit, struct extent exte
 bool shadow_add_writers(struct shadow *shadow, struct extent extent, bool is_followed,
                         struct vector_clock **clock);
 
+/* Whether any of these bytes may have had a write that `clock` does not know of. */
+bool shadow_has_writer_beyond(struct shadow *shadow, struct extent extent,
+                              const struct vector_clock *clock);
+
 void shadow_clear(struct shadow *shadow);

@@ -33,6 +33,7 @@ struct actor *actor_create(struct stream *stream)
     actor->stream = stream;
     list_init(&actor->watches);
     list_init(&actor->watching_link);
+    list_init(&actor->gated_link);
     list_append(&stream_actors, &actor->link);
     return actor;
 }
@@ -49,6 +50,7 @@ void actor_destroy(struct actor *actor)
     vector_clock_learn(&host.clock, last);
     vector_clock_release(actor->clock);
     vector_clock_release(actor->snapshot);
+    list_remove(&actor->gated_link);
     list_remove(&actor->link);
     free(actor);
 }

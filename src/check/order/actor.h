@@ -70,11 +70,11 @@ struct actor {
     const struct task *task;       /* running now */
     struct origin *origin;         /* of that task, made on demand */
     const struct mistake *mistake; /* the last that the task has made */
-    bool has_opened_pages;         /* the task has, by a kernel's raw access */
     struct launch launch;          /* the last, of the model that it is bound to */
     struct live_count *live_count;
-    const struct stack *capture_joined; /* the wait that last drew it into a capture */
-    struct list watches, watching_link;
+    const struct stack *capture_joined;             /* the wait that last drew it into a capture */
+    struct list watches, watching_link, gated_link; /* check/host/watch.c's */
+    struct stamp last_gate;
     struct list link;
 };
 

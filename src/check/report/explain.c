@@ -200,6 +200,45 @@ void explain_conflict(const struct allocation *allocation, struct extent extent,
         report_race(allocation, extent, other, one);
 }
 
+static void finish_unplaced_race(struct finding *finding, const struct allocation *allocation,
+                                 const struct pending_work *work, const char *role)
+{
+    struct stream_name stream = stream_label_name(work->stream);
+    if (call_name())
+        finding_site(finding, stack_of_call(), "noticed later, in %s", call_name())->call =
+            call_name();
+    finding_site(finding, work->stack, "%s on %s, queued by %s", role, stream.text, work->call)
+        ->call = work->call;
+    finding_fix(finding, "call aclrtSynchronizeStream on %s first", stream.text);
+    cite_allocation(finding, allocation);
+}
+
+void explain_rewrite(const struct allocation *allocation, struct extent extent,
+                     const struct pending_work *work)
+{
+    struct finding *finding = finding_open(FINDING_HOST_RACE, digest_add_pointer(1, work->stack));
+    if (!finding)
+        return;
+    finding_say(finding, "the host writes to %s that %s on %s reads, without waiting for it",
+                bytes_name(allocation, extent).text, work->call,
+                stream_label_name(work->stream).text);
+    finish_unplaced_race(finding, allocation, work, "read");
+}
+
+void explain_bad_address(const struct allocation *allocation, struct extent extent,
+                         const struct pending_work *work, bool writes)
+{
+    struct finding *finding = finding_open(FINDING_HOST_RACE, digest_add_pointer(2, work->stack));
+    if (!finding)
+        return;
+    finding_say(finding,
+                "a system call failed with EFAULT, as it does under the checker if it uses %s "
+                "that %s on %s %s, without waiting for it",
+                bytes_name(allocation, extent).text, work->call,
+                stream_label_name(work->stream).text, writes ? "writes" : "reads");
+    finish_unplaced_race(finding, allocation, work, writes ? "written" : "read");
+}
+
 void explain_update_race(const struct origin *update, const struct origin *run)
 {
     uint64_t key = digest_add_pointer(digest_add_pointer(0, update->stack), run->launch.stack);

@@ -31,3 +31,16 @@ void explain_device_pointer(const struct allocation *allocation, size_t offset,
 
 /* What another part of the runtime has found, placed at the running task or the call. */
 struct finding *explain_relay(enum finding_kind kind, const void *pc, const char *message);
+
+/* Queued work that the host has not waited for, whether or not it has run. */
+struct pending_work {
+    const char *call;
+    const struct stack *stack;
+    struct stream_label stream;
+};
+
+/* Host races whose place in the host's code is not known, only that it came before this call. */
+void explain_rewrite(const struct allocation *allocation, struct extent extent,
+                     const struct pending_work *work);
+void explain_bad_address(const struct allocation *allocation, struct extent extent,
+                         const struct pending_work *work, bool writes);

@@ -15,6 +15,7 @@ enum {
 static _Thread_local struct trail {
     const struct mistake *cause;
     const struct stream *suspect;
+    const struct allocation *freed_block;
     aclError code;
     unsigned calls_left;
 } trail;
@@ -124,6 +125,14 @@ static void explain_unjoined_stream(struct finding *finding, const struct stream
                          "for it before aclmdlRICaptureEnd");
 }
 
+static void explain_second_free(struct finding *finding, const struct allocation *block)
+{
+    const struct origin *release = block->release.origin;
+    finding_site(finding, release->stack, "released by %s", release->call)->call = release->call;
+    finding_site(finding, block->stack, "allocated by %s", block->call)->call = block->call;
+    finding_fix(finding, "free each block once, and before its device is reset");
+}
+
 static void explain(struct finding *finding, const struct call *call, aclError code)
 {
     switch (code) {
@@ -134,6 +143,8 @@ static void explain(struct finding *finding, const struct call *call, aclError c
     case ACL_ERROR_RT_NO_NOTIFY_RESOURCE: live_counts_cite(finding, notify_type.name); break;
     default: break;
     }
+    if (trail.freed_block && !allocation_is_live(trail.freed_block))
+        explain_second_free(finding, trail.freed_block);
     if (trail.suspect)
         explain_unjoined_stream(finding, trail.suspect);
     if (code == ACL_ERROR_REPEAT_INITIALIZE && first_init) {
@@ -189,6 +200,7 @@ bool calls_is_of_interest(const struct call *call, aclError result)
         return true;
     trail.calls_left -= trail.calls_left > 0;
     trail.suspect = NULL;
+    trail.freed_block = NULL;
     finding_take_latest();
     return !result && (has_rebound(call) || is_init(call));
 }
@@ -204,6 +216,11 @@ void calls_end(const struct call *call, aclError result)
         this_thread->check_note = stack_of_call();
         this_thread->check_device = context ? context->device->id : -1;
     }
+}
+
+void calls_suspect_block(const struct allocation *block)
+{
+    trail.freed_block = block;
 }
 
 void calls_suspect(const struct stream *stream)

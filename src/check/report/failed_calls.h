@@ -1,6 +1,7 @@
 /* Failed calls, each with what the program needs to know beyond its code. Under the lock. */
 #pragma once
 
+#include "check/memory/allocation.h"
 #include "check/order/actor.h"
 #include "check/report/finding.h"
 
@@ -13,3 +14,6 @@ void calls_suspect(const struct stream *stream);
 
 /* A task has failed; `cause` is the finding that says why, or NULL. */
 void calls_note_task_failure(const struct mistake *cause);
+
+/* The call in progress fails because it frees this block again. */
+void calls_suspect_block(const struct allocation *block);

@@ -102,6 +102,7 @@ static void describe_condition(const struct task *task, char *text, size_t size)
 
 static const struct task_type condition_task = {
     .name = "CONDITION",
+    .is_gate = true,
     .size = sizeof(struct condition_task),
     .run = run_condition,
     .foresee = foresee_branches,
@@ -201,10 +202,8 @@ aclError conditions_check_captured(const struct graph *graph)
  */
 static void assign_default(const struct condition *condition)
 {
-    bool had_access = set_device_access(true);
-    uint64_t old =
-        atomic_exchange((_Atomic uint64_t *)condition->variable, condition->default_value);
-    set_device_access(had_access);
+    uint64_t old = atomic_exchange((_Atomic uint64_t *)device_view_of(condition->variable),
+                                   condition->default_value);
     observe_access(condition->variable, sizeof(uint64_t),
                    old == condition->default_value ? ACCESS_READ : ACCESS_WRITE);
 }

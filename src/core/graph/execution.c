@@ -6,6 +6,8 @@
 #include "core/graph/external_event.h"
 #include "core/graph/model.h"
 #include "core/graph/node.h"
+#include "core/memory/aperture.h"
+#include "core/memory/sharing/ipc_memory.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
 #include "core/stream/hang.h"
@@ -231,6 +233,7 @@ static aclError await_all_idle(struct model *model, struct stream *stream)
 
 static void end_execution(struct model *model, struct stream *stream)
 {
+    aperture_close_if_idle();
     observe(acquired, &model->end_note);
     model->launcher = NULL;
     stream->scratch = NULL;
@@ -309,17 +312,34 @@ static void describe_missing_end(const struct task *task, char *text, size_t siz
     }
 }
 
-void model_foresee(struct model *model, struct stream *launch_stream)
+static void foresee_gate(const struct task *task, struct stream *launch_stream)
 {
-    pthread_mutex_lock(&model->context->mutex);
+    if (task_is_gate(task))
+        observe(gate_foreseen, launch_stream);
+}
+
+static void foresee_memory(const struct task *task, struct stream *launch_stream)
+{
+    if (task->type->foresee)
+        task->type->foresee(task, task_extra(task), launch_stream);
+}
+
+static void foresee_each_locked(struct model *model, struct stream *launch_stream,
+                                void (*foresee)(const struct task *, struct stream *))
+{
     list_for_each (struct stream, stream, &model->streams, model_link) {
         for (const struct step *step = stream->first_step; step; step = step->next) {
-            const struct task *task = step_hold_task(step);
-            if (task->type->foresee)
-                task->type->foresee(task, task_extra(task), launch_stream);
+            foresee(step_hold_task(step), launch_stream);
             step_release_task(step);
         }
     }
+}
+
+void model_foresee(struct model *model, struct stream *launch_stream)
+{
+    pthread_mutex_lock(&model->context->mutex);
+    foresee_each_locked(model, launch_stream, foresee_gate);
+    foresee_each_locked(model, launch_stream, foresee_memory);
     pthread_mutex_unlock(&model->context->mutex);
 }
 
@@ -345,6 +365,7 @@ aclError model_execute(struct model *model, struct stream *launch_stream, struct
     struct model_task task = {{&execution_task, .quick = true}, model, bindings};
     object_retain(&model->object);
     model->executions++;
+    ipc_memory_refresh();
     return stream_submit(launch_stream, &task.task, NULL, 0);
 }
 

@@ -61,6 +61,7 @@ static const struct task_type record_task = {
 
 static const struct task_type wait_task = {
     .name = "MEM_WAIT_VALUE",
+    .is_gate = true,
     .size = sizeof(struct external_event_task),
     .run = run_external_event,
     .describe = describe_external_event,

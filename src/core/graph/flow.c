@@ -168,6 +168,7 @@ static void describe_start(const struct task *task, char *text, size_t size)
 
 static const struct task_type activate_task = {
     .name = "STREAM_ACTIVE",
+    .is_gate = true,
     .size = sizeof(struct start_task),
     .run = run_activate,
     .release = release_target,
@@ -176,6 +177,7 @@ static const struct task_type activate_task = {
 
 static const struct task_type switch_task = {
     .name = "STREAM_SWITCH",
+    .is_gate = true,
     .size = sizeof(struct start_task),
     .run = run_switch,
     .release = release_target,
@@ -317,6 +319,7 @@ static void release_list(struct task *task)
 
 static const struct task_type jump_task = {
     .name = "STREAM_LABEL_SWITCH_BY_INDEX",
+    .is_gate = true,
     .size = sizeof(struct jump_task),
     .run = run_jump,
     .release = release_list,

@@ -128,6 +128,7 @@ static void describe_replacement(const struct task *task, char *text, size_t siz
 
 static const struct task_type replacement_task = {
     .name = "TASK_UPDATE",
+    .is_gate = true,
     .size = sizeof(struct replacement_task),
     .run = run_replacement,
     .release = release_replacement,

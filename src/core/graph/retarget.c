@@ -98,6 +98,7 @@ static void release_retarget(struct task *header)
 
 static const struct task_type retarget_task = {
     .name = "TASK_UPDATE",
+    .is_gate = true,
     .size = sizeof(struct retarget_task),
     .run = run_retarget,
     .release = release_retarget,

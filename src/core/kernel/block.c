@@ -9,6 +9,7 @@
 #include "base/fiber.h"
 #include "core/kernel/grid.h"
 #include "core/kernel/kernel.h"
+#include "core/memory/aperture.h"
 #include "core/memory/fault.h"
 #include "core/memory/region.h"
 #include "core/process/hooks.h"
@@ -23,6 +24,10 @@ static bool end_by_signal(const siginfo_t *info, void *context)
     struct block *block = current_block;
     if (!block)
         return false;
+    bool is_fetch = (uintptr_t)info->si_addr == signal_context_pc(context);
+    if (info->si_signo == SIGSEGV && !is_fetch && block->grid->device &&
+        aperture_open(info->si_addr))
+        return true;
     block->fault.signal = info->si_signo;
     block->fault.code = info->si_code;
     block->fault.address = info->si_addr;

@@ -6,6 +6,7 @@
 
 #include "core/kernel/binary.h"
 #include "core/kernel/grid.h"
+#include "core/memory/aperture.h"
 #include "core/memory/fault.h"
 #include "core/memory/region.h"
 #include "core/process/error.h"
@@ -103,16 +104,15 @@ static void fill_placeholders(const struct kernel_launch *launch, char *args, si
     for (uint32_t i = 0; i < launch->placeholder_count; i++) {
         const aclrtPlaceHolderInfo *slot = &launch->placeholders[i];
         char *data = args + slot->dataOffset;
-        memcpy(args + slot->addrOffset, &data, MIN(sizeof data, size - slot->addrOffset));
+        memcpy(device_view_of(args + slot->addrOffset), &data,
+               MIN(sizeof data, size - slot->addrOffset));
     }
 }
 
 void kernel_expose_args(const struct kernel_launch *launch, char *block)
 {
-    bool had_access = set_device_access(true);
-    memcpy(block, launch->args, launch->args_size);
+    memcpy(device_view_of(block), launch->args, launch->args_size);
     fill_placeholders(launch, block, launch->args_size);
-    set_device_access(had_access);
 }
 
 aclrtKernelType kernel_type(const struct belay_kernel *kernel)
@@ -232,6 +232,14 @@ static void foresee_kernel(const struct task *task, const void *extra, struct st
         observe(foreseen, stream, argument_word(extra, i), SIZE_MAX, ACCESS_WRITE);
 }
 
+/* Closing is slow, so it waits while kernel follows kernel. A model closes when it has ended. */
+static bool may_stay_open(const struct task *task, const struct stream *stream)
+{
+    const struct task *next = (const struct task *)((const char *)task + task->size);
+    return load_relaxed(&stream->mode) == STREAM_STORES ||
+           (stream->submitted > stream->completed + 1 && next->type == &kernel_task_type);
+}
+
 static aclError run_kernel(struct task *task, struct stream *stream)
 {
     const struct kernel_task *record = (const struct kernel_task *)task;
@@ -253,12 +261,17 @@ static aclError run_kernel(struct task *task, struct stream *stream)
             return task_fail(stream, grid_exception_code(&run.grid),
                              "kernel %s cannot read its arguments: %s", launch.kernel->name,
                              why.text);
-        launch.args = region_device_view(region_find(launch.args), launch.args);
+        launch.args = device_view_of(launch.args);
     }
 
     run.watchdog = (struct watchdog){.timeout = launch.timeout, .interrupt = interrupt};
     watchdog_arm(&run.watchdog, stream);
+    if (!(launch.kernel->flags & BELAY_KERNEL_REPORTS_RAW_ACCESSES))
+        fault_install(); /* each of its raw accesses may be a fault that has to reach Belay */
+    aperture_enter();
     aclError err = run_grid(&run.grid, &launch);
+    if (unlikely(aperture_leave()) && (err || !may_stay_open(task, stream)))
+        aperture_close_if_idle();
     watchdog_disarm(&run.watchdog);
     if (observed())
         observe_unseen_accesses(&launch);
@@ -362,18 +375,14 @@ aclError kernel_injected_fault(void)
 static void mark_regions(const struct kernel_launch *launch, const struct stream *stream)
 {
     const char *args = launch->args;
-    bool was_open = false;
     if (launch->args_on_device) {
         region_mark_stream(args, stream);
         if (region_check(stream->device->id, args, launch->args_size, REGION_BY_KERNEL, NULL))
             return;
-        args = region_device_view(region_find(args), args);
-        was_open = set_device_access(true);
+        args = device_view_of(args);
     }
     for (size_t i = 0; i < launch->args_size / sizeof(void *); i++)
         region_mark_stream(argument_word(args, i), stream);
-    if (launch->args_on_device)
-        set_device_access(was_open);
 }
 
 aclError kernel_submit(struct stream *stream, const struct kernel_launch *launch)

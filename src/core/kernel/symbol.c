@@ -22,9 +22,7 @@ void *replica_on(struct replica *replica, const struct device *device)
     if (copy->opened_at != opened_at) {
         copy->address = region_allocate_internal(device->id, replica->size);
         if (copy->address) {
-            bool was_open = set_device_access(true);
-            memcpy(copy->address, replica->initial, replica->size);
-            set_device_access(was_open);
+            memcpy(device_view_of(copy->address), replica->initial, replica->size);
             copy->opened_at = opened_at;
         }
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/compiler.h"
+#include "core/memory/aperture.h"
 
 enum {
     ADDRESS_BITS = 48, /* mmap stays below this unless it is asked not to */
@@ -127,6 +128,7 @@ bool span_place_locked(struct span *span, char *base, size_t size)
         if (!leaves[index])
             return false;
     }
+    aperture_forget(span);
     span->base = base;
     span->size = size;
     address_map_assign_locked(base, size, span);

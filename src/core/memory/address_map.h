@@ -28,6 +28,10 @@ struct span {
     struct span_family *family;
     struct span *older; /* every span ever made, for region_for_each */
 
+    /* core/memory/aperture.c's. */
+    _Atomic bool is_open;
+    struct span *next_open;
+
     /* For the family's allocator. */
     struct span *next, **link;
     struct chunk *chunk;

@@ -9,7 +9,10 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "core/memory/aperture.h"
 #include "core/memory/asan.h"
+#include "core/memory/fault.h"
+#include "core/memory/lifetime.h"
 
 /* Chunks double between these sizes, so a small program maps little and a large one needs few
  * descriptors. A larger block gets a chunk of its own size. */
@@ -43,11 +46,19 @@ static void unmap_chunk(struct chunk *chunk)
     free(chunk);
 }
 
-static bool map_view(const struct chunk *chunk, enum page_use use, char **view)
+static bool map_views(struct chunk *chunk)
 {
     size_t size = chunk->granule_count * GRANULE;
-    *view = pages_reserve(NULL, size);
-    return *view && pages_map(*view, size, chunk->file, 0, use);
+    chunk->base = pages_reserve(NULL, size);
+    chunk->second_view = chunk->base ? pages_reserve(NULL, size) : NULL;
+    return chunk->second_view && pages_map(chunk->base, chunk->second_view - chunk->base, size,
+                                           chunk->file, 0, chunk->use);
+}
+
+ptrdiff_t arena_view(const struct chunk *chunk)
+{
+    bool is_needed = likely(chunk->use == PAGES_DEVICE) || region_device_views_enabled();
+    return is_needed ? chunk->second_view - chunk->base : 0;
 }
 
 static struct chunk *map_chunk(enum page_use use, size_t granule_count)
@@ -57,8 +68,8 @@ static struct chunk *map_chunk(enum page_use use, size_t granule_count)
         return NULL;
     chunk->granule_count = chunk->free_count = granule_count;
     chunk->file = file_create_in_memory("belay", granule_count * GRANULE);
-    if (chunk->file >= 0 && map_view(chunk, use, &chunk->base) &&
-        (use == PAGES_DEVICE || map_view(chunk, use, &chunk->second_view)))
+    chunk->use = use;
+    if (chunk->file >= 0 && map_views(chunk))
         return chunk;
     int error = errno;
     unmap_chunk(chunk);
@@ -84,19 +95,23 @@ static void unmap_idle_chunks(struct chunk **link)
             continue;
         }
         *link = chunk->next;
+        for (size_t i = 0; i < chunk->granule_count; i++)
+            aperture_forget(address_map_span(chunk->base + i * GRANULE));
         address_map_assign_locked(chunk->base, chunk->granule_count * GRANULE, NULL);
         forget_poison(chunk->base, chunk->granule_count);
         unmap_chunk(chunk);
     }
 }
 
-/* A forked child has none of the mappings, and must not keep the pages alive through the files. */
+/* A forked child has none of the mappings, and must not keep the pages alive through the files.
+ * The addresses stay taken, so that a use of one faults and is explained. */
 static void close_in_child(void)
 {
     for (int use = PAGES_HOST; use <= PAGES_DEVICE; use++)
         for (struct chunk *chunk = chunks[use]; chunk; chunk = chunk->next) {
             close(chunk->file);
             chunk->file = -1;
+            pages_reserve(chunk->base, chunk->granule_count * GRANULE);
         }
 }
 
@@ -104,7 +119,7 @@ static struct chunk *add_chunk(enum page_use use, size_t needed)
 {
     static bool prepared_for_fork;
     if (!prepared_for_fork)
-        prepared_for_fork = pthread_atfork(NULL, NULL, close_in_child) == 0;
+        prepared_for_fork = pthread_atfork(fault_install, NULL, close_in_child) == 0;
 
     size_t ample = SMALLEST_CHUNK / GRANULE;
     for (const struct chunk *chunk = chunks[use]; chunk; chunk = chunk->next)

@@ -8,13 +8,17 @@
 /* All but `next` and the granule fields are constant while any of the chunk is taken. */
 struct chunk {
     char *base;
-    char *second_view; /* of host chunks: the same bytes at other addresses */
+    char *second_view; /* the same bytes at other addresses */
+    enum page_use use;
     int file;
     struct chunk *next;
     size_t granule_count, free_count;
     size_t first_free; /* nothing before it is free */
     uint8_t granules[];
 };
+
+/* What the `view` of a region in the chunk is. */
+ptrdiff_t arena_view(const struct chunk *chunk);
 
 /* A span of `family`, placed on enough granules for `size` bytes; or NULL with errno set. */
 struct span *arena_take_locked(enum page_use use, struct span_family *family, size_t size);

@@ -2,6 +2,7 @@
 
 #include "core/memory/lifetime.h"
 #include "core/memory/pages.h"
+#include "core/memory/sharing/ipc_memory.h"
 #include "core/process/error.h"
 #include "core/process/runtime.h"
 #include "core/stream/epoch.h"
@@ -110,15 +111,18 @@ static aclError check_devices(const struct side *to, const struct side *from)
     return fail(ACL_ERROR_RT_DRV_INTERNAL_ERROR, "%s", why.text);
 }
 
-static uint64_t streams_of(const void *address)
+/* Returns the streams whose work may touch the block. */
+static uint64_t prepare_block(const void *address)
 {
     const struct region *region = region_find(address);
+    if (region && unlikely(region->flags & REGION_IMPORTED))
+        ipc_memory_refresh();
     return region && region->live ? region->streams : 0;
 }
 
 aclError copy_rows_now(const struct copy_rows *rows)
 {
-    epoch_settle(streams_of(rows->to) | streams_of(rows->from));
+    epoch_settle(prepare_block(rows->to) | prepare_block(rows->from));
     observe_rows(rows);
     struct side to = {"destination", rows->to, rows_extent(rows, rows->to_pitch), REGION_WRITE,
                       NULL};
@@ -133,9 +137,7 @@ aclError copy_rows_now(const struct copy_rows *rows)
         struct copy_rows viewed = *rows;
         viewed.to = region_device_view(to.region, rows->to);
         viewed.from = region_device_view(from.region, rows->from);
-        bool was_open = set_device_access(true);
         transfer_rows(&viewed);
-        set_device_access(was_open);
     }
     close_side(&to);
     close_side(&from);
@@ -149,14 +151,12 @@ aclError copy_now(void *to, const void *from, size_t size)
 
 aclError fill_now(void *to, size_t size, uint32_t pattern)
 {
-    epoch_settle(streams_of(to));
+    epoch_settle(prepare_block(to));
     observe_access(to, size, ACCESS_WRITE);
     struct side side = {"destination", to, size, REGION_WRITE, NULL};
     aclError err = open_side(&side);
     if (!err) {
-        bool was_open = set_device_access(true);
         transfer_fill(region_device_view(side.region, to), size, pattern);
-        set_device_access(was_open);
     }
     close_side(&side);
     return err;

@@ -75,7 +75,7 @@ static inline aclError reach(struct stream *stream, const void *address, size_t 
 {
     const struct region *region = region_find(address);
     if (likely(region && region->live && region_contains(region, address, size) &&
-               !(region->flags & (REGION_READ_ONLY | REGION_MAPPING)) &&
+               !(region->flags & (REGION_READ_ONLY | REGION_MAPPING | REGION_WITHDRAWN)) &&
                (region->kind == REGION_PINNED ||
                 (region->kind == REGION_DEVICE && region->device == stream->device->id)))) {
         *view = region_device_view(region, address);
@@ -132,8 +132,8 @@ static void foresee_copy(const struct task *task, const void *extra, struct stre
 {
     (void)extra;
     const struct copy_task *copy = (const struct copy_task *)task;
-    observe(foreseen, stream, copy->from, copy->size, ACCESS_READ);
-    observe(foreseen, stream, copy->to, copy->size, ACCESS_WRITE);
+    observe(foreseen, stream, copy->from, copy->size, ACCESS_READ | ACCESS_CERTAIN);
+    observe(foreseen, stream, copy->to, copy->size, ACCESS_WRITE | ACCESS_CERTAIN);
 }
 
 #define COPY_TYPE(record, ...)                                                                     \
@@ -209,12 +209,23 @@ static void describe_rows(const struct task *task, char *text, size_t size)
     describe_direction(text, size, rows->to, rows->from, rows->width * rows->height);
 }
 
+static void foresee_side(struct stream *stream, const void *address, const struct copy_rows *rows,
+                         size_t pitch, unsigned flags)
+{
+    if (pitch == rows->width || rows->height == 1) {
+        observe(foreseen, stream, address, rows_extent(rows, pitch), flags | ACCESS_CERTAIN);
+        return;
+    }
+    observe(foreseen, stream, address, rows->width, flags | ACCESS_CERTAIN);
+    observe(foreseen, stream, address, rows_extent(rows, pitch), flags);
+}
+
 static void foresee_rows(const struct task *task, const void *extra, struct stream *stream)
 {
     (void)extra;
     const struct copy_rows *rows = &((const struct rows_task *)task)->rows;
-    observe(foreseen, stream, rows->from, rows_extent(rows, rows->from_pitch), ACCESS_READ);
-    observe(foreseen, stream, rows->to, rows_extent(rows, rows->to_pitch), ACCESS_WRITE);
+    foresee_side(stream, rows->from, rows, rows->from_pitch, ACCESS_READ);
+    foresee_side(stream, rows->to, rows, rows->to_pitch, ACCESS_WRITE);
 }
 
 static const struct task_type rows_type =
@@ -303,7 +314,7 @@ static void foresee_fill(const struct task *task, const void *extra, struct stre
 {
     (void)extra;
     const struct fill_task *fill = (const struct fill_task *)task;
-    observe(foreseen, stream, fill->to, fill->size, ACCESS_WRITE);
+    observe(foreseen, stream, fill->to, fill->size, ACCESS_WRITE | ACCESS_CERTAIN);
 }
 
 static const struct task_type fill_type = {.name = "MEMSET_ASYNC",

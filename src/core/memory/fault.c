@@ -9,9 +9,6 @@
 #include "base/user_tsan.h"
 #include "core/memory/region.h"
 
-/* Ignored by default, rarely used, and passed on by debuggers without stopping. */
-#define INTERRUPT_SIGNAL SIGURG
-
 enum {
     SIGNAL_STACK_SIZE = 256 << 10,
     LAYERS = 4,
@@ -28,6 +25,7 @@ static struct sigaction beneath[LAYERS][NSIG];
 static unsigned layers_used[NSIG];
 static struct spinlock install_lock;
 static fault_filter *_Atomic filter;
+static _Atomic pid_t first_process; /* to install the handlers */
 /* Those of a thread that runs kernels. */
 static _Thread_local const struct kernel_signals *kernel_signals;
 
@@ -69,15 +67,20 @@ static NO_TSAN void call_handler(struct sigaction *action, int number, siginfo_t
 static void explain_host_touch(const void *address)
 {
     const struct region *region = region_find(address);
-    if (!region || region->kind != REGION_DEVICE)
+    enum region_kind kind = region ? region->kind : REGION_VACANT;
+    const char *why;
+    if (kind == REGION_DEVICE)
+        why = "As on an NPU, the host cannot use a device pointer: copy the bytes with aclrtMemcpy "
+              "(ACL_MEMCPY_DEVICE_TO_HOST to read them, ACL_MEMCPY_HOST_TO_DEVICE to write them)";
+    else if ((kind == REGION_PINNED || kind == REGION_MANAGED) && getpid() != first_process)
+        why = "A forked child inherits no pinned or managed memory: copy what it needs to ordinary "
+              "memory before the fork";
+    else
         return;
     struct region_text place;
     char text[sizeof place + 256];
-    int length = snprintf(text, sizeof text,
-                          "belay: host code touched %s. As on an NPU, the host cannot use a device "
-                          "pointer: copy the bytes with aclrtMemcpy (ACL_MEMCPY_DEVICE_TO_HOST to "
-                          "read them, ACL_MEMCPY_HOST_TO_DEVICE to write them).\n",
-                          region_describe(address, &place));
+    int length = snprintf(text, sizeof text, "belay: host code touched %s. %s.\n",
+                          region_describe(address, &place), why);
     if (write(STDERR_FILENO, text, (size_t)length) < 0)
         return; /* there is nobody left to tell */
 }
@@ -85,7 +88,7 @@ static void explain_host_touch(const void *address)
 static void handle_fault(unsigned layer, int number, siginfo_t *info, void *context)
 {
     fault_filter *first = filter;
-    if (first && (number == SIGSEGV || number == SIGTRAP) && first(number, info, context))
+    if (first && number == SIGSEGV && first(number, info, context))
         return;
     bool was_sent = info->si_code <= 0;
     if (kernel_signals && !was_sent && kernel_signals->fault(info, context))
@@ -157,20 +160,11 @@ void fault_install(void)
     if (is_ours(&current))
         return;
     spin_lock(&install_lock);
+    if (!first_process)
+        first_process = getpid();
     for (size_t i = countof(fault_signals); i-- > 0;) /* SIGSEGV last: it stands for them all */
         install_fault_handler_locked(fault_signals[i]);
     spin_unlock(&install_lock);
-}
-
-void fault_install_for(int number)
-{
-    for (size_t i = 0; i < countof(fault_signals); i++) {
-        if (fault_signals[i] != number)
-            continue;
-        spin_lock(&install_lock);
-        install_fault_handler_locked(number);
-        spin_unlock(&install_lock);
-    }
 }
 
 void fault_install_now_and_then(void)
@@ -184,10 +178,14 @@ void fault_install_now_and_then(void)
     store_release(&last_tick, now.tv_nsec);
 }
 
-/* Interrupts. Their handler is installed only when a kernel first has to be stopped. */
+/* Interrupts. Their handler is installed only when it is first needed. */
 
 static NO_TSAN void handle_interrupt(int number, siginfo_t *info, void *context)
 {
+    /* Read plainly, since even an atomic load would enter TSan. It was set at the start. */
+    fault_filter *first = *(fault_filter *volatile *)&filter;
+    if (info->si_code != SI_QUEUE && first && first(number, info, context))
+        return;
     if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != (void *)beneath) {
         if (is_function(&beneath[0][number]))
             call_handler(&beneath[0][number], number, info, context);
@@ -196,19 +194,24 @@ static NO_TSAN void handle_interrupt(int number, siginfo_t *info, void *context)
     }
 }
 
-void fault_interrupt(pthread_t thread)
+void fault_install_quiet_signal(void)
 {
     struct sigaction current;
     spin_lock(&install_lock);
-    __sigaction(INTERRUPT_SIGNAL, NULL, &current);
+    __sigaction(FAULT_QUIET_SIGNAL, NULL, &current);
     if (current.sa_sigaction != handle_interrupt) {
-        beneath[0][INTERRUPT_SIGNAL] = current;
+        beneath[0][FAULT_QUIET_SIGNAL] = current;
         struct sigaction ours = {.sa_sigaction = handle_interrupt,
                                  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-        __sigaction(INTERRUPT_SIGNAL, &ours, NULL);
+        __sigaction(FAULT_QUIET_SIGNAL, &ours, NULL);
     }
     spin_unlock(&install_lock);
-    pthread_sigqueue(thread, INTERRUPT_SIGNAL, (union sigval){.sival_ptr = beneath});
+}
+
+void fault_interrupt(pthread_t thread)
+{
+    fault_install_quiet_signal();
+    pthread_sigqueue(thread, FAULT_QUIET_SIGNAL, (union sigval){.sival_ptr = beneath});
 }
 
 void *fault_prepare_thread(const struct kernel_signals *handlers)
@@ -216,7 +219,7 @@ void *fault_prepare_thread(const struct kernel_signals *handlers)
     kernel_signals = handlers;
     sigset_t signals;
     sigemptyset(&signals);
-    sigaddset(&signals, INTERRUPT_SIGNAL);
+    sigaddset(&signals, FAULT_QUIET_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 
     stack_t stack;

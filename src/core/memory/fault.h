@@ -11,19 +11,22 @@
 /* Installs the handlers, again if the program has since replaced them. One system call. */
 void fault_install(void);
 
-/* The same for one signal, which may be any. */
-void fault_install_for(int number);
+/* Ignored by default, rarely used, and passed on by debuggers without stopping. */
+#define FAULT_QUIET_SIGNAL SIGURG
+
+void fault_install_quiet_signal(void);
 
 /* fault_install, but at most once in a few milliseconds, for hot paths. */
 void fault_install_now_and_then(void);
 
-/* Sees each SIGSEGV and SIGTRAP first, in the handler, and returns true if it dealt with it. */
+/* Sees each SIGSEGV and quiet signal first, in the handler, and returns true if it dealt with it.
+ */
 typedef bool fault_filter(int signal, siginfo_t *info, void *context);
 void fault_set_filter(fault_filter *filter);
 
 /* Both are called in the handler. */
 struct kernel_signals {
-    /* Returns false if no kernel was running. */
+    /* Ends the block, or lets it retry. Returns false if no kernel was running. */
     bool (*fault)(const siginfo_t *info, void *context);
     void (*interrupt)(void *context);
 };

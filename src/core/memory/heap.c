@@ -164,9 +164,7 @@ static COLD void show_to_asan(const struct region *block)
 
 static void begin_block(struct region *block, const struct region_spec *spec)
 {
-    const struct chunk *chunk = block->span->chunk;
-    bool has_view = unlikely(chunk->second_view) && region_device_views_enabled();
-    region_begin_locked(block, spec, block->base, has_view ? chunk->second_view - chunk->base : 0);
+    region_begin_locked(block, spec, block->base, arena_view(block->span->chunk));
     if (unlikely(asan_present()))
         show_to_asan(block);
 }

@@ -1,7 +1,6 @@
 #include "core/memory/host_range.h"
 
 #include "core/memory/arena.h"
-#include "core/memory/host_view.h"
 #include "core/memory/lifetime.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
@@ -11,8 +10,6 @@
 static void recycle(struct region *region)
 {
     range_list_remove_locked(region);
-    if (region->view)
-        host_view_close(region->base + region->view, region->size);
     span_spare_locked(region->span);
 }
 
@@ -23,8 +20,7 @@ void *region_alias_target(const struct region *alias, const void *address)
     return alias->span->base + ((const char *)address - alias->base);
 }
 
-static struct region *add_locked(const struct region_spec *spec, char *base, ptrdiff_t view,
-                                 char *host_address)
+static struct region *add_locked(const struct region_spec *spec, char *base, char *host_address)
 {
     struct span *span = span_take_locked(&family);
     if (!span)
@@ -32,7 +28,7 @@ static struct region *add_locked(const struct region_spec *spec, char *base, ptr
     struct region *region = &span->records[0];
     span->base = host_address;
     span->owner = NULL;
-    region_begin_locked(region, spec, base, view);
+    region_begin_locked(region, spec, base, 0);
     if (range_list_add_locked(region))
         return region;
     region->live = false;
@@ -61,12 +57,10 @@ static aclError check_memory(void *address, size_t size, unsigned options, struc
 }
 
 /* Where a second view gives kernels another address, a kernel that is handed the host's address is
- * caught. The program's own memory has such a view only under the checker. */
-static char *second_view_of(const struct region *block, char *address, size_t size)
+ * caught. The program's own memory has no such view. */
+static char *second_view_of(const struct region *block, const char *address)
 {
-    if (!block)
-        return region_device_views_enabled() ? host_view_open(address, size) : NULL;
-    const struct chunk *chunk = block->span->chunk;
+    const struct chunk *chunk = block ? block->span->chunk : NULL;
     if (!chunk || block->flags & REGION_SELF_ALIAS)
         return NULL;
     return chunk->second_view + (address - chunk->base);
@@ -82,10 +76,10 @@ static aclError list_locked(struct region_spec spec, char *address, struct regio
                     "the range overlaps one that is already registered at %s",
                     region_describe(other->base, &text));
 
-    char *view = second_view_of(block, address, spec.size);
+    char *view = second_view_of(block, address);
     if (mapped && !view)
         spec.flags |= REGION_SELF_ALIAS;
-    made[0] = add_locked(&spec, address, view && !block ? view - address : 0, address);
+    made[0] = add_locked(&spec, address, address);
     if (!made[0])
         return fail_no_memory();
     if (block)
@@ -94,7 +88,7 @@ static aclError list_locked(struct region_spec spec, char *address, struct regio
         return ACL_SUCCESS;
 
     spec.kind = REGION_ALIAS;
-    made[0]->span->owner = made[1] = add_locked(&spec, view, 0, address);
+    made[0]->span->owner = made[1] = add_locked(&spec, view, address);
     return made[1] ? ACL_SUCCESS : fail_no_memory();
 }
 
@@ -145,8 +139,6 @@ bool host_range_end(struct region *range)
     epoch_settle(range->streams);
     if (!region_kill(range))
         return false;
-    if (range->view)
-        host_view_detach(range->base, range->base + range->view, range->size);
 
     memory_lock();
     struct region *alias = range->span->owner;

@@ -25,7 +25,7 @@ aclError operand_view(struct stream *stream, const void *address, size_t size, u
     unsigned access = REGION_BY_TASK | (flags & ACCESS_WRITE ? REGION_WRITE : REGION_READ);
     if (region_check(stream->device->id, address, size, access, &why))
         return error_nonzero(task_fail(stream, ACL_ERROR_RT_SYS_DMA, "%s", why.text));
-    *out = region_device_view(region_find(address), address);
+    *out = device_view_of(address);
     return ACL_SUCCESS;
 }
 

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/valgrind.h"
 #include "core/memory/address_map.h"
 #include "core/memory/fault.h"
-#include "core/process/protection.h"
 
 enum {
     RESERVE_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
@@ -50,19 +50,37 @@ bool pages_clear(char *base, size_t size)
     return mmap(base, size, PROT_NONE, RESERVE_FLAGS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
-bool pages_map(char *base, size_t size, int file, size_t offset, enum page_use use)
+/* Valgrind cannot resume a kernel after the fault that opens them. */
+static int closed_protection(void)
 {
-    const int access = PROT_READ | PROT_WRITE;
-    if (mmap(base, size, access, MAP_SHARED | MAP_FIXED, file, (off_t)offset) == MAP_FAILED)
+    return is_under_valgrind() ? PROT_READ | PROT_WRITE : PROT_NONE;
+}
+
+static bool map_view(char *base, size_t size, int protection, int file, size_t offset)
+{
+    if (mmap(base, size, protection, MAP_SHARED | MAP_FIXED, file, (off_t)offset) == MAP_FAILED)
         return false;
     madvise(base, size, MADV_DONTFORK);
-    if (use == PAGES_HOST)
-        return true;
-    madvise(base, size, MADV_DONTDUMP); /* a core dump would back every untouched page */
-    if (protection_key() < 0)
-        return true;
+    return true;
+}
+
+bool pages_map(char *base, ptrdiff_t view, size_t size, int file, size_t offset, enum page_use use)
+{
+    const int open = PROT_READ | PROT_WRITE;
+    if (!map_view(base + view, size, open, file, offset) ||
+        !map_view(base, size, use == PAGES_HOST ? open : closed_protection(), file, offset))
+        return false;
+    /* A core dump would back every untouched page. */
+    madvise(base + view, size, MADV_DONTDUMP);
+    if (use == PAGES_DEVICE)
+        madvise(base, size, MADV_DONTDUMP);
     fault_install();
-    return pkey_mprotect(base, size, access, protection_key()) == 0;
+    return true;
+}
+
+void pages_close(char *base, size_t size)
+{
+    mprotect(base, size, closed_protection());
 }
 
 static bool page_accessible(const char *address, bool write)

@@ -6,7 +6,7 @@
 
 enum page_use {
     PAGES_HOST,   /* any thread may touch them */
-    PAGES_DEVICE, /* they carry the protection key */
+    PAGES_DEVICE, /* only their second view may be touched */
 };
 
 size_t pages_host_size(void);
@@ -17,8 +17,12 @@ char *pages_reserve(void *wanted, size_t size);
 /* Makes addresses that the caller owns inaccessible again, and keeps them. */
 bool pages_clear(char *base, size_t size);
 
-/* Shows part of a file at addresses that the caller owns. A forked child does not inherit it. */
-bool pages_map(char *base, size_t size, int file, size_t offset, enum page_use use);
+/* Shows part of a file at addresses that the caller owns, and again `view` bytes from there. A
+ * forked child inherits neither. */
+bool pages_map(char *base, ptrdiff_t view, size_t size, int file, size_t offset, enum page_use use);
+
+/* Makes the first view of device pages inaccessible again. */
+void pages_close(char *base, size_t size);
 
 /* Whether both ends of a range of the program's own memory can be read, or written. */
 bool pages_accessible(const void *address, size_t size, bool write);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/memory/lifetime.h"
+#include "core/memory/sharing/ipc_memory.h"
 #include "core/stream/epoch.h"
 
 void region_mark_stream(const void *address, const struct stream *stream)
@@ -16,6 +17,8 @@ void region_mark_found(struct region *region, const void *address, const struct 
 {
     if (!region || !region->live)
         return;
+    if (unlikely(region->flags & REGION_IMPORTED))
+        ipc_memory_refresh();
     if (unlikely(region->kind == REGION_ALIAS))
         region = region_find(region_alias_target(region, address));
     uint64_t bits = stream_bit(stream);
@@ -79,6 +82,9 @@ static inline enum region_fault judge(const struct region *region, int device, c
     if (unlikely(!region_contains(region, address, 1)))
         return REGION_FAULT_OUT_OF_BOUNDS;
     unsigned flags = region->flags;
+    if (unlikely(flags & REGION_WITHDRAWN) &&
+        (!(access & REGION_BY_TASK) || epoch_of_running_task() > region->freed_epoch))
+        return REGION_FAULT_WITHDRAWN;
     if (unlikely(flags & REGION_MAPPING))
         return judge_mapping(region, device, access);
 
@@ -101,9 +107,9 @@ static bool continues(const struct region *region, const struct region *next)
     if (!next || next == region)
         return false;
     if (region->flags & REGION_MAPPING)
-        return next->flags & REGION_MAPPING || next->kind == REGION_RESERVED;
-    return region->kind == REGION_REGISTERED && next->kind == REGION_REGISTERED &&
-           region->view == next->view;
+        return next->view == region->view &&
+               (next->flags & REGION_MAPPING || next->kind == REGION_RESERVED);
+    return region->kind == REGION_REGISTERED && next->kind == REGION_REGISTERED;
 }
 
 static const char *noun_for(const struct region *region)
@@ -169,6 +175,9 @@ static COLD enum region_fault explain(enum region_fault fault, int device, const
         [REGION_FAULT_UNMAPPED] = "has no memory behind it: it has been freed, or is not mapped",
         [REGION_FAULT_NO_ACCESS] = "may not be used until aclrtMemSetAccess grants access",
         [REGION_FAULT_READ_ONLY] = "is read-only",
+        [REGION_FAULT_WITHDRAWN] =
+            "is gone: its exporter has closed the key, freed the block or ended; the exporter must "
+            "wait until every importer has called aclrtIpcMemClose",
     };
     if (!why)
         return fault;

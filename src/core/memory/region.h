@@ -11,8 +11,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "core/process/protection.h"
-
 enum region_kind {
     REGION_VACANT,     /* addresses of the runtime's that hold no block */
     REGION_DEVICE,     /* aclrtMalloc, pools, mapped device handles, imports */
@@ -35,6 +33,7 @@ enum region_flag {
     REGION_FREE_QUEUED = 1 << 8, /* a stream will free it */
     REGION_WITHHELD = 1 << 9,    /* a mapping that nobody may use yet */
     REGION_HAS_RANGES = 1 << 10, /* a pinned block, part of which has been registered */
+    REGION_WITHDRAWN = 1 << 11,  /* an import that its exporter took back, in `freed_epoch` */
 };
 
 enum {
@@ -86,11 +85,16 @@ static inline struct region *region_find_live(const void *address)
     return region && region->live && region_contains(region, address, 1) ? region : NULL;
 }
 
-/* Where device-side work reads and writes the bytes at `address`. That is `address` itself, unless
- * region_enable_device_views gave the region a second view. `region` may be NULL. */
+/* Where the runtime reads and writes the bytes at `address`. Device memory always has a second view
+ * for that, since the program's addresses are inaccessible. `region` may be NULL. */
 static inline void *region_device_view(const struct region *region, const void *address)
 {
     return (char *)address + (region ? region->view : 0);
+}
+
+static inline void *device_view_of(const void *address)
+{
+    return region_device_view(region_find(address), address);
 }
 
 /* The host address that `address`, inside a REGION_ALIAS, stands for. */
@@ -128,6 +132,7 @@ enum region_fault {
     REGION_FAULT_UNMAPPED,
     REGION_FAULT_NO_ACCESS, /* mapped, but aclrtMemSetAccess has not granted it */
     REGION_FAULT_READ_ONLY,
+    REGION_FAULT_WITHDRAWN,
 };
 
 /* A sentence without its full stop, written only when there is something to say. */
@@ -157,9 +162,9 @@ void region_free_internal(void *address);
 
 /* For the checker, before the first allocation. */
 
-/* Gives pinned and managed blocks, and registered ranges of whole pages, a second view for
- * device-side work, so that the program's view can be protected. A region whose `view` is 0 has
- * none and must not be protected. Pinned and managed blocks never share a page. */
+/* Gives pinned and managed blocks a second view too, so that the program's view can be protected.
+ * They never share a page. Registered ranges are the program's own pages, and have only one view.
+ */
 void region_enable_device_views(void);
 
 /* Keeps the addresses of the last `bytes` freed out of use, so that stale pointers stay stale. */

@@ -52,10 +52,8 @@ void *region_allocate_internal(int device, size_t size)
     struct region *block;
     if (heap_allocate(&spec, &block))
         return NULL;
-    bool was_open = set_device_access(true);
-    void *address = memset(block->base, 0, spec.size);
-    set_device_access(was_open);
-    return address;
+    memset(region_device_view(block, block->base), 0, spec.size);
+    return block->base;
 }
 
 void region_free_internal(void *address)

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include "core/memory/aperture.h"
 #include "core/memory/heap.h"
 #include "core/memory/host_range.h"
 #include "core/memory/pages.h"
@@ -186,11 +187,13 @@ static void recycle_mapping(struct region *mapping)
 {
     struct span *span = mapping->span;
     size_t run = 0;
+    aperture_forget(span);
     for (size_t offset = 0; offset <= span->size; offset += GRANULE) {
         if (offset < span->size && address_map_span(span->base + offset) == span) {
             run += GRANULE;
         } else if (run) {
             pages_clear(span->base + offset - run, run);
+            pages_clear(span->base + offset - run + mapping->view, run);
             address_map_assign_locked(span->base + offset - run, run, span->reservation);
             run = 0;
         }
@@ -202,6 +205,7 @@ static void recycle_reservation(struct region *reservation)
 {
     address_map_assign_locked(reservation->base, reservation->size, NULL);
     munmap(reservation->base, reservation->size);
+    munmap(reservation->base + reservation->view, reservation->size);
     span_spare_locked(reservation->span);
 }
 
@@ -218,7 +222,7 @@ static void let_old_users_finish(void)
 }
 
 static struct region *place(struct span_family *family, const struct region_spec *spec, char *base,
-                            struct span *reservation, struct physical *physical)
+                            ptrdiff_t view, struct span *reservation, struct physical *physical)
 {
     memory_lock();
     struct span *span = span_take_locked(family);
@@ -231,7 +235,7 @@ static struct region *place(struct span_family *family, const struct region_spec
         span->owner = physical;
         span->granted_devices = 0;
         span->granted_host = false;
-        region_begin_locked(&span->records[0], spec, base, 0);
+        region_begin_locked(&span->records[0], spec, base, view);
     }
     memory_unlock();
     if (!span)
@@ -253,15 +257,18 @@ aclError vmm_reserve(void *wanted, size_t size, void **out)
     if (wanted)
         let_old_users_finish();
     char *base = pages_reserve(wanted, spec.size);
-    if (!base)
-        return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot reserve %zu bytes: %s", size,
-                    pages_explain(errno));
-    if (!place(&reservation_family, &spec, base, NULL, NULL)) {
-        munmap(base, spec.size);
-        return fail_no_memory();
+    char *second_view = base ? pages_reserve(NULL, spec.size) : NULL;
+    if (second_view && place(&reservation_family, &spec, base, second_view - base, NULL, NULL)) {
+        *out = base;
+        return ACL_SUCCESS;
     }
-    *out = base;
-    return ACL_SUCCESS;
+    int error = errno;
+    if (base)
+        munmap(base, spec.size);
+    if (second_view)
+        munmap(second_view, spec.size);
+    return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot reserve %zu bytes: %s", size,
+                pages_explain(error));
 }
 
 static struct region *find_reservation(const void *address)
@@ -311,6 +318,7 @@ static aclError check_room(const struct region *reservation, const char *address
         if (tenant != reservation && tenant->live)
             return fail(REFUSED, "%s is already mapped", region_describe(address + offset, &text));
         was_mapped |= tenant != reservation;
+        aperture_forget(tenant->span);
         while (tenant != reservation && tenant->holds)
             sched_yield(); /* a blocking copy that began before the unmap */
     }
@@ -336,7 +344,9 @@ static aclError grant_locked(struct region *mapping, int device)
     if (mapping->flags & REGION_WITHHELD || (for_host && !span->granted_host)) {
         struct backing backing = region_backing(physical->bytes);
         enum page_use use = for_host || physical->device < 0 ? PAGES_HOST : PAGES_DEVICE;
-        if (!pages_map(mapping->base, mapping->size, backing.file, backing.offset, use))
+        aperture_forget(span);
+        if (!pages_map(mapping->base, mapping->view, mapping->size, backing.file, backing.offset,
+                       use))
             return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot map the memory: %s",
                         pages_explain(errno));
     }
@@ -370,7 +380,8 @@ static aclError map_locked(char *address, size_t size, struct physical *physical
     unsigned imported = physical->is_imported ? REGION_IMPORTED : 0;
     struct region_spec spec = spec_of_bytes(&physical->properties, size);
     spec.flags = REGION_MAPPING | REGION_WITHHELD | REGION_HUGE_PAGES | imported;
-    struct region *mapping = place(&mapping_family, &spec, address, reservation->span, physical);
+    struct region *mapping =
+        place(&mapping_family, &spec, address, reservation->view, reservation->span, physical);
     if (!mapping)
         return fail_no_memory();
 

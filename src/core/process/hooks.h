@@ -22,8 +22,9 @@ struct task;
 enum access_flag {
     ACCESS_READ = 0,
     ACCESS_WRITE = 1 << 0,
-    ACCESS_ATOMIC = 1 << 1, /* does not conflict with other atomic accesses */
-    ACCESS_UNSEEN = 1 << 2, /* a kernel may have touched this block, without saying where */
+    ACCESS_ATOMIC = 1 << 1,  /* does not conflict with other atomic accesses */
+    ACCESS_UNSEEN = 1 << 2,  /* a kernel may have touched this block, without saying where */
+    ACCESS_CERTAIN = 1 << 3, /* foreseen: the task will touch every one of the bytes */
 };
 
 struct access_dimension {
@@ -75,11 +76,15 @@ struct observer {
     void (*object_finished)(struct object *object); /* it is about to be freed */
     void (*region_created)(struct region *region);
     void (*region_freed)(struct region *region);
+    /* This call fails because it frees the region again. */
+    void (*region_freed_again)(const struct region *region);
 
     /* On the calling thread, before the task is copied, numbered, and queued or stored. */
     void (*task_created)(struct stream *stream, struct task *task);
     /* From task_type.foresee. The range ends with its block, if not before. */
     void (*foreseen)(struct stream *stream, const void *address, size_t size, unsigned flags);
+    /* Before that, if the task is a gate or launches a model that has one: see task_is_gate. */
+    void (*gate_foreseen)(struct stream *stream);
     /* Once each time it runs, however often it parks in between; perhaps on different threads. */
     void (*task_began)(struct stream *stream, struct task *task);
     void (*task_ended)(struct stream *stream, struct task *task, aclError result);

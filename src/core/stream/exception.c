@@ -2,7 +2,6 @@
 
 #include "base/user_tsan.h"
 #include "core/process/listeners.h"
-#include "core/process/protection.h"
 
 void raise_exception(struct stream *stream, const struct task *task, aclError code)
 {
@@ -15,7 +14,6 @@ void raise_exception(struct stream *stream, const struct task *task, aclError co
         .stream = stream,
         .task = task,
     };
-    bool had_access = set_device_access(false);
     /* Callbacks copy from the device and ask which it is, and a worker has no context. */
     struct context *own = this_thread->context;
     object_retain(&stream->context->object);
@@ -30,5 +28,4 @@ void raise_exception(struct stream *stream, const struct task *task, aclError co
     if (this_thread->context)
         object_release(&this_thread->context->object);
     this_thread->context = own;
-    set_device_access(had_access);
 }

@@ -4,7 +4,6 @@
 
 #include "core/process/error.h"
 #include "core/process/hooks.h"
-#include "core/process/protection.h"
 #include "core/stream/epoch.h"
 #include "core/stream/exception.h"
 #include "core/stream/extension.h"
@@ -418,10 +417,7 @@ static FLATTEN NOINLINE bool claim_and_run(struct stream *stream, bool unlist)
         return false;
 
     thread->running = stream;
-    bool had_access = thread->is_worker || set_device_access(true);
     bool ran = take_turn(stream, thread->is_worker);
-    if (!had_access)
-        set_device_access(false);
     thread->running = NULL;
     return ran;
 }

@@ -392,6 +392,8 @@ aclError stream_submit(struct stream *stream, struct task *task, const void *ext
     task_introduce(stream, task, extra_size);
     if (unlikely(load_relaxed(&stream->mode) != STREAM_QUEUES))
         return stream_sink->take(stream, task, extra, extra_size);
+    if (observed() && task_is_gate(task))
+        observe(gate_foreseen, stream);
     if (observed() && task->type->foresee)
         task->type->foresee(task, extra, stream);
     return stream_enqueue(stream, task, extra, extra_size);

@@ -46,8 +46,9 @@ struct task_type {
     size_t size;      /* of the record without its extra bytes */
     aclmdlRITaskType model_type;
     bool raises_exception; /* its failure runs the exception callbacks */
+    bool is_gate;          /* see task_is_gate */
 
-    /* Does the work, with device memory open. A task that parks is run again from the top. */
+    /* Does the work. A task that parks is run again from the top. */
     aclError (*run)(struct task *task, struct stream *stream);
     /* Tells the `foreseen` hook what memory it may touch, as it is queued on `stream`. */
     void (*foresee)(const struct task *task, const void *extra, struct stream *stream);
@@ -74,6 +75,7 @@ struct task {
     const struct task_type *type;
     /* It takes microseconds and runs none of the program's code, so any thread may run it. */
     bool quick;
+    bool is_gate; /* although others of its type are not */
 
     /* Set by stream_submit. */
     uint32_t size; /* of the whole record */
@@ -94,6 +96,15 @@ enum {
 static inline void *task_extra(const struct task *task)
 {
     return (char *)task + align_up(task->type->size, TASK_ALIGNMENT);
+}
+
+/*
+ * A gate lets the host act in the middle of queued work, or decides whether later work runs. So the
+ * host may rightly touch memory that a task behind a gate names, although that task is queued.
+ */
+static inline bool task_is_gate(const struct task *task)
+{
+    return task->is_gate || task->type->is_gate;
 }
 
 /* `return task_fail(stream, code, "the cause")`, from `run` on the thread that called it. */

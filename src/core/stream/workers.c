@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #include "core/process/error.h"
-#include "core/process/protection.h"
 #include "core/process/runtime.h"
 #include "core/stream/monitor.h"
 
@@ -252,7 +251,6 @@ static void worker_main(void *unused)
     (void)unused;
     struct watchdog_slot slot = {0};
     this_thread->is_worker = true;
-    set_device_access(true);
     monitor_add_slot(&slot);
     do {
         do

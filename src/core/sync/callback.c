@@ -218,6 +218,7 @@ static void describe_callback(const struct task *task, char *text, size_t size)
 
 static const struct task_type callback_task = {
     .name = "HOSTFUNC_CALLBACK",
+    .is_gate = true,
     .size = sizeof(struct callback_task),
     .run = run_callback,
     .cancel = cancel_callback,

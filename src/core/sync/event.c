@@ -383,6 +383,7 @@ aclError event_wait(struct event *event, struct stream *stream, uint64_t timeout
     spin_lock(&event->lock);
     bool was_reset = event->was_reset, is_latch = event_is_latch(event);
     bool waits = is_latch || (event->latest && !was_reset);
+    task.task.is_gate = is_latch && (!event->latest || was_reset || stream->mode != STREAM_QUEUES);
     if (waits && !is_latch)
         task.mark = hold_latest_locked(event);
     task.is_pending_wait = waits && stream->mode == STREAM_QUEUES;

@@ -56,6 +56,7 @@ static const struct task_type record_type = {.name = "EVENT_RECORD",
                                              .describe = describe};
 
 static const struct task_type wait_type = {.name = "EVENT_WAIT",
+                                           .is_gate = true,
                                            .size = sizeof(struct ticket_task),
                                            .run = run_wait,
                                            .release = release,

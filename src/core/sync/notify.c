@@ -175,6 +175,7 @@ static const struct task_type record_task = {
 
 static const struct task_type wait_task = {
     .name = "NOTIFY_WAIT",
+    .is_gate = true,
     .size = sizeof(struct notify_task),
     .raises_exception = true,
     .run = run_wait,

@@ -101,6 +101,7 @@ const struct task_type value_write_task = {
 
 const struct task_type value_wait_task = {
     .name = "MEM_WAIT_VALUE",
+    .is_gate = true,
     .size = sizeof(struct value_task),
     .model_type = ACL_MODEL_RI_TASK_VALUE_WAIT,
     .run = run_wait,

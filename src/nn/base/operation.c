@@ -83,7 +83,7 @@ static void resolve(struct job *job, struct view *view, unsigned role, int devic
         job_fail(job, "%s (%s %s): %s", view->name, dtype_name(view->dtype),
                  view_shape_text(view).text, why.text);
     } else if (extent.size) {
-        view->base += (char *)region_device_view(region_find(start), start) - start;
+        view->base += (char *)device_view_of(start) - start;
     }
 }
 

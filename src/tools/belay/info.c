@@ -5,13 +5,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
-static bool has_protection_keys(void)
-{
-    int key = pkey_alloc(0, 0);
-    return key >= 0 && pkey_free(key) == 0;
-}
+#include "base/watchpoint.h"
 
 static bool has_library(const char *name)
 {
@@ -33,9 +28,10 @@ static void print_devices(const struct setup *setup)
 
 static void print_protections(void)
 {
-    printf("Protection keys:  %s\n", has_protection_keys()
-                                         ? "yes: a host access to device memory is caught"
-                                         : "no: a host access to device memory goes unnoticed");
+    printf("Watchpoints:      %s\n",
+           watchpoint_is_available()
+               ? "yes: the checker sees early reads of results that share a page"
+               : "no: the checker sees early reads of whole pages only; allow perf_event_open");
     printf("Source lines:     %s\n", has_library("libdw.so.1")
                                          ? "yes: reports name files and lines"
                                          : "no: install libdw1 for files and lines in reports");

@@ -26,14 +26,15 @@ struct entry {
 struct loan {
     struct list link;
     uint64_t lease;
-    struct region *region; /* held */
+    struct region *region;     /* held */
+    const struct entry *entry; /* NULL once that has been revoked */
 };
 
 struct importer {
     struct list link;
     int socket;
     process_identity process;
-    struct list loans; /* the server thread's alone */
+    struct list loans;
 };
 
 /* Taken before the memory lock, and never held across a wait. */
@@ -82,6 +83,7 @@ static enum share_status lend_locked(struct importer *importer, const struct sha
     const struct chunk *chunk = region->span->chunk;
     region->holds++;
     loan->region = region;
+    loan->entry = entry;
     loan->lease = reply->lease = ++server.last_lease;
     list_append(&importer->loans, &loan->link);
     reply->offset = (size_t)(region->base - chunk->base) + entry->offer.offset;
@@ -99,9 +101,11 @@ static void end_loan(struct loan *loan)
 
 static void take_back(struct importer *importer, uint64_t lease)
 {
+    pthread_mutex_lock(&lock);
     list_for_each (struct loan, loan, &importer->loans, link)
         if (loan->lease == lease)
             end_loan(loan);
+    pthread_mutex_unlock(&lock);
 }
 
 /* False once the importer has gone, or has stopped making sense. */
@@ -313,8 +317,22 @@ enum share_audience share_audience(enum share_kind kind, const struct share_key 
     return !count ? SHARE_UNLISTED : dead < count ? SHARE_LISTED_SOME_ALIVE : SHARE_LISTED_ALL_DEAD;
 }
 
+/* The driver takes a block's pages out of its importers. A handle's stay for as long as they last.
+ */
+static void withdraw_locked(const struct importer *importer, struct loan *loan)
+{
+    struct share_reply news = {SHARE_WIRE_VERSION, SHARE_WITHDRAWN, .lease = loan->lease};
+    if (loan->entry->offer.kind == SHARE_BLOCK)
+        share_wire_send(importer->socket, &news, sizeof news, -1);
+    loan->entry = NULL;
+}
+
 static void revoke_locked(struct entry *entry)
 {
+    list_for_each (struct importer, importer, &server.importers, link)
+        list_for_each (struct loan, loan, &importer->loans, link)
+            if (loan->entry == entry)
+                withdraw_locked(importer, loan);
     list_remove(&entry->link);
     region_drop(entry->offer.region);
     free(entry->whitelist);

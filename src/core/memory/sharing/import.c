@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/memory/aperture.h"
 #include "core/memory/arena.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
@@ -19,11 +20,17 @@ static void end_lease(const struct share_lease *lease)
     share_lease_return(lease);
 }
 
-static void uncover_locked(struct span *span)
+static bool cover_locked(const struct span *span, int file, size_t offset)
 {
     const struct chunk *chunk = span->chunk;
-    if (pages_map(span->base, span->size, chunk->file, (size_t)(span->base - chunk->base),
-                  chunk->second_view ? PAGES_HOST : PAGES_DEVICE))
+    aperture_forget(span);
+    return pages_map(span->base, chunk->second_view - chunk->base, span->size, file, offset,
+                     chunk->use);
+}
+
+static void uncover_locked(struct span *span)
+{
+    if (cover_locked(span, span->chunk->file, (size_t)(span->base - span->chunk->base)))
         arena_return_locked(span);
 }
 
@@ -46,14 +53,14 @@ static struct region *map_locked(struct share_lease *lease, const struct region_
     struct span *span = arena_take_locked(use, &family, size);
     if (!span)
         return NULL;
-    if (!pages_map(span->base, size, lease->file, lease->offset - lead, use)) {
+    if (!cover_locked(span, lease->file, lease->offset - lead)) {
         int error = errno;
         uncover_locked(span);
         errno = error;
         return NULL;
     }
     span->owner = lease;
-    region_begin_locked(&span->records[0], spec, span->base + lead, 0);
+    region_begin_locked(&span->records[0], spec, span->base + lead, arena_view(span->chunk));
     return &span->records[0];
 }
 

@@ -10,3 +10,7 @@ aclError ipc_memory_import(const struct share_key *key, int device, bool enables
 bool ipc_memory_close(const struct share_key *key);
 
 void ipc_memory_release_device(int device);
+
+/* Marks the imports that their exporters have taken back, so that work queued from now on faults
+ * on them. One system call for each exporter. */
+void ipc_memory_refresh(void);

@@ -23,6 +23,11 @@ struct share_link {
     unsigned users;             /* leases and calls in progress; under `lock` */
     atomic_bool broken;         /* a reply may be missing or late, so ask nothing more */
     pthread_mutex_t exchanging; /* held from a request to its reply */
+
+    /* News that has yet to be passed on. Under `exchanging`. */
+    uint64_t *withdrawn;
+    size_t withdrawn_count;
+    bool has_ended;
 };
 
 /* Taken after the memory lock, and never held across a wait. */
@@ -92,6 +97,7 @@ static void leave(struct share_link *link)
         list_remove(&link->link);
         close(link->socket);
         pthread_mutex_destroy(&link->exchanging);
+        free(link->withdrawn);
         free(link);
     }
     pthread_mutex_unlock(&lock);
@@ -107,19 +113,34 @@ static bool await(int socket, short events, uint64_t deadline)
     return false;
 }
 
+/* Without the memory to keep it, the lease goes on as if it had not been withdrawn. */
+static void keep_news(struct share_link *link, uint64_t lease)
+{
+    uint64_t *grown = reallocarray(link->withdrawn, link->withdrawn_count + 1, sizeof *grown);
+    if (!grown)
+        return;
+    link->withdrawn = grown;
+    grown[link->withdrawn_count++] = lease;
+}
+
 /* Returns an errno value. */
-static int exchange(int socket, const struct share_request *request, struct share_reply *reply,
-                    int *file)
+static int exchange(struct share_link *link, const struct share_request *request,
+                    struct share_reply *reply, int *file)
 {
     uint64_t deadline = deadline_after(ANSWER_SECONDS * SECOND);
-    if (!await(socket, POLLOUT, deadline))
+    if (!await(link->socket, POLLOUT, deadline))
         return ETIMEDOUT;
-    if (!share_wire_send(socket, request, sizeof *request, -1))
+    if (!share_wire_send(link->socket, request, sizeof *request, -1))
         return ECONNREFUSED;
-    if (!await(socket, POLLIN, deadline))
-        return ETIMEDOUT;
-    if (share_wire_receive(socket, reply, sizeof *reply, file) <= 0)
-        return ECONNREFUSED;
+    for (;;) {
+        if (!await(link->socket, POLLIN, deadline))
+            return ETIMEDOUT;
+        if (share_wire_receive(link->socket, reply, sizeof *reply, file) <= 0)
+            return ECONNREFUSED;
+        if (reply->status != SHARE_WITHDRAWN)
+            break;
+        keep_news(link, reply->lease);
+    }
     if (reply->version != SHARE_WIRE_VERSION)
         reply->status = SHARE_OTHER_VERSION;
     return 0;
@@ -180,7 +201,7 @@ aclError share_import(enum share_kind kind, const struct share_key *key, aclErro
     struct share_reply reply = {0};
     int file = -1;
     pthread_mutex_lock(&link->exchanging);
-    error = link->broken ? ETIMEDOUT : exchange(link->socket, &request, &reply, &file);
+    error = link->broken ? ETIMEDOUT : exchange(link, &request, &reply, &file);
     link->broken = error != 0;
     pthread_mutex_unlock(&link->exchanging);
 
@@ -205,6 +226,33 @@ void share_lease_return(const struct share_lease *lease)
         .version = SHARE_WIRE_VERSION, .verb = SHARE_RETURN, .lease = lease->id};
     share_wire_send(lease->link->socket, &request, sizeof request, -1);
     leave(lease->link);
+}
+
+static void read_news(struct share_link *link)
+{
+    struct share_reply news;
+    ssize_t length;
+    while ((length = recv(link->socket, &news, sizeof news, MSG_DONTWAIT)) == sizeof news)
+        if (news.status == SHARE_WITHDRAWN)
+            keep_news(link, news.lease);
+    link->has_ended = length == 0 || (length < 0 && errno == ECONNRESET);
+    if (link->has_ended)
+        keep_news(link, SHARE_EVERY_LEASE);
+}
+
+void share_collect_withdrawals(void (*withdraw)(const struct share_link *link, uint64_t id))
+{
+    pthread_mutex_lock(&lock);
+    list_for_each (struct share_link, link, &links, link) {
+        if (pthread_mutex_trylock(&link->exchanging) != 0)
+            continue;
+        if (!link->has_ended)
+            read_news(link);
+        while (link->withdrawn_count)
+            withdraw(link, link->withdrawn[--link->withdrawn_count]);
+        pthread_mutex_unlock(&link->exchanging);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 bool share_exporter_answers(const struct share_key *key)

@@ -23,6 +23,7 @@ enum share_status {
     SHARE_NO_WHITELIST, /* anyone may import */
     SHARE_OTHER_VERSION,
     SHARE_EXHAUSTED,
+    SHARE_WITHDRAWN, /* no answer, but news of a lease */
 };
 
 /* What an importer is told. */
@@ -57,7 +58,8 @@ enum share_audience {
 
 enum share_audience share_audience(enum share_kind kind, const struct share_key *key);
 
-/* Refuses further imports; leases go on. False if there is no such export. */
+/* Refuses further imports. Leases go on, but the holders of a block's are told that it has been
+ * withdrawn. False if there is no such export. */
 bool share_revoke(enum share_kind kind, const struct share_key *key);
 void share_revoke_region(const struct region *region);
 
@@ -80,6 +82,13 @@ aclError share_import(enum share_kind kind, const struct share_key *key, aclErro
 
 /* Never blocks, so it may be called under the memory lock. */
 void share_lease_return(const struct share_lease *lease);
+
+enum {
+    SHARE_EVERY_LEASE = 0 /* of an exporter that has ended */
+};
+
+/* Passes on what exporters have withdrawn since the last call. Never blocks. */
+void share_collect_withdrawals(void (*withdraw)(const struct share_link *link, uint64_t id));
 
 /* Whether some process listens where the key points. */
 bool share_exporter_answers(const struct share_key *key);

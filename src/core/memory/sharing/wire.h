@@ -9,7 +9,7 @@
 /* Covers these messages and the layout of shared events and notifies. In every version, both
  * messages begin with the version. */
 enum {
-    SHARE_WIRE_VERSION = 1
+    SHARE_WIRE_VERSION = 2
 };
 
 enum share_verb {
