@@ -5,6 +5,10 @@
 #include "tensor/map_large.h"
 #include "tensor/map_table.h"
 
+enum {
+    LONG_PATTERN = 8 * MAP_BLOCK /* elements that make the cost of starting a run negligible */
+};
+
 static map_kernel *wide_kernel_for(const struct formula *formula, aclDataType working)
 {
     if (!simd_wide)
@@ -21,6 +25,8 @@ map_kernel *map_kernel_for(const struct formula *formula, aclDataType working)
 {
     switch (working) {
     case ACL_BOOL: return formula->boolean;
+    case ACL_INT8:
+    case ACL_UINT8: return formula->bytes;
     case ACL_INT32: return formula->i32;
     case ACL_INT64: return formula->i64;
     case ACL_DOUBLE: return formula->f64;
@@ -114,6 +120,26 @@ static bool has_one_value(const struct view *view)
     return true;
 }
 
+/*
+ * An input that repeats a short pattern, such as a bias, would be fetched in short runs. This
+ * writes the pattern out many times, and views that instead. The view may run past the last element.
+ */
+static void lengthen_pattern(struct job *job, struct view *view, int64_t count)
+{
+    const int64_t period = count / view->dims[0];
+    if (view->strides[0] || period >= LONG_PATTERN || count < (int64_t)16 * LONG_PATTERN)
+        return;
+    /* A whole number of blocks if that is not too long, so that none has to be pieced together. */
+    const int64_t whole = period * (MAP_BLOCK / min64(period & -period, MAP_BLOCK));
+    const int64_t unit = whole <= (int64_t)4 * LONG_PATTERN ? whole : period;
+    const int64_t length = divide_up(LONG_PATTERN, unit) * unit;
+    void *pattern = job_allocate(job, length, dtype_size(view->dtype));
+    if (!pattern)
+        return;
+    elements_load(view, 0, length, view->dtype, pattern);
+    *view = view_insert(view_dense(pattern, view->dtype, &SHAPE(length)), 0, divide_up(count, length));
+}
+
 void map_run(struct job *job, const struct map *map, const struct view *out,
              const struct view *const inputs[])
 {
@@ -149,6 +175,8 @@ void map_run(struct job *job, const struct map *map, const struct view *out,
     views_sort_axes(views, 1 + varying_count);
     for (int i = 0; i <= varying_count; i++)
         views[i] = view_compact(views[i]);
+    for (int i = 1; i <= varying_count; i++)
+        lengthen_pattern(job, &views[i], pass.count);
 
     if (pass.count >= TABLE_MIN_COUNT && varying_count == 1 && dtype_in(out->dtype, HALVES) &&
         views[1].dtype == out->dtype && (working != out->dtype || formula->is_costly))

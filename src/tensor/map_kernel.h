@@ -96,6 +96,8 @@ DEFINE_WHEN(when_c128, double _Complex)
 /* An input may be any byte, and the result must be 0 or 1. */
 #define BOOLEAN_KERNEL(name, inputs, expression) KERNEL(name##_boolean, uint8_t, inputs, expression)
 
+#define BYTE_KERNEL(name, inputs, expression) KERNEL(name##_bytes, uint8_t, inputs, expression)
+
 #define INTEGER_KERNELS(name, inputs, expression)                                                  \
     KERNEL(name##_i32, int32_t, inputs, expression)                                                \
     KERNEL(name##_i64, int64_t, inputs, expression)
@@ -124,11 +126,12 @@ DEFINE_WHEN(when_c128, double _Complex)
     FLOAT_KERNELS(__VA_ARGS__) F64_KERNEL(__VA_ARGS__) C128_KERNEL(__VA_ARGS__)
 #define FIELD_FORMS(name) FLOAT_FORMS(name), .f64 = name##_f64, .c128 = name##_c128
 
-#define RING_KERNELS(...) FIELD_KERNELS(__VA_ARGS__) WRAPPING_KERNELS(__VA_ARGS__)
-#define RING_FORMS(name) FIELD_FORMS(name), INTEGER_FORMS(name)
-
 #define ANY_KERNELS(...) FIELD_KERNELS(__VA_ARGS__) INTEGER_KERNELS(__VA_ARGS__)
-#define ANY_FORMS RING_FORMS
+#define ANY_FORMS(name) FIELD_FORMS(name), INTEGER_FORMS(name)
+
+#define RING_KERNELS(...) \
+    FIELD_KERNELS(__VA_ARGS__) WRAPPING_KERNELS(__VA_ARGS__) BYTE_KERNEL(__VA_ARGS__)
+#define RING_FORMS(name) ANY_FORMS(name), .bytes = name##_bytes
 
 #define F64_MATHS_KERNEL(name, inputs, steps) MATHS_KERNEL(name##_f64, double, inputs, steps)
 #define MATHS_KERNELS(name, inputs, steps)                                                         \

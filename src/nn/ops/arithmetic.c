@@ -3,9 +3,11 @@
 #include "tensor/map_kernel.h"
 
 FORMULA(plus, FLOAT, (x, y), x + y)
-FORMULA(sum, RING, (x, y, alpha), x + alpha * y)
+BOOLEAN_KERNEL(sum, (x, y, alpha), (x != 0) | ((alpha != 0) & (y != 0)))
+FORMULA(sum, RING, (x, y, alpha), x + alpha * y, .boolean = sum_boolean)
 FORMULA(difference, RING, (x, y, alpha), x - alpha * y)
-FORMULA(product, RING, (x, y), (x * y))
+BOOLEAN_KERNEL(product, (x, y), (x != 0) & (y != 0))
+FORMULA(product, RING, (x, y), (x * y), .boolean = product_boolean)
 FORMULA(quotient, FIELD, (x, y), x / y)
 FORMULA(negation, RING, (x), -x)
 FORMULA(sum_with_product, RING, (x, y, z, factor), x + factor * y * z)

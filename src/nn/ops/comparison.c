@@ -5,8 +5,10 @@
 #include "nn/ops/formulas.h"
 #include "tensor/map_kernel.h"
 
-FORMULA(equal, ANY, (x, y), WHEN(x == y, 1, 0), .compares = true)
-FORMULA(unequal, ANY, (x, y), WHEN(x != y, 1, 0), .compares = true)
+BOOLEAN_KERNEL(equal, (x, y), !x == !y)
+BOOLEAN_KERNEL(unequal, (x, y), !x != !y)
+FORMULA(equal, ANY, (x, y), WHEN(x == y, 1, 0), .boolean = equal_boolean, .compares = true)
+FORMULA(unequal, ANY, (x, y), WHEN(x != y, 1, 0), .boolean = unequal_boolean, .compares = true)
 FORMULA(greater, REAL, (x, y), WHEN(x > y, 1, 0), .compares = true)
 FORMULA(no_less, REAL, (x, y), WHEN(x >= y, 1, 0), .compares = true)
 
