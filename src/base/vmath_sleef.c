@@ -61,7 +61,6 @@ typedef void sweeper(any_function routine, void *out, const void *x, const void 
 DEFINE_SWEEP(, sweep_16, 16)
 #ifdef __x86_64__
 DEFINE_SWEEP(SIMD_WIDE, sweep_32, 32)
-DEFINE_SWEEP(__attribute__((target("avx512f"))), sweep_64, 64)
 #endif
 
 static struct instruction_set {
@@ -86,9 +85,7 @@ static void load_sleef(void)
     if (!library)
         return;
 #ifdef __x86_64__
-    if (simd_wide && __builtin_cpu_supports("avx512f"))
-        chosen = (struct instruction_set){"avx512f", 64, sweep_64};
-    else if (simd_wide)
+    if (simd_wide)
         chosen = (struct instruction_set){"avx2", 32, sweep_32};
 #endif
     for (struct routine *routine = routines; routine < routines + countof(routines); routine++) {

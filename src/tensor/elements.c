@@ -9,6 +9,8 @@ enum {
     BLOCK = 512,
     /* Shorter runs are gathered first and converted together. */
     LONG_RUN = 32,
+    /* Shorter rows are moved a column at a time. */
+    SHORT_ROW = 8,
 };
 
 void cursor_start(struct cursor *cursor, const struct view *view, int64_t first, int64_t count)
@@ -129,6 +131,20 @@ SIMD_FUNCTION(unpack_int4,
     }
 }
 
+/* If the run is a short row, takes the whole rows that follow it too. Returns how many in all. */
+static int64_t take_short_rows(struct cursor *run)
+{
+    const struct view *view = run->view;
+    const int axis = view->rank - 2;
+    if (run->length >= SHORT_ROW || axis < 0 || run->length != view->dims[axis + 1])
+        return 1;
+    const int64_t more = min64(run->left / run->length, view->dims[axis] - 1 - run->position[axis]);
+    run->position[axis] += more;
+    run->offset += more * view->strides[axis];
+    run->left -= more * run->length;
+    return 1 + more;
+}
+
 /* The type in which gather delivers a view's elements. */
 static aclDataType gathered_type(const struct view *view)
 {
@@ -137,15 +153,21 @@ static aclDataType gathered_type(const struct view *view)
 
 static void gather(const struct view *view, int64_t first, int64_t count, void *buffer)
 {
-    const size_t size = dtype_size(gathered_type(view));
+    const int64_t size = (int64_t)dtype_size(gathered_type(view)), stride = last_stride(view);
     struct cursor run;
     cursor_start(&run, view, first, count);
-    for (char *to = buffer; cursor_next(&run); to += run.length * size) {
-        if (view->dtype == ACL_INT4)
-            unpack_int4((int8_t *)to, (uint8_t *)view->base, run.offset, last_stride(view),
-                        run.length);
-        else
-            copy_strided(to, 1, run_address(&run), last_stride(view), run.length, size);
+    int64_t rows = 1;
+    for (char *to = buffer; cursor_next(&run); to += rows * run.length * size) {
+        if (view->dtype == ACL_INT4) {
+            unpack_int4((int8_t *)to, (uint8_t *)view->base, run.offset, stride, run.length);
+            continue;
+        }
+        const char *from = run_address(&run);
+        if ((rows = take_short_rows(&run)) == 1)
+            copy_strided(to, 1, from, stride, run.length, size);
+        for (int64_t column = 0; rows > 1 && column < run.length; column++)
+            copy_strided(to + column * size, run.length, from + column * stride * size,
+                         view->strides[view->rank - 2], rows, size);
     }
 }
 

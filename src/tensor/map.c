@@ -122,7 +122,8 @@ static bool has_one_value(const struct view *view)
 
 /*
  * An input that repeats a short pattern, such as a bias, would be fetched in short runs. This
- * writes the pattern out many times, and views that instead. The view may run past the last element.
+ * writes the pattern out many times, and views that instead. The view may run past the last
+ * element.
  */
 static void lengthen_pattern(struct job *job, struct view *view, int64_t count)
 {
@@ -137,7 +138,8 @@ static void lengthen_pattern(struct job *job, struct view *view, int64_t count)
     if (!pattern)
         return;
     elements_load(view, 0, length, view->dtype, pattern);
-    *view = view_insert(view_dense(pattern, view->dtype, &SHAPE(length)), 0, divide_up(count, length));
+    *view =
+        view_insert(view_dense(pattern, view->dtype, &SHAPE(length)), 0, divide_up(count, length));
 }
 
 void map_run(struct job *job, const struct map *map, const struct view *out,

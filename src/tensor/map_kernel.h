@@ -129,7 +129,7 @@ DEFINE_WHEN(when_c128, double _Complex)
 #define ANY_KERNELS(...) FIELD_KERNELS(__VA_ARGS__) INTEGER_KERNELS(__VA_ARGS__)
 #define ANY_FORMS(name) FIELD_FORMS(name), INTEGER_FORMS(name)
 
-#define RING_KERNELS(...) \
+#define RING_KERNELS(...)                                                                          \
     FIELD_KERNELS(__VA_ARGS__) WRAPPING_KERNELS(__VA_ARGS__) BYTE_KERNEL(__VA_ARGS__)
 #define RING_FORMS(name) ANY_FORMS(name), .bytes = name##_bytes
 

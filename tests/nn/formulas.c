@@ -1,5 +1,6 @@
 /* Element-wise operators that have a body of their own, or edges that C leaves undefined. */
 #include "aclnnop/aclnn_abs.h"
+#include "aclnnop/aclnn_addcmul.h"
 #include "aclnnop/aclnn_angle_v2.h"
 #include "aclnnop/aclnn_clamp.h"
 #include "aclnnop/aclnn_complex.h"
@@ -173,4 +174,18 @@ TEST(complex_numbers_from_and_to_parts)
     EXPECT(out, x->values[flat]);
     RUN(aclnnAngleV2, z, OUTPUT(out));
     EXPECT(out, y->values[flat]);
+}
+
+/* Long enough for the engine to write out a pattern, and to move short rows by columns. */
+OPERATOR_TEST(broadcasting_over_short_rows)
+{
+    const int64_t lengths[] = {3, 64, 1031};
+    for (size_t k = 0; k < COUNT(lengths); k++) {
+        const int64_t rows = 44000 / lengths[k] + 1;
+        const struct tensor *x = tensor(ACL_FLOAT, SHAPE(batch, rows, lengths[k]));
+        const struct tensor *row = tensor(ACL_FLOAT16, SHAPE(lengths[k]));
+        const struct tensor *column = tensor(ACL_FLOAT, SHAPE(rows, 1));
+        RUN(aclnnInplaceAddcmul, INPUT(x), INPUT(row), INPUT(column), whole(1));
+        EXPECT(x, x->values[flat] + row->values[i[2]] * column->values[i[1]]);
+    }
 }
