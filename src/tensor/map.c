@@ -128,7 +128,8 @@ static bool has_one_value(const struct view *view)
 static void lengthen_pattern(struct job *job, struct view *view, int64_t count)
 {
     const int64_t period = count / view->dims[0];
-    if (view->strides[0] || period >= LONG_PATTERN || count < (int64_t)16 * LONG_PATTERN)
+    if (view->strides[0] || !dtype_size(view->dtype) || period >= LONG_PATTERN ||
+        count < (int64_t)16 * LONG_PATTERN)
         return;
     /* A whole number of blocks if that is not too long, so that none has to be pieced together. */
     const int64_t whole = period * (MAP_BLOCK / min64(period & -period, MAP_BLOCK));

@@ -157,13 +157,6 @@ DEFINE_WHEN(when_c128, double _Complex)
     WIDE_HALF_KERNELS(SIMD_WIDE, name, WIDE_STEPS, inputs, UNPACK steps)
 #define BINARY_FUSED_FORMS(name) FLOAT_FORMS(name), .is_costly = true
 
-/* A shorter way to write one step: (argument, result in `t`, function). */
-#define ONE_STEP(argument, result, function) ((t, function, argument, 0, 0), result)
-#define VMATH_KERNELS(name, inputs, step) FUSED_KERNELS(name, inputs, ONE_STEP step)
-#define VMATH_FORMS FUSED_FORMS
-#define BINARY_VMATH_KERNELS(name, inputs, step) BINARY_FUSED_KERNELS(name, inputs, ONE_STEP step)
-#define BINARY_VMATH_FORMS BINARY_FUSED_FORMS
-
 /* The parts of a kernel. */
 
 #define MAP_PARAMETERS                                                                             \
