@@ -76,10 +76,11 @@ void require_masked(struct plan *plan, struct bools mask, const struct view **fi
                     const struct view **second, const struct view **third)
 {
     const struct view **const outputs[] = {first, second, third};
-    if (!REQUIRE(plan, mask.count == 3, "%s has %" PRId64 " values, but must have 3", mask.name,
-                 mask.count))
+    const int count = third ? 3 : 2;
+    if (!REQUIRE(plan, mask.count == count, "%s has %" PRId64 " values, but must have %d",
+                 mask.name, mask.count, count))
         return;
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < count; i++) {
         if (mask.values[i])
             require_given(plan, "an output that outputMask asks for",
                           view_present(*outputs[i]) ? *outputs[i] : NULL);

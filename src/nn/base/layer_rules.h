@@ -34,7 +34,10 @@ void require_statistics(struct plan *plan, const struct view *view, const struct
 void require_groups(struct plan *plan, const struct view *x, int64_t batches, int64_t channels,
                     int64_t size, int64_t groups);
 
-/* Makes each of three outputs absent unless `mask` asks for it; then it must have been given. */
+/*
+ * Makes each output absent unless `mask` asks for it; then it must have been given. If there are
+ * only two, `third` is NULL.
+ */
 void require_masked(struct plan *plan, struct bools mask, const struct view **first,
                     const struct view **second, const struct view **third);
 

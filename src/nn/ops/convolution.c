@@ -1,176 +1,151 @@
-/* Im2col, and convolution as the product of the weights with a tile of its columns. */
+/* Convolutions and their gradients. */
 #include "operators/convolution.h"
 
 #include <inttypes.h>
 
+#include "nn/base/layer_rules.h"
 #include "nn/base/window_rules.h"
-#include "tensor/copy.h"
-#include "tensor/elements.h"
-#include "tensor/gemm.h"
+#include "tensor/convolve.h"
 
-enum {
-    TILE = 256,  /* output positions */
-    DEPTH = 256, /* rows of gathered columns */
-};
+/* ConvTbc has images of [T, B, C] and weights of [K, C, F]. These give the usual orders. */
 
-struct unfolding {
-    const struct window *window;
-    const float *planes;
-    struct view out;
-};
-
-/* An item is one tap of one plane: a row of the output. */
-static void unfold_rows(const void *context, int64_t begin, int64_t end, void *scratch)
+static struct view as_images(const struct view *view, bool time_first)
 {
-    const struct unfolding *unfolding = context;
-    const struct window *window = unfolding->window;
-    for (int64_t row = begin; row < end; row++) {
-        const float *plane = unfolding->planes + row / window->taps * window->input_count;
-        for (int64_t first = 0; first < window->output_count; first += TILE) {
-            const int64_t count = min64(TILE, window->output_count - first);
-            window_gather(window, plane, row % window->taps, first, count, 0, scratch);
-            elements_write(&unfolding->out, row * window->output_count + first, count, ACL_FLOAT,
-                           scratch);
-        }
-    }
+    return time_first && view->rank == 3 ? view_move(*view, 0, 2) : *view;
 }
 
-static void run_im2col(struct job *job)
+static struct view as_filters(const struct view *view, bool time_first)
 {
-    const struct im2col_arguments *a = job->arguments;
-    const struct window *window = job->state;
-    window_touch(job, window, a->self);
-    const struct unfolding unfolding = {window, copy_to_array(job, *a->self, ACL_FLOAT),
-                                        view_compact(*a->out)};
-    job_spread(job, view_count(&unfolding.out) / window->output_count, window->output_count + 16,
-               TILE * sizeof(float), unfold_rows, &unfolding);
+    return time_first && view->rank == 3 ? view_move(view_transpose(*view), 0, 2) : *view;
 }
 
-job_function *plan_im2col(struct plan *plan, struct im2col_arguments *a)
+/* A transposed convolution goes from the engine's response to its image. */
+static struct convolution arrange(const struct window *window, int64_t groups, bool transposed,
+                                  struct view input, struct view weight, struct view output)
 {
-    const struct window_arguments arguments = {.rank = 2,
-                                               .kernel = a->kernelSize,
-                                               .dilation = a->dilation,
-                                               .padding = a->padding,
-                                               .stride = a->stride};
-    require_rank(plan, a->self, 3, 4);
-    const struct window window = require_window(plan, a->self, &arguments);
-    if (REQUIRE(plan, view_dim(a->self, -3) <= ATTRIBUTE_MAX, "self has too many channels")) {
-        struct view shape = view_select(*a->self, a->self->rank - 1, 0);
-        shape.dims[shape.rank - 2] *= window.taps;
-        shape.dims[shape.rank - 1] = window.output_count;
-        require_shape(plan, a->out, &shape);
-    }
+    return (struct convolution){window, groups, transposed ? output : input, weight,
+                                transposed ? input : output};
+}
+
+static void touch_input(struct job *job, const struct convolution *convolution, bool transposed)
+{
+    if (transposed)
+        job_touch(job, &convolution->response, TOUCH_READ);
+    else
+        window_touch(job, convolution->window, &convolution->image);
+}
+
+/* Checks the three tensors against one another, and gives the convolution its window. */
+static void require_convolution(struct plan *plan, struct window_arguments arguments,
+                                int64_t groups, struct view input, struct view weight,
+                                struct view output)
+{
+    const int64_t outer = view_dim(&weight, 0), inner = view_dim(&weight, 1);
+    require_rank(plan, &input, 3, 2 + WINDOW_MAX_RANK);
+    require_rank(plan, &weight, input.rank, input.rank);
+    if (!REQUIRE(plan, groups > 0 && outer > 0 && outer % groups == 0,
+                 "weight has shape %s, which does not divide into %" PRId64 " groups",
+                 view_shape_text(&weight).text, groups))
+        return;
+    const int64_t channels = arguments.transposed ? outer : inner * groups;
+    REQUIRE(plan, input.dims[1] == channels,
+            "%s has %" PRId64 " channels, but weight takes %" PRId64, input.name, input.dims[1],
+            channels);
+    arguments.rank = input.rank - 2;
+    arguments.kernel = (struct ints){"weight's kernel", weight.dims + 2, arguments.rank};
+    const struct window window = require_window(plan, &input, &arguments);
+    struct view shape = SHAPE(input.dims[0], arguments.transposed ? inner * groups : outer);
+    for (int i = WINDOW_MAX_RANK - window.rank; i < WINDOW_MAX_RANK; i++)
+        shape_append(&shape, arguments.transposed ? window.axes[i].input : window.axes[i].output);
+    require_shape(plan, &output, &shape);
+    require_rank(plan, &output, shape.rank, shape.rank);
     PLAN_KEEP(plan, window);
-    return run_im2col;
-}
-
-struct convolution_pass {
-    const struct window *window;
-    const float *planes, *bias;
-    const float *weights; /* [group, filter, channel, tap] */
-    struct view out;
-    int64_t groups, tiles;
-    int64_t channels, filters; /* of one group */
-};
-
-/* An item is a tile of positions, for one group of one image. */
-static void convolve_tiles(const void *context, int64_t begin, int64_t end, void *scratch)
-{
-    const struct convolution_pass *pass = context;
-    const struct window *window = pass->window;
-    const int64_t depth = pass->channels * window->taps;
-    float *sums = scratch, *columns = sums + pass->filters * TILE;
-    for (int64_t item = begin; item < end; item++) {
-        const int64_t part = item / pass->tiles, first_filter = part % pass->groups * pass->filters;
-        const int64_t first = item % pass->tiles * TILE;
-        const int64_t count = min64(TILE, window->output_count - first);
-        const float *planes = pass->planes + part * pass->channels * window->input_count;
-        for (int64_t filter = 0; filter < pass->filters; filter++) {
-            for (int64_t i = 0; i < count; i++)
-                sums[filter * count + i] = pass->bias ? pass->bias[first_filter + filter] : 0;
-        }
-        for (int64_t top = 0; top < depth; top += DEPTH) {
-            const int64_t rows = min64(DEPTH, depth - top);
-            for (int64_t row = top; row < top + rows; row++)
-                window_gather(window, planes + row / window->taps * window->input_count,
-                              row % window->taps, first, count, 0, columns + (row - top) * count);
-            const struct matrix weights = {.data = pass->weights + first_filter * depth + top,
-                                           .rows = pass->filters,
-                                           .columns = rows,
-                                           .pitch = depth};
-            gemm(sums, count, weights, matrix_dense(columns, rows, count), true);
-        }
-        for (int64_t filter = 0; filter < pass->filters; filter++)
-            elements_write(&pass->out,
-                           (part * pass->filters + filter) * window->output_count + first, count,
-                           ACL_FLOAT, sums + filter * count);
-    }
 }
 
 static void run_convolution(struct job *job)
 {
     const struct convolution_arguments *a = job->arguments;
-    const struct window *window = job->state;
-    const struct view *input = a->input, *bias = a->bias;
-    struct view weights = view_split(*a->weight, 0, a->groups);
-    if (window->transposed)
-        weights = view_move(weights, 1, 2);
-    window_touch(job, window, input);
-    const struct convolution_pass pass = {
-        .window = window,
-        .planes = copy_to_array(job, *input, ACL_FLOAT),
-        .bias = view_present(bias) ? copy_to_array(job, *bias, ACL_FLOAT) : NULL,
-        .weights = copy_to_array(job, weights, ACL_FLOAT),
-        .out = view_compact(*a->output),
-        .groups = a->groups,
-        .tiles = divide_up(window->output_count, TILE),
-        .filters = weights.dims[1],
-        .channels = weights.dims[2],
-    };
-    const int64_t depth = pass.channels * window->taps;
-    job_spread(job, input->dims[0] * pass.groups * pass.tiles,
-               min64(window->output_count, TILE) * (depth + pass.filters),
-               (pass.filters + min64(depth, DEPTH)) * TILE * sizeof(float), convolve_tiles, &pass);
-}
-
-/* Returns the number of output channels. */
-static int64_t require_channels(struct plan *plan, const struct view *input,
-                                const struct view *weight, int64_t groups, bool transposed)
-{
-    const int64_t outer = view_dim(weight, 0), inner = view_dim(weight, 1);
-    if (!REQUIRE(plan, groups > 0 && outer > 0 && outer % groups == 0,
-                 "weight has shape %s, which does not divide into %" PRId64 " groups",
-                 view_shape_text(weight).text, groups))
-        return 0;
-    const int64_t channels = transposed ? outer : inner * groups;
-    REQUIRE(plan, view_dim(input, 1) == channels,
-            "input has %" PRId64 " channels, but weight takes %" PRId64, view_dim(input, 1),
-            channels);
-    return transposed ? inner * groups : outer;
+    const struct convolution convolution =
+        arrange(job->state, a->groups, a->transposed, as_images(a->input, a->time_first),
+                as_filters(a->weight, a->time_first), as_images(a->output, a->time_first));
+    touch_input(job, &convolution, a->transposed);
+    (a->transposed ? convolve_to_image : convolve)(job, &convolution, a->bias);
 }
 
 job_function *plan_convolution(struct plan *plan, struct convolution_arguments *a)
 {
-    const int rank = a->input->rank;
     const struct window_arguments arguments = {
-        .rank = rank - 2,
-        .kernel = {"weight's kernel", a->weight->dims + 2, rank - 2},
         .stride = a->stride,
-        .padding = a->padding,
+        .padding = a->time_first ? (struct ints){"pad", &a->pad, 1} : a->padding,
         .dilation = a->dilation,
         .output_padding = a->outputPadding,
         .transposed = a->transposed};
+    const struct view output = as_images(a->output, a->time_first);
     require_cube(plan, a->cubeMathType, dtype_promote(a->input->dtype, a->weight->dtype));
-    require_rank(plan, a->input, 3, 2 + WINDOW_MAX_RANK);
-    require_rank(plan, a->weight, rank, rank);
-    const int64_t channels = require_channels(plan, a->input, a->weight, a->groups, a->transposed);
-    const struct window window = require_window(plan, a->input, &arguments);
-    if (plan_ok(plan)) {
-        const struct view shape = window_output_shape(&window, SHAPE(a->input->dims[0], channels));
-        require_shape(plan, a->bias, &SHAPE(channels));
-        require_shape(plan, a->output, &shape);
+    if (a->time_first)
+        require_rank(plan, a->input, 3, 3);
+    if (a->depthwise) {
+        require_rank(plan, a->input, 4, 4);
+        const struct window kernel = require_resizing(plan, a->weight, 2, a->kernelSize, 1);
+        require_output_planes(plan, a->weight, &kernel, *a->weight);
+        a->groups = view_dim(a->input, 1);
     }
-    PLAN_KEEP(plan, window);
+    require_convolution(plan, arguments, a->groups, as_images(a->input, a->time_first),
+                        as_filters(a->weight, a->time_first), output);
+    require_shape(plan, a->bias, &SHAPE(view_dim(&output, 1)));
     return run_convolution;
+}
+
+static void run_convolution_backward(struct job *job)
+{
+    const struct convolution_backward_arguments *a = job->arguments;
+    const struct view gradient = as_images(a->gradOutput, a->time_first);
+    if (view_present(a->gradInput)) {
+        const struct convolution convolution =
+            arrange(job->state, a->groups, a->transposed, as_images(a->gradInput, a->time_first),
+                    as_filters(a->weight, a->time_first), gradient);
+        job_touch(job, a->weight, TOUCH_READ);
+        job_touch(job, a->gradInput, TOUCH_WRITE);
+        (a->transposed ? convolve : convolve_to_image)(job, &convolution, &absent_view);
+    }
+    if (view_present(a->gradWeight)) {
+        const struct convolution convolution =
+            arrange(job->state, a->groups, a->transposed, as_images(a->input, a->time_first),
+                    as_filters(a->gradWeight, a->time_first), gradient);
+        touch_input(job, &convolution, a->transposed);
+        job_touch(job, a->gradWeight, TOUCH_WRITE);
+        convolve_to_filters(job, &convolution);
+    }
+    if (view_present(a->gradBias)) {
+        job_touch(job, a->gradBias, TOUCH_WRITE);
+        sum_channels(job, a->gradBias, &gradient);
+    }
+}
+
+static void require_gradient(struct plan *plan, const struct view *gradient, const struct view *of)
+{
+    if (view_present(gradient) && require_shape(plan, gradient, of))
+        require_rank(plan, gradient, of->rank, of->rank);
+}
+
+job_function *plan_convolution_backward(struct plan *plan, struct convolution_backward_arguments *a)
+{
+    const struct window_arguments arguments = {
+        .stride = a->stride,
+        .padding = a->time_first ? (struct ints){"pad", &a->pad, 1} : a->padding,
+        .dilation = a->dilation,
+        .output_padding = a->outputPadding,
+        .transposed = a->transposed};
+    const struct view gradient = as_images(a->gradOutput, a->time_first);
+    if (a->time_first)
+        require_rank(plan, a->input, 3, 3);
+    else
+        require_masked(plan, a->outputMask, &a->gradInput, &a->gradWeight, &a->gradBias);
+    require_cube(plan, a->cubeMathType, dtype_promote(a->input->dtype, a->weight->dtype));
+    require_convolution(plan, arguments, a->groups, as_images(a->input, a->time_first),
+                        as_filters(a->weight, a->time_first), gradient);
+    require_gradient(plan, a->gradInput, a->input);
+    require_gradient(plan, a->gradWeight, a->weight);
+    require_shape(plan, a->gradBias, &SHAPE(view_dim(&gradient, 1)));
+    return run_convolution_backward;
 }

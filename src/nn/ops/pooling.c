@@ -1,129 +1,198 @@
-/* Pooling and resizing of images. */
+/* Pooling over fixed or adaptive windows, its gradients, and unpooling. */
 #include "operators/pooling.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-#include "base/simd.h"
 #include "nn/base/window_rules.h"
-#include "tensor/copy.h"
-#include "tensor/elements.h"
-
-enum {
-    TILE = 1024
-};
+#include "tensor/resample.h"
+#include "tensor/rows.h"
 
 struct pooling {
     struct window window;
-    int in, out; /* operands */
-    bool averages, counts_padding;
+    bool adaptive, counts_padding;
     int64_t divisor; /* 0: the size of the window */
 };
 
-struct pooling_pass {
-    const struct pooling *pooling;
-    const float *planes;
-    struct view out;
-    int64_t tiles;
-};
-
-/* How many cells a window has along one axis. Those beyond the padding never count. */
-static int64_t cells(const struct window_axis *axis, int64_t output, bool counts_padding)
+static struct span find_span(const void *context, int index, int64_t output)
 {
-    const int64_t start = output * axis->stride - axis->before;
-    const int64_t end = min64(start + axis->kernel, axis->input + axis->after);
-    return counts_padding ? end - start : min64(end, axis->input) - max64(start, 0);
-}
-
-static int64_t divisor_at(const struct pooling *pooling, int64_t position)
-{
-    const struct window_axis *rows = &pooling->window.axes[0], *columns = rows + 1;
-    if (pooling->divisor)
-        return pooling->divisor;
-    return cells(rows, position / columns->output, pooling->counts_padding) *
-           cells(columns, position % columns->output, pooling->counts_padding);
-}
-
-static void pool_tiles(const void *context, int64_t begin, int64_t end, void *scratch)
-{
-    const struct pooling_pass *pass = context;
-    const struct window *window = &pass->pooling->window;
-    const bool averages = pass->pooling->averages;
-    const float padding = averages ? 0 : -INFINITY;
-    float *results = scratch, *seen = results + TILE;
-    for (int64_t item = begin; item < end; item++) {
-        const int64_t index = item / pass->tiles, first = item % pass->tiles * TILE;
-        const int64_t count = min64(TILE, window->output_count - first);
-        const float *plane = pass->planes + index * window->input_count;
-        window_gather(window, plane, 0, first, count, padding, results);
-        for (int64_t tap = 1; tap < window->taps; tap++) {
-            window_gather(window, plane, tap, first, count, padding, seen);
-            SIMD_LOOP
-            for (int64_t i = 0; i < count; i++) {
-                const float larger = seen[i] > results[i] || isnan(seen[i]) ? seen[i] : results[i];
-                results[i] = averages ? results[i] + seen[i] : larger;
-            }
-        }
-        for (int64_t i = 0; averages && i < count; i++)
-            results[i] /= (float)divisor_at(pass->pooling, first + i);
-        elements_write(&pass->out, index * window->output_count + first, count, ACL_FLOAT, results);
+    const struct pooling *pooling = context;
+    const struct window_axis *axis = &pooling->window.axes[index];
+    if (pooling->adaptive) {
+        const int64_t first = output * axis->input / axis->output;
+        const int64_t count = divide_up((output + 1) * axis->input, axis->output) - first;
+        return (struct span){first, count, 1 / (float)count, NULL};
     }
+    const int64_t start = output * axis->stride - axis->before;
+    const int64_t skipped = divide_up(max64(0, -start), axis->dilation);
+    const int64_t end = min64(axis->kernel, divide_up(axis->input - start, axis->dilation));
+    /* Cells beyond the padding never count. */
+    int64_t divisor = pooling->counts_padding
+                          ? min64(axis->kernel, axis->input + axis->after - start)
+                          : end - skipped;
+    if (pooling->divisor)
+        divisor = index == WINDOW_MAX_RANK - 1 ? pooling->divisor : 1;
+    if (end <= skipped)
+        return (struct span){0};
+    return (struct span){start + skipped * axis->dilation, end - skipped, 1 / (float)divisor, NULL};
 }
 
-static void run_pooling(struct job *job)
+static bool find_spans(struct job *job, struct sampling *sampling)
 {
     const struct pooling *pooling = job->state;
-    const struct window *window = &pooling->window;
-    window_touch(job, window, &job->operands[pooling->in]);
-    const struct pooling_pass pass = {
-        pooling, copy_to_array(job, job->operands[pooling->in], ACL_FLOAT),
-        view_compact(job->operands[pooling->out]), divide_up(window->output_count, TILE)};
-    job_spread(job, view_count(&pass.out) / window->output_count * pass.tiles,
-               min64(window->output_count, TILE) * window->taps, 2 * sizeof(float[TILE]),
-               pool_tiles, &pass);
+    return sampling_init(job, sampling, &pooling->window, find_span, pooling);
 }
 
-static job_function *plan_pooling(struct plan *plan, struct pooling pooling, const struct view *in,
-                                  const struct window_arguments *arguments, const struct view *out)
+/* The sizes of a view's last axes, as if they had been given as an array. */
+static struct ints plane_sizes(const struct view *view, int rank)
 {
-    require_rank(plan, in, 3, 4);
-    pooling.window = require_window(plan, in, arguments);
-    for (int i = 0; i < 2; i++) {
+    return (struct ints){view->name, view->dims + max64(0, view->rank - rank),
+                         min64(rank, view->rank)};
+}
+
+/*
+ * The windows are adaptive if `sizes` is given. `pooled` has a cell for each. Every window must
+ * reach the input; most operators allow only `half` as much padding as that.
+ */
+static struct pooling require_pooling(struct plan *plan, const struct view *self,
+                                      const struct view *pooled, struct window_arguments arguments,
+                                      const struct ints *sizes, bool half)
+{
+    require_rank(plan, self, arguments.rank + 1, arguments.rank + 2);
+    const struct pooling pooling = {
+        .window = sizes ? require_resizing(plan, self, arguments.rank, *sizes, 0)
+                        : require_window(plan, self, &arguments),
+        .adaptive = sizes};
+    for (int i = 0; i < WINDOW_MAX_RANK; i++) {
         const struct window_axis *axis = &pooling.window.axes[i];
         const int64_t padding = max64(axis->before, axis->after);
-        REQUIRE(plan, padding <= (pooling.averages ? axis->kernel / 2 : axis->kernel - 1),
+        REQUIRE(plan, padding <= (half ? axis->kernel / 2 : axis->kernel - 1),
                 "a padding of %" PRId64 " is too much for a kernel of %" PRId64, padding,
                 axis->kernel);
     }
-    if (plan_ok(plan)) {
-        struct view leading = *in;
-        leading.rank -= 2;
-        const struct view shape = window_output_shape(&pooling.window, leading);
-        require_shape(plan, out, &shape);
+    require_output_planes(plan, pooled, &pooling.window, *self);
+    return pooling;
+}
+
+/* Averages. */
+
+static void run_average_pool(struct job *job)
+{
+    const struct average_pool_arguments *a = job->arguments;
+    struct sampling sampling;
+    if (!find_spans(job, &sampling))
+        return;
+    if (view_present(a->gradOutput)) {
+        resample_back(job, &sampling, a->out, a->gradOutput);
+        return;
     }
-    pooling.in = in->operand;
-    pooling.out = out->operand;
-    PLAN_KEEP(plan, pooling);
-    return run_pooling;
+    sampling_touch(job, &sampling, a->self);
+    resample(job, &sampling, a->out, a->self);
 }
 
 job_function *plan_average_pool(struct plan *plan, struct average_pool_arguments *a)
 {
-    const struct window_arguments arguments = {.rank = 2,
+    const bool backward = view_present(a->gradOutput);
+    const struct window_arguments arguments = {.rank = (int)a->rank,
                                                .kernel = a->kernelSize,
                                                .stride =
-                                                   a->strides.count ? a->strides : a->kernelSize,
-                                               .padding = a->paddings,
+                                                   a->stride.count ? a->stride : a->kernelSize,
+                                               .padding = a->padding,
                                                .round_up = a->ceilMode};
-    require_cube(plan, a->cubeMathType, a->self->dtype);
-    REQUIRE(plan, view_count(a->self), "self must not be empty");
-    const struct pooling pooling = {
-        .averages = true, .counts_padding = a->countIncludePad, .divisor = a->divisorOverride};
-    return plan_pooling(plan, pooling, a->self, &arguments, a->out);
+    const struct ints sizes = backward ? plane_sizes(a->gradOutput, arguments.rank) : a->outputSize;
+    if (a->rank == 2 && !a->adaptive) {
+        require_cube(plan, a->cubeMathType, a->self->dtype);
+        REQUIRE(plan, backward || view_count(a->self), "self must not be empty");
+    }
+    struct pooling pooling = require_pooling(plan, a->self, backward ? a->gradOutput : a->out,
+                                             arguments, a->adaptive ? &sizes : NULL, true);
+    if (backward)
+        require_shape(plan, a->out, a->self);
+    pooling.counts_padding = a->countIncludePad;
+    pooling.divisor = a->divisorOverride;
+    PLAN_KEEP(plan, pooling);
+    return run_average_pool;
 }
 
-job_function *plan_max_pool(struct plan *plan, struct max_pool_arguments *a)
+/*
+ * Maxima. The encoding of a mask is private, so it is Belay's to choose: each plane's starts with
+ * the int32 indices. That of a window of one cell, which has no room for them, is not needed.
+ */
+
+static int64_t mask_width(const struct window *window)
+{
+    return (divide_up(window->output_count, 16) + 1) * 32;
+}
+
+static bool is_mask(const struct view *indices)
+{
+    return indices->dtype == ACL_INT8;
+}
+
+static void require_indices(struct plan *plan, const struct view *indices, const struct view *self,
+                            const struct window *window)
+{
+    if (!REQUIRE(plan, window->input_count <= INT32_MAX, "a plane of self is too large") ||
+        !view_present(indices))
+        return;
+    if (!is_mask(indices)) {
+        require_output_planes(plan, indices, window, *self);
+        return;
+    }
+    for (int i = 0; i < WINDOW_MAX_RANK; i++)
+        REQUIRE(plan, window->axes[i].dilation == 1, "the dilation is %" PRId64 ", but must be 1",
+                window->axes[i].dilation);
+    struct view shape = *self;
+    shape.dims[shape.rank - 2] = window->taps;
+    shape.dims[shape.rank - 1] = mask_width(window);
+    require_shape(plan, indices, &shape);
+}
+
+struct max_pass {
+    struct job *job;
+    struct sampling sampling;
+    bool has_mask;
+};
+
+static void pool_plane(const struct row *row)
+{
+    const struct max_pass *pass = row->context;
+    const struct window *window = pass->sampling.window;
+    int32_t *held = row->scratch, *indices = row->out[1] && !pass->has_mask ? row->out[1] : held;
+    plane_maxima(&pass->sampling, row->in[0], row->out[0], indices, held + window->output_count);
+    if (!pass->has_mask)
+        return;
+    memset(row->out[1], 0, window->taps * mask_width(window));
+    if (window->taps > 1)
+        memcpy(row->out[1], held, window->output_count * sizeof(*held));
+}
+
+static void find_maxima(struct job *job, const struct view *self, const struct view *out,
+                        const struct view *indices)
+{
+    struct max_pass pass = {.has_mask = is_mask(indices)};
+    if (!find_spans(job, &pass.sampling))
+        return;
+    const struct window *window = pass.sampling.window;
+    sampling_touch(job, &pass.sampling, self);
+    rows_run(job,
+             &(struct rows){.count = view_count(self) / window->input_count,
+                            .compute = pool_plane,
+                            .context = &pass,
+                            .scratch_size =
+                                (window->output_count + 2 * view_dim(self, -1)) * sizeof(float),
+                            .in = ROWS_OPERANDS({self, ACL_FLOAT}),
+                            .out = ROWS_OPERANDS({out, ACL_FLOAT},
+                                                 {indices, pass.has_mask ? ACL_INT8 : ACL_INT32})});
+}
+
+static void run_plain_max_pool(struct job *job)
+{
+    const struct plain_max_pool_arguments *a = job->arguments;
+    find_maxima(job, a->self, a->out, &absent_view);
+}
+
+job_function *plan_plain_max_pool(struct plan *plan, struct plain_max_pool_arguments *a)
 {
     const struct window_arguments arguments = {.rank = 2,
                                                .kernel = a->kernelShape,
@@ -132,82 +201,130 @@ job_function *plan_max_pool(struct plan *plan, struct max_pool_arguments *a)
                                                .round_up = a->ceilMode};
     require_ints_within(plan, a->dilations, 1, 1);
     REQUIRE(plan, !a->autoPad, "autoPad is %" PRId64 ", but must be 0", a->autoPad);
-    return plan_pooling(plan, (struct pooling){0}, a->self, &arguments, a->out);
+    const struct pooling pooling = require_pooling(plan, a->self, a->out, arguments, NULL, false);
+    require_indices(plan, &absent_view, a->self, &pooling.window);
+    PLAN_KEEP(plan, pooling);
+    return run_plain_max_pool;
 }
 
-/* Resizing. Both images are seen with their channels first. */
+/* The window of MaxPool2dWithIndices and its kin, from the arguments of either direction. */
+#define MAX_WINDOW(a)                                                                              \
+    ((struct window_arguments){.rank = (int)(a)->rank,                                             \
+                               .kernel = (a)->kernelSize,                                          \
+                               .stride = (a)->stride.count ? (a)->stride : (a)->kernelSize,        \
+                               .padding = (a)->padding,                                            \
+                               .dilation = (a)->dilation,                                          \
+                               .round_up = (a)->ceilMode})
 
-struct resizing {
-    struct view in, out;
-};
-
-static struct view channels_first(struct view image, aclFormat format)
+static void run_max_pool(struct job *job)
 {
-    return format == ACL_FORMAT_NHWC ? view_move(image, 3, 1) : image;
+    const struct max_pool_arguments *a = job->arguments;
+    find_maxima(job, a->self, a->out, a->indices);
 }
 
-static int64_t nearest(const struct resizing *resizing, int axis, int64_t position)
+job_function *plan_max_pool(struct plan *plan, struct max_pool_arguments *a)
 {
-    return position * resizing->in.dims[axis] / resizing->out.dims[axis];
+    const struct pooling pooling = require_pooling(plan, a->self, a->out, MAX_WINDOW(a),
+                                                   a->adaptive ? &a->outputSize : NULL, true);
+    require_indices(plan, a->indices, a->self, &pooling.window);
+    PLAN_KEEP(plan, pooling);
+    return run_max_pool;
 }
 
-static void resize_rows(const void *context, int64_t begin, int64_t end, void *scratch)
+/* Putting elements back where indices say. */
+
+static bool check_index(struct job *job, const struct row *row, int64_t at, int64_t index,
+                        int64_t bound)
 {
-    const struct resizing *resizing = context;
-    const struct view *in = &resizing->in, *out = &resizing->out;
-    double *results = scratch, *buffer = results + out->dims[3];
-    for (int64_t row = begin; row < end; row++) {
-        const int64_t source =
-            row / out->dims[2] * in->dims[2] + nearest(resizing, 2, row % out->dims[2]);
-        const double *values =
-            elements_read(in, source * in->dims[3], in->dims[3], ACL_DOUBLE, buffer);
-        for (int64_t x = 0; x < out->dims[3]; x++)
-            results[x] = values[nearest(resizing, 3, x)];
-        elements_write(out, row * out->dims[3], out->dims[3], ACL_DOUBLE, results);
-    }
+    if (index >= 0 && index < bound)
+        return true;
+    job_fail(job,
+             "element %" PRId64 " of indices is %" PRId64 ", but a plane has %" PRId64 " cells",
+             row->index * row->length + at, index, bound);
+    return false;
 }
 
-static void touch_nearest(struct job *job, const struct resizing *resizing)
+static int64_t index_in_mask(const struct sampling *sampling, const char *mask, int64_t at)
 {
-    bool *marks[2];
-    for (int axis = 2; axis < 4; axis++) {
-        bool *marked = marks[axis - 2] = job_allocate(job, resizing->in.dims[axis], sizeof(bool));
-        if (!marked)
+    const struct window_axis *columns = &sampling->window->axes[2];
+    if (sampling->window->taps == 1)
+        return sampling->spans[1][at / columns->output].first * columns->input +
+               sampling->spans[2][at % columns->output].first;
+    int32_t index;
+    memcpy(&index, mask + at * sizeof(index), sizeof(index));
+    return index;
+}
+
+static void route_gradients(const struct row *row)
+{
+    const struct max_pass *pass = row->context;
+    const int64_t cells = pass->sampling.window->input_count;
+    const float *gradients = row->in[0];
+    float *plane = memset(row->out[0], 0, cells * sizeof(float));
+    for (int64_t at = 0; at < row->length; at++) {
+        const int64_t index = pass->has_mask ? index_in_mask(&pass->sampling, row->in[1], at)
+                                             : ((const int64_t *)row->in[1])[at];
+        if (!check_index(pass->job, row, at, index, cells))
             return;
-        memset(marked, 0, resizing->in.dims[axis] * sizeof(bool));
-        for (int64_t position = 0; position < resizing->out.dims[axis]; position++)
-            marked[nearest(resizing, axis, position)] = true;
+        plane[index] += gradients[at];
     }
-    window_touch_marked(job, &resizing->in, 2, marks);
 }
 
-static void run_resizing(struct job *job)
+static void run_max_pool_backward(struct job *job)
 {
-    const struct resizing_arguments *a = job->arguments;
-    const aclFormat format = a->self->format;
-    const struct resizing resizing = {channels_first(*a->self, format),
-                                      channels_first(*a->out, format)};
-    const int64_t width = resizing.in.dims[3] + resizing.out.dims[3];
-    if (job->observer)
-        touch_nearest(job, &resizing);
-    job_spread(job, view_count_axes(&resizing.out, 0, 3), 4 * width, width * sizeof(double),
-               resize_rows, &resizing);
+    const struct max_pool_backward_arguments *a = job->arguments;
+    struct max_pass pass = {.job = job, .has_mask = is_mask(a->indices)};
+    if (!find_spans(job, &pass.sampling))
+        return;
+    rows_run(job,
+             &(struct rows){.count = view_count(a->self) / pass.sampling.window->input_count,
+                            .compute = route_gradients,
+                            .context = &pass,
+                            .in = ROWS_OPERANDS({a->gradOutput, ACL_FLOAT},
+                                                {a->indices, pass.has_mask ? ACL_INT8 : ACL_INT64}),
+                            .out = ROWS_OPERANDS({a->gradInput, ACL_FLOAT})});
 }
 
-job_function *plan_resizing(struct plan *plan, struct resizing_arguments *a)
+job_function *plan_max_pool_backward(struct plan *plan, struct max_pool_backward_arguments *a)
 {
-    const struct ints sizes = a->outputSize;
-    require_rank(plan, a->self, 4, 4);
-    require_rank(plan, a->out, 4, 4);
-    REQUIRE(plan, view_count(a->self), "self must not be empty");
-    require_ints_within(plan, sizes, 1, ATTRIBUTE_MAX);
-    REQUIRE(plan, sizes.count == 2, "outputSize has %" PRId64 " values, but needs 2", sizes.count);
-    struct view shape = *a->self;
-    for (int i = 0; i < 2 && plan_ok(plan); i++) {
-        const int axis = (a->self->format == ACL_FORMAT_NHWC ? 1 : 2) + i;
-        REQUIRE(plan, a->self->dims[axis] <= ATTRIBUTE_MAX, "self is too large");
-        shape.dims[axis] = sizes.values[i];
-    }
-    require_shape(plan, a->out, &shape);
-    return run_resizing;
+    const struct ints sizes = plane_sizes(a->gradOutput, (int)a->rank);
+    const struct pooling pooling = require_pooling(plan, a->self, a->gradOutput, MAX_WINDOW(a),
+                                                   a->adaptive ? &sizes : NULL, true);
+    require_indices(plan, a->indices, a->self, &pooling.window);
+    require_shape(plan, a->gradInput, a->self);
+    PLAN_KEEP(plan, pooling);
+    return run_max_pool_backward;
+}
+
+static void unpool_plane(const struct row *row)
+{
+    struct job *job = (struct job *)row->context;
+    const struct unpool_arguments *a = job->arguments;
+    const int64_t cells = ((const struct window *)job->state)->output_count, *indices = row->in[1];
+    const size_t size = dtype_size(a->self->dtype);
+    char *plane = memset(row->out[0], 0, cells * size);
+    for (int64_t at = 0; at < row->length && check_index(job, row, at, indices[at], cells); at++)
+        memcpy(plane + indices[at] * size, (const char *)row->in[0] + at * size, size);
+}
+
+static void run_unpool(struct job *job)
+{
+    const struct unpool_arguments *a = job->arguments;
+    rows_run(job,
+             &(struct rows){.count = view_count_axes(a->self, 0, a->self->rank - (int)a->rank),
+                            .compute = unpool_plane,
+                            .context = job,
+                            .in = ROWS_OPERANDS({a->self, a->self->dtype}, {a->indices, ACL_INT64}),
+                            .out = ROWS_OPERANDS({a->out, a->self->dtype})});
+}
+
+job_function *plan_unpool(struct plan *plan, struct unpool_arguments *a)
+{
+    require_rank(plan, a->self, (int)a->rank + 1, (int)a->rank + 2);
+    require_shape(plan, a->indices, a->self);
+    require_ints_within(plan, a->stride, 1, ATTRIBUTE_MAX);
+    const struct window window = require_resizing(plan, a->self, (int)a->rank, a->outputSize, 1);
+    require_output_planes(plan, a->out, &window, *a->self);
+    PLAN_KEEP(plan, window);
+    return run_unpool;
 }
