@@ -55,9 +55,10 @@ OPERATOR_TEST(aclnnAddmv)
         const struct tensor *out = tensor(dtypes[t], SHAPE(5));
         RUN(aclnnAddmv, INPUT(y), INPUT(matrix), INPUT(x), whole(2), whole(3), OUTPUT(out), 0);
         EXPECT(out, 3 * AT(y, i[0]) + 2 * SUM(k, batch, AT(matrix, i[0], k) * AT(x, k)));
-        RUN(aclnnInplaceAddr, INPUT(matrix), INPUT(y), INPUT(x), NULL, whole(2));
+        const aclScalar *two = whole(2), *three = whole(3); /* RUN cannot leave these out */
+        RUN(aclnnInplaceAddr, INPUT(matrix), INPUT(y), INPUT(x), NULL, two);
         EXPECT(matrix, matrix->values[flat] + 2 * AT(y, i[0]) * AT(x, i[1]));
-        RUN(aclnnAddr, INPUT(x), INPUT(y), INPUT(x), whole(3), NULL, OUTPUT(matrix));
+        RUN(aclnnAddr, INPUT(x), INPUT(y), INPUT(x), three, NULL, OUTPUT(matrix));
         EXPECT(matrix, 3 * AT(x, i[1]) + AT(y, i[0]) * AT(x, i[1]));
     }
 }
