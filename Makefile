@@ -1,10 +1,11 @@
 # Each goal installs the Debian packages that it lacks, then builds with CMake.
 #
-#   make demo      run the three reference examples
-#   make test      run the tests
-#   make bench     run the benchmarks (ONLY=runtime runs one)
-#   make install   install into PREFIX
-#   make package   write a .deb and a tarball to build/packages
+#   make demo        run the three reference examples
+#   make demo-torch  install PyTorch and torch_npu in build/python, and run the PyTorch examples
+#   make test        run the tests
+#   make bench       run the benchmarks (ONLY=runtime runs one)
+#   make install     install into PREFIX
+#   make package     write a .deb and a tarball to build/packages
 
 BUILD ?= build
 PREFIX ?= /opt/belay
@@ -18,7 +19,7 @@ define build
 @cmake --build "$(BUILD)"
 endef
 
-.PHONY: all demo test bench install package clean
+.PHONY: all demo demo-torch test bench install package clean
 .NOTPARALLEL:
 
 all:
@@ -30,13 +31,23 @@ demo: all
 	    "$(BUILD)/bin/belay" run bash examples/$$example/run.sh || exit; \
 	done
 
+demo-torch: all
+	@tools/pytorch/install "$(BUILD)/python"
+	@printf '\n== Training on a virtual NPU\n'
+	@"$(BUILD)/bin/belay" run "$(BUILD)/python/bin/python" examples/pytorch/train.py
+	@printf '\n== A missing wait, under the checker\n'
+	@"$(BUILD)/bin/belay" check "$(BUILD)/python/bin/python" examples/pytorch/missing_wait.py; \
+	    test $$? = 66
+
 test:
 	$(call build,ON)
+	@tools/pytorch/install "$(BUILD)/python"
 	@tests/run.sh "$(BUILD)"
 
 bench:
 	@tools/install-packages bench/packages.txt
 	$(call build,OFF)
+	@tools/pytorch/install "$(BUILD)/python"
 	@cmake --build "$(BUILD)" --target benchmarks
 	@bench/run "$(BUILD)" $(ONLY)
 

@@ -3,7 +3,8 @@ add_library(cli_common STATIC
     cli.c ../base/cgroup.c ../base/machine.c ../base/options.c ../core/process/chip.c)
 target_include_directories(cli_common PUBLIC ..)
 
-add_executable(belay_command belay/main.c belay/environment.c belay/info.c ../base/watchpoint.c belay/run.c)
+add_executable(belay_command belay/main.c belay/environment.c belay/info.c belay/pytorch.c
+               belay/run.c ../base/watchpoint.c)
 set_target_properties(belay_command PROPERTIES OUTPUT_NAME belay)
 target_compile_definitions(belay_command PRIVATE BELAY_CANN_VERSION="${BELAY_CANN_VERSION}")
 target_link_libraries(belay_command PRIVATE cli_common ${CMAKE_DL_LIBS})

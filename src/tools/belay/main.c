@@ -1,6 +1,7 @@
 /* The `belay` command. Flags become BELAY_* variables, which the library reads for itself. */
 #include "tools/belay/environment.h"
 #include "tools/belay/info.h"
+#include "tools/belay/pytorch.h"
 #include "tools/belay/run.h"
 #include "tools/cli.h"
 
@@ -115,6 +116,7 @@ static noreturn void run(const char *verb, char **arguments)
     struct setup setup;
     setup_read(&setup);
     environment_enter(setup.chip);
+    pytorch_warn_of_cuda_build(command[0]);
     if (setup.options.check)
         run_checked(command);
     run_command(command);
