@@ -1,4 +1,4 @@
-"""A mistake that usually gives the right answer. `belay check` finds it; pass --fixed to mend it."""
+"""A mistake that usually gives the right answer. `belay check` finds it; --fixed mends it."""
 
 import sys
 

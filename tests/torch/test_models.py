@@ -7,9 +7,9 @@ import unittest
 # torch_npu otherwise computes every GELU in its tanh form.
 os.environ["TORCH_NPU_USE_COMPATIBLE_IMPL"] = "1"
 
-import torch  # noqa: E402
-import transformers as hf  # noqa: E402
-from torch.testing import assert_close  # noqa: E402
+import torch
+import transformers as hf
+from torch.testing import assert_close
 
 SIZES = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 97}
 
