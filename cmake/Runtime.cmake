@@ -3,9 +3,9 @@
 
 set(BELAY_VENDOR_LIBRARIES
     acl_rt ascendcl nnopbase opapi acl_tdt_channel acl_tdt_queue msprofiler profapi ascend_dump
-    acl_op_compiler runtime ascend_hal
+    acl_op_compiler runtime ascend_hal hccl hcomm
     # Link lines name these while nothing is called from them.
-    hccl ge_runner graph acl_rt_impl register graph_base ascendalog unified_dlog mmpa
+    ge_runner graph acl_rt_impl register graph_base ascendalog unified_dlog mmpa
     error_manager ge_common_base ascendc_runtime tiling_api platform)
 # torch_npu finds functions through libraries that, in CANN, depend on those that have them.
 set(opapi_needs nnopbase)
@@ -30,7 +30,7 @@ belay_stage_directory(${generated}/include ${BELAY_ARCH_DIR}/include)
 set(public_headers ${PROJECT_SOURCE_DIR}/include ${generated}/include)
 
 set(runtime_patterns "")
-foreach(layer base tensor core check trace dump acl nn ascendc)
+foreach(layer base tensor core check trace dump comm acl nn ascendc hccl)
     list(APPEND runtime_patterns src/${layer}/*.c src/${layer}/*.cpp src/${layer}/*.S)
 endforeach()
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${runtime_patterns})

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/hash.h"
+
 #define REBUILD "; rebuild it from source with Belay's ascendc_fatbin_library"
 
 #ifdef __aarch64__
@@ -14,18 +16,11 @@
 #define HOST_MACHINE EM_X86_64
 #endif
 
-static uint64_t hash(uint64_t state, const void *data, size_t size)
-{
-    for (const unsigned char *byte = data; size > 0; size--)
-        state = (state ^ *byte++) * 0x100000001b3;
-    return state;
-}
-
 static uint64_t checksum(const struct kernel_image_header *header, const void *code)
 {
     uint64_t state =
-        hash(0xcbf29ce484222325, header, offsetof(struct kernel_image_header, checksum));
-    return hash(state, code, header->code_size);
+        hash_bytes(HASH_START, header, offsetof(struct kernel_image_header, checksum));
+    return hash_bytes(state, code, header->code_size);
 }
 
 struct kernel_image_header kernel_image_header(const void *code, size_t code_size)

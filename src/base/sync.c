@@ -32,11 +32,26 @@ void spin_lock_contended(struct spinlock *lock)
     } while (atomic_exchange(&lock->held, true));
 }
 
-void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
+static void sleep_on(_Atomic uint32_t *word, int operation, uint32_t expected, uint64_t deadline)
 {
     struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
-    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+    syscall(SYS_futex, word, operation, expected,
             deadline == FOREVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
+{
+    sleep_on(word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline);
+}
+
+void futex_wait_shared(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
+{
+    sleep_on(word, FUTEX_WAIT_BITSET, expected, deadline);
+}
+
+void futex_wake_shared(_Atomic uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
 }
 
 void futex_wake_one(_Atomic uint32_t *word)

@@ -34,6 +34,9 @@ static inline void spin_unlock(struct spinlock *lock)
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline);
 void futex_wake_one(_Atomic uint32_t *word);
 void futex_wake_all(_Atomic uint32_t *word);
+/* For a word in memory that processes share. This one wakes all. */
+void futex_wait_shared(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline);
+void futex_wake_shared(_Atomic uint32_t *word);
 
 /*
  * Starts a detached thread that leaves asynchronous signals to the program's own threads.

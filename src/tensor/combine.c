@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/float16.h"
+#include "base/compiler.h"
 #include "base/simd.h"
+#include "tensor/convert.h"
 
 /* Inlined once for each common size, which turns memcpy into a move. */
 static inline __attribute__((always_inline)) void move_sized(struct runs runs, char *packed,
@@ -83,6 +84,7 @@ void runs_combine(enum combination how, struct runs runs, const void *from)
     case ACL_INT32: INTEGER(int32_t, (int32_t)) break;
     case ACL_UINT32: INTEGER(uint32_t, (uint32_t)) break;
     case ACL_INT64: INTEGER(int64_t, (int64_t)) break;
+    case ACL_UINT64: INTEGER(uint64_t, (uint64_t)) break;
     case ACL_FLOAT16: REAL(uint16_t, float, f16_to_float, f16_from_float) break;
     case ACL_BF16: REAL(uint16_t, float, bf16_to_float, bf16_from_float) break;
     case ACL_DOUBLE: REAL(double, double, +, +) break;
@@ -95,4 +97,22 @@ void runs_combine(enum combination how, struct runs runs, const void *from)
 void combine(enum combination how, aclDataType dtype, void *to, const void *from, size_t count)
 {
     runs_combine(how, (struct runs){to, dtype, &(int64_t){0}, 1, (int64_t)count}, from);
+}
+
+void combine_all(enum combination how, aclDataType dtype, void *out, const void *const terms[], size_t term_count, size_t count)
+{
+    _Alignas(CACHE_LINE) char total[4096], widened[sizeof(total)];
+    const aclDataType working = dtype_in(dtype, HALVES) ? ACL_FLOAT : dtype;
+    const size_t block = sizeof(total) / dtype_size(working);
+    for (size_t done = 0; done < count; done += block) {
+        const size_t now = MIN(block, count - done), offset = done * dtype_size(dtype);
+        convert(total, working, (const char *)terms[0] + offset, dtype, (int64_t)now);
+        for (size_t i = 1; i < term_count; i++) {
+            const char *term = (const char *)terms[i] + offset;
+            if (dtype != working)
+                convert(widened, working, term, dtype, (int64_t)now);
+            combine(how, working, total, dtype == working ? term : widened, now);
+        }
+        convert((char *)out + offset, dtype, total, working, (int64_t)now);
+    }
 }

@@ -11,8 +11,14 @@ enum combination {
     COMBINE_PRODUCT,
 };
 
-/* to[i] = to[i] combined with from[i], for NUMBERS and uint32. Any type can be replaced. */
+/* to[i] = to[i] combined with from[i], for NUMBERS, uint32 and uint64. Any type can be replaced. */
 void combine(enum combination how, aclDataType dtype, void *to, const void *from, size_t count);
+
+/*
+ * out[i] = terms[0][i] combined with terms[1][i], and so on in order. The arrays are aligned, and
+ * `out` may be a term. 16-bit floats are rounded once, at the end.
+ */
+void combine_all(enum combination how, aclDataType dtype, void *out, const void *const terms[], size_t term_count, size_t count);
 
 /* Runs of `length` elements each, at any alignment. Run i starts `offsets[i]` after `base`. */
 struct runs {

@@ -17,6 +17,7 @@ static inline const char *kind_name(enum finding_kind kind)
         [FINDING_PEER_ACCESS] = "peer-access",
         [FINDING_DEADLOCK] = "deadlock",
         [FINDING_KERNEL] = "kernel",
+        [FINDING_COLLECTIVE] = "collective",
         [FINDING_UNINITIALIZED] = "uninitialized",
         [FINDING_LEAK] = "leak",
         [FINDING_API_ERROR] = "api-error",
