@@ -150,7 +150,6 @@ typedef enum {
     HCCL_CMD_MAX = 104,
 } HcclCMDType;
 
-
 typedef void *HcclComm;
 typedef void *HcclConn;
 typedef void *HcclCommSymWindow;

@@ -18,8 +18,7 @@
 
 static uint64_t checksum(const struct kernel_image_header *header, const void *code)
 {
-    uint64_t state =
-        hash_bytes(HASH_START, header, offsetof(struct kernel_image_header, checksum));
+    uint64_t state = hash_bytes(HASH_START, header, offsetof(struct kernel_image_header, checksum));
     return hash_bytes(state, code, header->code_size);
 }
 

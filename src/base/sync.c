@@ -35,8 +35,8 @@ void spin_lock_contended(struct spinlock *lock)
 static void sleep_on(_Atomic uint32_t *word, int operation, uint32_t expected, uint64_t deadline)
 {
     struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
-    syscall(SYS_futex, word, operation, expected,
-            deadline == FOREVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+    syscall(SYS_futex, word, operation, expected, deadline == FOREVER ? NULL : &until, NULL,
+            FUTEX_BITSET_MATCH_ANY);
 }
 
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline)

@@ -16,8 +16,8 @@
 bool check_start(char *why, size_t why_size);
 
 /*
- * The program's line that queued a task, as "train.py:12", with the checker on or off. False if none
- * is known. It is slow, and must not be called from a hook.
+ * The program's line that queued a task, as "train.py:12", with the checker on or off. False if
+ * none is known. It is slow, and must not be called from a hook.
  */
 struct task;
 bool check_place_of_task(const struct task *task, char *text, size_t size);

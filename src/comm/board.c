@@ -15,7 +15,7 @@
 #include "core/process/error.h"
 
 enum {
-    MEETING_VERSION = 1, /* of these messages and of the board's layout */
+    MEETING_VERSION = 1,     /* of these messages and of the board's layout */
     LOOK_MILLISECONDS = 200, /* how often a meeting looks whether it is over */
     PAGE = 4096,
     MOST_ATTEMPTS = 1000,
@@ -55,7 +55,8 @@ static size_t counts_offset(uint32_t size)
 
 static size_t rings_offset(uint32_t size)
 {
-    return align_up(counts_offset(size) + sizeof(struct pipe_counts) * LANE_COUNT * size * size, PAGE);
+    return align_up(counts_offset(size) + sizeof(struct pipe_counts) * LANE_COUNT * size * size,
+                    PAGE);
 }
 
 static size_t board_bytes(uint32_t size)
@@ -63,17 +64,20 @@ static size_t board_bytes(uint32_t size)
     return rings_offset(size) + pipe_capacity(size) * LANE_COUNT * size * size;
 }
 
-struct pipe board_pipe(struct board *board, uint32_t size, enum lane lane, uint32_t from, uint32_t to)
+struct pipe board_pipe(struct board *board, uint32_t size, enum lane lane, uint32_t from,
+                       uint32_t to)
 {
     const size_t index = ((size_t)lane * size + from) * size + to, capacity = pipe_capacity(size);
     struct pipe_counts *counts = (void *)((char *)board + counts_offset(size));
-    return (struct pipe){&counts[index], (char *)board + rings_offset(size) + index * capacity, capacity};
+    return (struct pipe){&counts[index], (char *)board + rings_offset(size) + index * capacity,
+                         capacity};
 }
 
 static struct board *map_board(int file, uint32_t size)
 {
     struct stat status;
-    if (size > COMM_MAX_RANKS || fstat(file, &status) || (size_t)status.st_size != board_bytes(size))
+    if (size > COMM_MAX_RANKS || fstat(file, &status) ||
+        (size_t)status.st_size != board_bytes(size))
         return NULL;
     void *board = mmap(NULL, board_bytes(size), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (board == MAP_FAILED)
@@ -113,7 +117,8 @@ static bool make_board(struct meeting *meeting, uint32_t size)
 
 static enum verdict judge(struct meeting *meeting, const struct request *request, ssize_t length)
 {
-    if (length != sizeof(*request) || request->version != MEETING_VERSION || request->size > COMM_MAX_RANKS)
+    if (length != sizeof(*request) || request->version != MEETING_VERSION ||
+        request->size > COMM_MAX_RANKS)
         return WRONG_VERSION;
     if (!same_token(&request->key, &meeting->key))
         return WRONG_TOKEN;
@@ -167,7 +172,8 @@ static int open_meeting(const struct meeting_key *key)
     const socklen_t length = meeting_address(key, &address);
     const int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     *meeting = (struct meeting){.key = *key, .listener = listener};
-    const bool listens = listener >= 0 && bind(listener, (struct sockaddr *)&address, length) == 0 &&
+    const bool listens = listener >= 0 &&
+                         bind(listener, (struct sockaddr *)&address, length) == 0 &&
                          listen(listener, COMM_MAX_RANKS) == 0;
     const int error = listens ? spawn_thread("belay-meeting", hold_meeting, meeting) : errno;
     if (error) {
@@ -205,13 +211,15 @@ static int visit(const struct request *request, struct reply *reply, int *file)
     else if (!share_wire_same_user(door, &pid))
         error = EACCES;
     else if (!share_wire_send(door, request, sizeof(*request), -1) ||
-             TEMP_FAILURE_RETRY(share_wire_receive(door, reply, sizeof(*reply), file)) != sizeof(*reply))
+             TEMP_FAILURE_RETRY(share_wire_receive(door, reply, sizeof(*reply), file)) !=
+                 sizeof(*reply))
         error = ECONNREFUSED;
     close(door);
     return error;
 }
 
-aclError board_join(const struct meeting_key *key, bool may_open, uint32_t *size, struct board **out)
+aclError board_join(const struct meeting_key *key, bool may_open, uint32_t *size,
+                    struct board **out)
 {
     const struct request request = {MEETING_VERSION, *size, *key};
     struct reply reply = {0};
@@ -230,12 +238,14 @@ aclError board_join(const struct meeting_key *key, bool may_open, uint32_t *size
     if (error)
         return fail_to_meet(error);
     if (reply.verdict == WRONG_TOKEN)
-        return fail(HCCL_E_PARA, "the meeting refused this rank's token, which is not that of its root info");
+        return fail(HCCL_E_PARA,
+                    "the meeting refused this rank's token, which is not that of its root info");
     if (reply.verdict == WRONG_VERSION)
         return fail(HCCL_E_PARA, "another rank runs a different release of Belay");
     *out = file < 0 ? NULL : map_board(file, reply.size);
     if (file >= 0)
         close(file);
     *size = reply.size;
-    return *out ? ACL_SUCCESS : fail(HCCL_E_MEMORY, "the host is out of memory or of file descriptors");
+    return *out ? ACL_SUCCESS
+                : fail(HCCL_E_MEMORY, "the host is out of memory or of file descriptors");
 }

@@ -21,9 +21,9 @@ static inline bool same_token(const struct meeting_key *a, const struct meeting_
 }
 
 struct board {
-    atomic_bool is_complete; /* nobody else is expected, so the meeting can end */
+    atomic_bool is_complete;   /* nobody else is expected, so the meeting can end */
     atomic_bool was_explained; /* some rank has printed why the communicator failed */
-    _Atomic uint32_t refusal; /* 1 while a rank that does not fit writes the text, and then 2 */
+    _Atomic uint32_t refusal;  /* 1 while a rank that does not fit writes the text, and then 2 */
     char refusal_text[400];
     struct seat seats[];
 };
@@ -35,7 +35,9 @@ aclError board_open_meeting(const struct meeting_key *key);
  * Maps the board, which has `*size` ranks afterwards even if this rank said otherwise. Without
  * `may_open`, somebody must be holding the meeting already.
  */
-aclError board_join(const struct meeting_key *key, bool may_open, uint32_t *size, struct board **out);
+aclError board_join(const struct meeting_key *key, bool may_open, uint32_t *size,
+                    struct board **out);
 void board_unmap(struct board *board, uint32_t size);
 
-struct pipe board_pipe(struct board *board, uint32_t size, enum lane lane, uint32_t from, uint32_t to);
+struct pipe board_pipe(struct board *board, uint32_t size, enum lane lane, uint32_t from,
+                       uint32_t to);

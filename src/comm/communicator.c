@@ -61,7 +61,8 @@ aclError communicator_lookup(HcclComm handle, struct communicator **out)
     if (!handle)
         return fail(HCCL_E_PTR, "comm is NULL");
     *out = object_find(&communicator_type, handle);
-    return *out ? ACL_SUCCESS : error_nonzero(object_refuse(&communicator_type, handle, HCCL_E_PARA));
+    return *out ? ACL_SUCCESS
+                : error_nonzero(object_refuse(&communicator_type, handle, HCCL_E_PARA));
 }
 
 /* Peers. */
@@ -77,7 +78,8 @@ struct pipe peer_pipe(const struct communicator *comm, uint32_t peer, enum lane 
     struct remote *remote = comm->peers[peer].remote;
     if (remote)
         return remote_pipe(remote, lane, outward);
-    return board_pipe(comm->board, comm->size, lane, outward ? comm->rank : peer, outward ? peer : comm->rank);
+    return board_pipe(comm->board, comm->size, lane, outward ? comm->rank : peer,
+                      outward ? peer : comm->rank);
 }
 
 void peer_notify(struct communicator *comm, uint32_t peer)
@@ -209,7 +211,8 @@ aclError communicator_destroy(struct communicator *comm)
     region_free_internal(buffer);
     if (comm->seat)
         retire_seat(comm);
-    return holds_device && device_release_primary(comm->device, false) ? HCCL_E_RUNTIME : ACL_SUCCESS;
+    return holds_device && device_release_primary(comm->device, false) ? HCCL_E_RUNTIME
+                                                                       : ACL_SUCCESS;
 }
 
 /* A reset frees the device's memory, and drops the references to it. */
@@ -242,7 +245,8 @@ HcclComm communicator_named(const struct device *device, const char *name)
 aclError communicator_check_name(const struct device *device, const char *name)
 {
     if (communicator_named(device, name))
-        return fail(HCCL_E_PARA, "device %d has a communicator named \"%s\" already", device->id, name);
+        return fail(HCCL_E_PARA, "device %d has a communicator named \"%s\" already", device->id,
+                    name);
     return ACL_SUCCESS;
 }
 
@@ -251,7 +255,10 @@ static aclError enlist(struct communicator *comm)
     static const struct extension extension = {.close_device = forget_buffers};
     const size_t bytes = (size_t)comm->settings.buffer_mebibytes << 21;
     struct region *block;
-    const bool has_buffer = !heap_allocate(&(struct region_spec){REGION_DEVICE, comm->device->id, REGION_INTERNAL, MODULE_HCCL, bytes, bytes}, &block);
+    const bool has_buffer =
+        !heap_allocate(&(struct region_spec){REGION_DEVICE, comm->device->id, REGION_INTERNAL,
+                                             MODULE_HCCL, bytes, bytes},
+                       &block);
     uint64_t alive = 0, mebibytes = 0;
 
     struct list *all = communicators_lock();
@@ -270,8 +277,9 @@ static aclError enlist(struct communicator *comm)
 
     if (!has_buffer)
         return fail(HCCL_E_OOM,
-                    "device %d has no room for another communicator, which takes %zu MiB. This process has made %" PRIu64
-                    ", and the %" PRIu64 " that are alive on this device hold %" PRIu64
+                    "device %d has no room for another communicator, which takes %zu MiB. This "
+                    "process has made %" PRIu64 ", and the %" PRIu64
+                    " that are alive on this device hold %" PRIu64
                     " MiB: reuse them, or call HcclCommDestroy",
                     comm->device->id, bytes >> 20, made, alive, mebibytes);
     return ACL_SUCCESS;
@@ -298,7 +306,9 @@ static aclError take_seat(struct communicator *comm, bool may_open)
         return err;
     char why[256] = "";
     if (size != comm->size)
-        APPEND(why, "the ranks disagree on their number: rank %u says %u, and an earlier one said %u", comm->rank, comm->size, size);
+        APPEND(why,
+               "the ranks disagree on their number: rank %u says %u, and an earlier one said %u",
+               comm->rank, comm->size, size);
     else if (atomic_exchange(&board->seats[comm->rank].is_taken, true))
         APPEND(why, "rank %u is given twice, the second time in process %d", comm->rank, getpid());
     if (*why) {
@@ -337,7 +347,8 @@ static void expect_from_parent(struct communicator *comm, const struct comm_requ
     for (uint32_t peer = 0; peer < comm->size; peer++) {
         const uint32_t known = request->parent_ranks[peer];
         if (!request->parent->peers[known].remote)
-            comm->peers[peer].expected = seat_read(peer_seat(request->parent, known)).member.process;
+            comm->peers[peer].expected =
+                seat_read(peer_seat(request->parent, known)).member.process;
     }
 }
 

@@ -53,7 +53,11 @@ struct communicator {
         atomic_bool was_named;         /* as being late */
     } *peers;
     atomic_bool is_suspended, has_been_called;
-    _Atomic enum { COMPANY_UNKNOWN, COMPANY_NONE, COMPANY_SOME } company; /* of ranks in this process */
+    _Atomic enum {
+        COMPANY_UNKNOWN,
+        COMPANY_NONE,
+        COMPANY_SOME
+    } company; /* of ranks in this process */
 
     /* Under the mutex of communicators_lock. */
     struct list link;
@@ -77,7 +81,8 @@ extern const struct object_type communicator_type;
 
 aclError communicator_lookup(HcclComm handle, struct communicator **out);
 
-/* The handle of the device's communicator of that name, or NULL. The second fails if there is one. */
+/* The handle of the device's communicator of that name, or NULL. The second fails if there is one.
+ */
 HcclComm communicator_named(const struct device *device, const char *name);
 aclError communicator_check_name(const struct device *device, const char *name);
 

@@ -38,8 +38,11 @@ struct ranks awaited_ranks(const struct comm_operation *operation)
     for (uint32_t i = operation->first_move; i < round_end(operation); i++) {
         const struct move *move = &operation->moves[i];
         /* A folded move also waits while the data of any other has not come. */
-        const bool has_done_its_part = !move->is_outward && move->has_header &&
-            (move->done == move->piece.bytes || !pipe_is_empty(peer_pipe(operation->comm, move->peer, operation_lane(operation), false)));
+        const bool has_done_its_part =
+            !move->is_outward && move->has_header &&
+            (move->done == move->piece.bytes ||
+             !pipe_is_empty(
+                 peer_pipe(operation->comm, move->peer, operation_lane(operation), false)));
         if (!move->is_over && !has_done_its_part)
             ranks_add(move->has_header ? &unfinished : &late, move->peer);
     }
@@ -96,7 +99,8 @@ void diagnosis_forget(struct comm_operation *operation)
     /* A rank that has failed stays described, for those that have yet to explain it. */
     operation->history->awaited = 0;
     if (*operation->history->description)
-        publish(operation, operation->comm->seat->state == RANK_FAILED ? operation->serial : 0, false);
+        publish(operation, operation->comm->seat->state == RANK_FAILED ? operation->serial : 0,
+                false);
     free(operation->history);
     operation->history = NULL;
 }
@@ -108,7 +112,8 @@ aclError diagnosis_repeat_failure(struct communicator *comm, struct stream *stre
     return task_fail(stream, ACL_ERROR_RT_FFTS_PLUS_TIMEOUT, "%s", seat_read(comm->seat).failure);
 }
 
-static aclError conclude(struct communicator *comm, struct stream *stream, enum finding_kind kind, const struct diagnosis *diagnosis)
+static aclError conclude(struct communicator *comm, struct stream *stream, enum finding_kind kind,
+                         const struct diagnosis *diagnosis)
 {
     /* Every rank gets the error, but a host prints it once. */
     if (!atomic_exchange(&comm->board->was_explained, true)) {
@@ -124,30 +129,39 @@ static aclError conclude(struct communicator *comm, struct stream *stream, enum 
 static void append_own_wait(const struct comm_operation *operation, char *text, size_t size)
 {
     const struct communicator *comm = operation->comm;
-    text_append(text, size, "rank %u of the communicator \"%s\" waits in ", comm->rank, comm->settings.name);
+    text_append(text, size, "rank %u of the communicator \"%s\" waits in ", comm->rank,
+                comm->settings.name);
     if (operation->signature.number)
         text_append(text, size, "collective %" PRIu64 ", ", operation->signature.number);
     const bool is_described = operation->history && *operation->history->description;
-    text_append(text, size, "%s", is_described ? operation->history->description : signature_text(&operation->signature).text);
+    text_append(text, size, "%s",
+                is_described ? operation->history->description
+                             : signature_text(&operation->signature).text);
 }
 
-static void append_last_call(const struct communicator *comm, uint32_t peer, char *text, size_t size)
+static void append_last_call(const struct communicator *comm, uint32_t peer, char *text,
+                             size_t size)
 {
     const struct seat *seat = peer_seat(comm, peer);
     const struct activity activity = seat_read(seat).activity;
     const struct signature *last = &activity.last_call;
     text_append(text, size, "\n  rank %u ", peer);
     if (seat->state == RANK_ABSENT) {
-        text_append(text, size, "has not made the communicator, or is on a host that HCCL_IF_IP does not reach");
+        text_append(
+            text, size,
+            "has not made the communicator, or is on a host that HCCL_IF_IP does not reach");
         return;
     }
     if (last->kind == KIND_NONE)
         text_append(text, size, "has made no call on it");
     else if (last->number)
-        text_append(text, size, "last called collective %" PRIu64 ", %s", last->number, signature_text(last).text);
+        text_append(text, size, "last called collective %" PRIu64 ", %s", last->number,
+                    signature_text(last).text);
     else
         text_append(text, size, "last called %s%s", signature_text(last).text,
-                    last->kind < KIND_SEND || (!last->count && last->kind != KIND_BATCH) ? ", which takes no part since it has no elements" : "");
+                    last->kind < KIND_SEND || (!last->count && last->kind != KIND_BATCH)
+                        ? ", which takes no part since it has no elements"
+                        : "");
     if (activity.described)
         text_append(text, size, ", and is waiting in %s", activity.description);
 }
@@ -158,13 +172,16 @@ bool explain_departure(const struct communicator *comm, uint32_t peer, char *tex
 {
     const struct seat *seat = peer_seat(comm, peer);
     const uint32_t state = seat->state;
-    const process_identity process = state == RANK_ABSENT ? comm->peers[peer].expected : seat_read(seat).member.process;
+    const process_identity process =
+        state == RANK_ABSENT ? comm->peers[peer].expected : seat_read(seat).member.process;
     if (state == RANK_LEFT)
         text_append(text, size, "rank %u has destroyed its communicator", peer);
     else if (state == RANK_LOST)
-        text_append(text, size, "rank %u, on another host, has exited, was killed or cannot be reached", peer);
+        text_append(text, size,
+                    "rank %u, on another host, has exited, was killed or cannot be reached", peer);
     else if (process && !comm->peers[peer].remote && !process_is_alive(process))
-        text_append(text, size, "rank %u (process %d) has exited or was killed", peer, process_pid(process));
+        text_append(text, size, "rank %u (process %d) has exited or was killed", peer,
+                    process_pid(process));
     else
         return false;
     return true;
@@ -183,7 +200,8 @@ void diagnose_peers(const struct comm_operation *operation, struct diagnosis *ou
         if (!ranks_have(&awaited, peer))
             continue;
         const struct seat *seat = peer_seat(comm, peer);
-        const bool has_gone = has_lasted && explain_departure(comm, peer, departure, sizeof(departure));
+        const bool has_gone =
+            has_lasted && explain_departure(comm, peer, departure, sizeof(departure));
         *out->text = '\0';
         if (seat->state == RANK_FAILED) {
             const struct profile profile = seat_read(seat);
@@ -209,13 +227,15 @@ static void survey_stream(struct stream *stream, void *argument)
 {
     struct survey *survey = argument;
     const bool only_looks = stream->parking.flags & (PARK_EXTERNAL | PARK_POLLED);
-    survey->has_other_work |= stream->device == survey->device && stream_is_runnable(stream) && !only_looks;
+    survey->has_other_work |=
+        stream->device == survey->device && stream_is_runnable(stream) && !only_looks;
 }
 
 static void survey_wait(struct wait *wait, void *argument)
 {
     struct survey *survey = argument;
-    survey->has_waiting_host |= !wait->patient && (!wait->stream || wait->stream->device == survey->device);
+    survey->has_waiting_host |=
+        !wait->patient && (!wait->stream || wait->stream->device == survey->device);
 }
 
 /* Whether only another rank can make anything happen on this device. */
@@ -245,7 +265,8 @@ static bool find_in(const struct communicator *comm, uint64_t identity, struct w
     return false;
 }
 
-static bool find_waiter(const struct communicator *own, struct list *all, uint64_t identity, struct waiter *out)
+static bool find_waiter(const struct communicator *own, struct list *all, uint64_t identity,
+                        struct waiter *out)
 {
     if (find_in(own, identity, out))
         return true;
@@ -265,7 +286,9 @@ static uint64_t find_cycle(const struct comm_operation *operation, char *text, s
     bool is_closed = false;
     struct waiter waiter;
     struct list *all = communicators_lock();
-    for (unsigned length = 0; !is_closed && length < COMM_MAX_RANKS && identity && find_waiter(comm, all, identity, &waiter); length++) {
+    for (unsigned length = 0; !is_closed && length < COMM_MAX_RANKS && identity &&
+                              find_waiter(comm, all, identity, &waiter);
+         length++) {
         text_append(text, size, "\n  rank %u", waiter.rank);
         if (waiter.comm != comm)
             text_append(text, size, " of \"%s\"", waiter.comm->settings.name);
@@ -287,8 +310,12 @@ static bool is_deadlocked(struct comm_operation *operation, uint32_t awaited, st
     publish(operation, operation->serial, false);
 
     *out = (struct diagnosis){.code = HCCL_E_PARA};
-    APPEND(out->text, "deadlock: each of these ranks of the communicator \"%s\" waits for the next, and the last for the first", comm->settings.name);
-    const uint64_t cycle = history->awaited ? find_cycle(operation, out->text, sizeof(out->text)) : 0;
+    APPEND(out->text,
+           "deadlock: each of these ranks of the communicator \"%s\" waits for the next, and the "
+           "last for the first",
+           comm->settings.name);
+    const uint64_t cycle =
+        history->awaited ? find_cycle(operation, out->text, sizeof(out->text)) : 0;
     if (cycle != history->cycle) {
         history->cycle = cycle;
         history->cycle_since = clock_now();
@@ -298,11 +325,13 @@ static bool is_deadlocked(struct comm_operation *operation, uint32_t awaited, st
 
 /* Waits that last. */
 
-static void explain_wait(const struct comm_operation *operation, const struct ranks *awaited, char *text, size_t size)
+static void explain_wait(const struct comm_operation *operation, const struct ranks *awaited,
+                         char *text, size_t size)
 {
     *text = '\0';
     append_own_wait(operation, text, size);
-    text_append(text, size, ". After %" PRIu64 " s it still needs %s", time_waited(operation) / SECOND, ranks_text(awaited).text);
+    text_append(text, size, ". After %" PRIu64 " s it still needs %s",
+                time_waited(operation) / SECOND, ranks_text(awaited).text);
     for (uint32_t peer = awaited->first; peer < operation->comm->size; peer++) {
         if (ranks_have(awaited, peer))
             append_last_call(operation->comm, peer, text, size);
@@ -313,14 +342,16 @@ static void explain_wait(const struct comm_operation *operation, const struct ra
 static bool is_to_name(const struct comm_operation *operation, const struct ranks *awaited)
 {
     struct communicator *comm = operation->comm;
-    for (uint32_t lower = 0; operation_lane(operation) == LANE_COLLECTIVE && lower < comm->rank; lower++) {
+    for (uint32_t lower = 0; operation_lane(operation) == LANE_COLLECTIVE && lower < comm->rank;
+         lower++) {
         if (!ranks_have(awaited, lower))
             return false;
     }
     return !atomic_exchange(&comm->peers[awaited->first].was_named, true);
 }
 
-aclError diagnose_stall(struct comm_operation *operation, const struct task *task, struct stream *stream, struct diagnosis *peers)
+aclError diagnose_stall(struct comm_operation *operation, const struct task *task,
+                        struct stream *stream, struct diagnosis *peers)
 {
     struct communicator *comm = operation->comm;
     if (peers->code)
@@ -338,7 +369,8 @@ aclError diagnose_stall(struct comm_operation *operation, const struct task *tas
     explain_wait(operation, &awaited, diagnosis.text, sizeof(diagnosis.text));
     const bool is_abandoned = !object_is_live(&comm->object);
     if (waited >= comm->settings.execute_timeout || is_abandoned) {
-        APPEND(diagnosis.text, is_abandoned ? "\n  the communicator was destroyed meanwhile" : "\n  that is all that HCCL_EXEC_TIMEOUT allows");
+        APPEND(diagnosis.text, is_abandoned ? "\n  the communicator was destroyed meanwhile"
+                                            : "\n  that is all that HCCL_EXEC_TIMEOUT allows");
         return conclude(comm, stream, FINDING_COLLECTIVE, &diagnosis);
     }
     if (waited >= COMM_PATIENCE && is_to_name(operation, &awaited))
@@ -356,11 +388,13 @@ struct claim {
 static bool read_claim(const struct communicator *comm, const struct move *move, struct claim *out)
 {
     const struct seat *seat = peer_seat(comm, move->peer);
-    const bool may_speak = seat->state == RANK_PRESENT && !explain_departure(comm, move->peer, (char[1]){""}, 1);
+    const bool may_speak =
+        seat->state == RANK_PRESENT && !explain_departure(comm, move->peer, (char[1]){""}, 1);
     const struct activity activity = seat_read(seat).activity;
     const bool has_spoken = activity.described == move->received.serial;
     *out = (struct claim){""};
-    APPEND(out->text, "%s", has_spoken ? activity.description : signature_text(&move->received.signature).text);
+    APPEND(out->text, "%s",
+           has_spoken ? activity.description : signature_text(&move->received.signature).text);
     return has_spoken || !may_speak;
 }
 
@@ -382,7 +416,8 @@ static void append_claims(struct claim *claims, uint32_t size, struct diagnosis 
 }
 
 /* What the signatures do not show. */
-static void append_detail(const struct comm_operation *operation, const struct move *move, struct diagnosis *out)
+static void append_detail(const struct comm_operation *operation, const struct move *move,
+                          struct diagnosis *out)
 {
     const struct communicator *comm = operation->comm;
     const struct header *header = &move->received;
@@ -392,21 +427,28 @@ static void append_detail(const struct comm_operation *operation, const struct m
     if (signature_difference(&move->signature, &renumbered))
         return;
     if (header->signature.number != move->signature.number)
-        APPEND(out->text, "\n  on rank %u it is collective %" PRIu64 "; graphs must be replayed with those that were captured with them", move->peer, header->signature.number);
+        APPEND(out->text,
+               "\n  on rank %u it is collective %" PRIu64
+               "; graphs must be replayed with those that were captured with them",
+               move->peer, header->signature.number);
     else if (header->bytes != move->piece.bytes)
-        APPEND(out->text, "\n  rank %u sends %" PRIu64 " elements, where rank %u expects %zu", move->peer, header->bytes / element, comm->rank, move->piece.bytes / element);
+        APPEND(out->text, "\n  rank %u sends %" PRIu64 " elements, where rank %u expects %zu",
+               move->peer, header->bytes / element, comm->rank, move->piece.bytes / element);
     else
-        APPEND(out->text, "\n  the buffer is %u MiB on rank %u, and %u MiB on rank %u", header->buffer_mebibytes, move->peer, comm->settings.buffer_mebibytes, comm->rank);
+        APPEND(out->text, "\n  the buffer is %u MiB on rank %u, and %u MiB on rank %u",
+               header->buffer_mebibytes, move->peer, comm->settings.buffer_mebibytes, comm->rank);
 }
 
-aclError diagnose_dispute(struct comm_operation *operation, const struct task *task, struct stream *stream)
+aclError diagnose_dispute(struct comm_operation *operation, const struct task *task,
+                          struct stream *stream)
 {
     struct communicator *comm = operation->comm;
     const struct move *disputed = &operation->moves[operation->first_move];
     while (!move_dispute(operation, disputed))
         disputed++;
     struct diagnosis diagnosis = {.code = HCCL_E_PARA};
-    APPEND(diagnosis.text, "the ranks of the communicator \"%s\" disagree on the %s of ", comm->settings.name, move_dispute(operation, disputed));
+    APPEND(diagnosis.text, "the ranks of the communicator \"%s\" disagree on the %s of ",
+           comm->settings.name, move_dispute(operation, disputed));
     if (operation->signature.number)
         APPEND(diagnosis.text, "collective %" PRIu64, operation->signature.number);
     else
@@ -416,9 +458,12 @@ aclError diagnose_dispute(struct comm_operation *operation, const struct task *t
     bool is_whole = true;
     if (claims) {
         describe(operation, task);
-        /* Where only the sizes differ, the sender sees nothing wrong, and may be far ahead by now. */
-        const bool all_see_it = signature_difference(&disputed->signature, &disputed->received.signature);
-        for (const struct move *move = operation->moves; move < &operation->moves[round_end(operation)]; move++) {
+        /* Where only the sizes differ, the sender sees nothing wrong, and may be far ahead by now.
+         */
+        const bool all_see_it =
+            signature_difference(&disputed->signature, &disputed->received.signature);
+        for (const struct move *move = operation->moves;
+             move < &operation->moves[round_end(operation)]; move++) {
             if (!move->is_outward && (operation->signature.number || move == disputed))
                 is_whole &= read_claim(comm, move, &claims[move->peer]) || !all_see_it;
         }

@@ -22,8 +22,10 @@ void diagnose_peers(const struct comm_operation *operation, struct diagnosis *ou
  * These return success if the task is to park. Otherwise they have failed the task and the
  * communicator. `peers` is from before the exchange that stalled.
  */
-aclError diagnose_stall(struct comm_operation *operation, const struct task *task, struct stream *stream, struct diagnosis *peers);
-aclError diagnose_dispute(struct comm_operation *operation, const struct task *task, struct stream *stream);
+aclError diagnose_stall(struct comm_operation *operation, const struct task *task,
+                        struct stream *stream, struct diagnosis *peers);
+aclError diagnose_dispute(struct comm_operation *operation, const struct task *task,
+                          struct stream *stream);
 
 /* Fails the task as its communicator has failed. */
 aclError diagnosis_repeat_failure(struct communicator *comm, struct stream *stream);

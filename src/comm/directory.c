@@ -56,7 +56,9 @@ static struct entry *enter(struct directory *directory, uint32_t rank, const str
     if (*directory->refusal || !directory->entries)
         return NULL;
     if (member->size != directory->size || rank >= directory->size) {
-        APPEND(directory->refusal, "the ranks disagree on their number: rank %u says %u, and an earlier one said %u", rank, member->size, directory->size);
+        APPEND(directory->refusal,
+               "the ranks disagree on their number: rank %u says %u, and an earlier one said %u",
+               rank, member->size, directory->size);
         return NULL;
     }
     struct entry *entry = directory->entries;
@@ -66,11 +68,13 @@ static struct entry *enter(struct directory *directory, uint32_t rank, const str
         directory->entries[directory->count++] = (struct entry){.rank = rank, .member = *member};
     if (member_identity(&entry->member) == member_identity(member))
         return entry;
-    APPEND(directory->refusal, "rank %u is given twice, in processes %d and %d", rank, process_pid(entry->member.process), process_pid(member->process));
+    APPEND(directory->refusal, "rank %u is given twice, in processes %d and %d", rank,
+           process_pid(entry->member.process), process_pid(member->process));
     return NULL;
 }
 
-static void reply(struct endpoint *sender, const struct message *join, struct message answer, const void *payload, size_t size)
+static void reply(struct endpoint *sender, const struct message *join, struct message answer,
+                  const void *payload, size_t size)
 {
     answer.version = MESSAGE_VERSION;
     answer.key = join->key;
@@ -83,17 +87,21 @@ static void refuse(struct endpoint *sender, const struct message *join, const ch
     reply(sender, join, (struct message){.kind = MESSAGE_REFUSAL}, why, strlen(why));
 }
 
-static void serve(struct directory *directory, const struct message *join, const struct member *member, struct endpoint *sender)
+static void serve(struct directory *directory, const struct message *join,
+                  const struct member *member, struct endpoint *sender)
 {
     directory->last_asked = clock_now();
     struct entry *asker = enter(directory, join->from, member);
     if (!asker) {
-        refuse(sender, join, *directory->refusal ? directory->refusal : "the root's host is out of memory");
+        refuse(sender, join,
+               *directory->refusal ? directory->refusal : "the root's host is out of memory");
         return;
     }
     for (uint64_t i = join->position; i < directory->count; i++) {
         const struct entry *entry = &directory->entries[i];
-        reply(sender, join, (struct message){.kind = MESSAGE_MEMBER, .from = entry->rank, .position = i}, &entry->member, sizeof(entry->member));
+        reply(sender, join,
+              (struct message){.kind = MESSAGE_MEMBER, .from = entry->rank, .position = i},
+              &entry->member, sizeof(entry->member));
     }
     if (directory->count == directory->size && !asker->is_served) {
         asker->is_served = true;
@@ -102,7 +110,8 @@ static void serve(struct directory *directory, const struct message *join, const
     }
 }
 
-void directory_answer(const struct message *join, const void *payload, size_t size, struct endpoint *sender)
+void directory_answer(const struct message *join, const void *payload, size_t size,
+                      struct endpoint *sender)
 {
     list_for_each (struct directory, directory, &directories, link) {
         if (directory->key.name != join->key.name)

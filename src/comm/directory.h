@@ -10,4 +10,5 @@
 bool directory_open(const struct meeting_key *key);
 
 /* A key that has no directory gets no answer, since one may be about to open. */
-void directory_answer(const struct message *join, const void *payload, size_t size, struct endpoint *sender);
+void directory_answer(const struct message *join, const void *payload, size_t size,
+                      struct endpoint *sender);

@@ -15,7 +15,8 @@ void exchange_reset(struct comm_operation *operation)
 {
     operation->is_agreed = false;
     operation->own_done = operation->first_move = 0;
-    for (struct move *move = operation->moves; move < operation->moves + operation->move_count; move++) {
+    for (struct move *move = operation->moves; move < operation->moves + operation->move_count;
+         move++) {
         move->has_header = move->is_over = false;
         move->done = 0;
     }
@@ -35,7 +36,9 @@ const char *move_dispute(const struct comm_operation *operation, const struct mo
         return difference;
     if (move->received.bytes != move->piece.bytes)
         return "count";
-    return move->received.buffer_mebibytes != operation->comm->settings.buffer_mebibytes ? "buffer size" : NULL;
+    return move->received.buffer_mebibytes != operation->comm->settings.buffer_mebibytes
+               ? "buffer size"
+               : NULL;
 }
 
 /* Each of the next functions returns whether it changed its pipe. */
@@ -80,10 +83,11 @@ static bool pass_data(struct move *move, struct pipe pipe)
 }
 
 /*
- * A send holds its stream until it is received. Data for another host is in this process until then,
- * and would be lost if it exited.
+ * A send holds its stream until it is received. Data for another host is in this process until
+ * then, and would be lost if it exited.
  */
-static bool awaits_receipt(const struct comm_operation *operation, const struct move *move, struct pipe pipe)
+static bool awaits_receipt(const struct comm_operation *operation, const struct move *move,
+                           struct pipe pipe)
 {
     const struct communicator *comm = operation->comm;
     if (!move->is_outward || pipe_is_empty(pipe))
@@ -95,8 +99,10 @@ static bool awaits_receipt(const struct comm_operation *operation, const struct 
 /* The items of a batch that share a pipe go one after another. */
 static bool is_next_in_pipe(const struct comm_operation *operation, const struct move *move)
 {
-    for (const struct move *earlier = operation->moves; operation_lane(operation) == LANE_PAIR && earlier < move; earlier++) {
-        if (!earlier->is_over && earlier->peer == move->peer && earlier->is_outward == move->is_outward)
+    for (const struct move *earlier = operation->moves;
+         operation_lane(operation) == LANE_PAIR && earlier < move; earlier++) {
+        if (!earlier->is_over && earlier->peer == move->peer &&
+            earlier->is_outward == move->is_outward)
             return false;
     }
     return true;
@@ -104,23 +110,27 @@ static bool is_next_in_pipe(const struct comm_operation *operation, const struct
 
 static bool advance_move(struct comm_operation *operation, struct move *move)
 {
-    if (move->is_over || peer_seat(operation->comm, move->peer)->state == RANK_ABSENT || !is_next_in_pipe(operation, move))
+    if (move->is_over || peer_seat(operation->comm, move->peer)->state == RANK_ABSENT ||
+        !is_next_in_pipe(operation, move))
         return false;
     const struct pipe pipe = pipe_of(operation, move);
     bool changed = pass_header(operation, move, pipe);
-    const bool may_store = (operation->is_agreed || operation_lane(operation) == LANE_PAIR) && !move_dispute(operation, move);
+    const bool may_store = (operation->is_agreed || operation_lane(operation) == LANE_PAIR) &&
+                           !move_dispute(operation, move);
     const bool may_pass = move->has_header && (move->is_outward || may_store);
     if (may_pass && !move->is_folded)
         changed |= pass_data(move, pipe);
     if (changed)
         peer_notify(operation->comm, move->peer);
-    move->is_over = may_pass && move->done == move->piece.bytes && !awaits_receipt(operation, move, pipe);
+    move->is_over =
+        may_pass && move->done == move->piece.bytes && !awaits_receipt(operation, move, pipe);
     return changed || move->is_over;
 }
 
 static enum combination combination_of(uint32_t reduction)
 {
-    static const enum combination combinations[] = {COMBINE_SUM, COMBINE_PRODUCT, COMBINE_MAX, COMBINE_MIN};
+    static const enum combination combinations[] = {COMBINE_SUM, COMBINE_PRODUCT, COMBINE_MAX,
+                                                    COMBINE_MIN};
     return combinations[reduction];
 }
 
@@ -147,7 +157,8 @@ static bool fold(struct comm_operation *operation)
         return false;
 
     const struct element_type type = element_type(operation->signature.type);
-    combine_all(combination_of(operation->signature.reduction), type.dtype, operation->result.view + done, terms, comm->size, size / type.size);
+    combine_all(combination_of(operation->signature.reduction), type.dtype,
+                operation->result.view + done, terms, comm->size, size / type.size);
     operation->own_done += size;
     for (struct move *move = operation->moves; move < end; move++) {
         if (move->is_folded) {
@@ -175,7 +186,8 @@ enum exchange_result exchange_advance(struct comm_operation *operation)
 {
     const uint32_t end = round_end(operation);
     bool moved = false, is_over = true, has_headers = true, is_disputed = false;
-    for (struct move *move = &operation->moves[operation->first_move]; move < &operation->moves[end]; move++) {
+    for (struct move *move = &operation->moves[operation->first_move];
+         move < &operation->moves[end]; move++) {
         moved |= advance_move(operation, move);
         is_over &= move->is_over;
         has_headers &= move->has_header;

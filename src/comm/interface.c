@@ -66,7 +66,8 @@ aclError interface_find(struct interface *out)
 {
     const char *ip = variable("HCCL_IF_IP"), *names = variable("HCCL_SOCKET_IFNAME");
     const char *family = variable("HCCL_SOCKET_FAMILY");
-    struct sockaddr_storage wanted = {.ss_family = family && strcmp(family, "AF_INET6") == 0 ? AF_INET6 : AF_INET};
+    struct sockaddr_storage wanted = {
+        .ss_family = family && strcmp(family, "AF_INET6") == 0 ? AF_INET6 : AF_INET};
     struct ifaddrs *all;
     *out = (struct interface){0};
     if (!ip && !names)
@@ -80,7 +81,8 @@ aclError interface_find(struct interface *out)
     for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
         if (!each->ifa_addr || each->ifa_addr->sa_family != wanted.ss_family)
             continue;
-        const bool is_named = ip ? memcmp(each->ifa_addr, &wanted, size) == 0 : matches(each->ifa_name, names);
+        const bool is_named =
+            ip ? memcmp(each->ifa_addr, &wanted, size) == 0 : matches(each->ifa_name, names);
         if (is_named && (!*out->name || comes_before(each->ifa_name, out->name))) {
             *out = (struct interface){0};
             APPEND(out->name, "%s", each->ifa_name);
@@ -89,7 +91,8 @@ aclError interface_find(struct interface *out)
     }
     freeifaddrs(all);
     if (!*out->name)
-        return fail(HCCL_E_PARA, "%s is \"%.64s\", which fits none of this host's network interfaces",
+        return fail(HCCL_E_PARA,
+                    "%s is \"%.64s\", which fits none of this host's network interfaces",
                     ip ? "HCCL_IF_IP" : "HCCL_SOCKET_IFNAME", ip ? ip : names);
     return ACL_SUCCESS;
 }

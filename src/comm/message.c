@@ -23,8 +23,9 @@ const char *message_fault(const struct message *message, size_t size)
 {
     if (message->version != MESSAGE_VERSION)
         return "is from a different release of Belay";
-    if (message->kind >= MESSAGE_KIND_COUNT || message->lane >= LANE_COUNT || message->state > RANK_FAILED ||
-        message->from >= COMM_MAX_RANKS || message->to >= COMM_MAX_RANKS)
+    if (message->kind >= MESSAGE_KIND_COUNT || message->lane >= LANE_COUNT ||
+        message->state > RANK_FAILED || message->from >= COMM_MAX_RANKS ||
+        message->to >= COMM_MAX_RANKS)
         return "has a field that is out of range";
     if (size < payloads[message->kind].least || (message->kind == MESSAGE_PIPE && size % PIPE_UNIT))
         return "is truncated";

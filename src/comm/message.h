@@ -14,7 +14,7 @@ enum message_kind {
     MESSAGE_MEMBER,  /* from it: the struct member of rank `from`, which is its entry `position` */
     MESSAGE_REFUSAL, /* from it: a sentence */
     MESSAGE_SEAT,    /* a struct profile, and `state` */
-    MESSAGE_PIPE,    /* any bytes from `position` on, and how many were `taken` from the other way */
+    MESSAGE_PIPE, /* any bytes from `position` on, and how many were `taken` from the other way */
     MESSAGE_KIND_COUNT
 };
 

@@ -53,14 +53,18 @@ struct seat *remote_seat(struct remote *remote)
 
 struct pipe remote_pipe(struct remote *remote, enum lane lane, bool outward)
 {
-    return (struct pipe){&remote->counts[lane][outward], remote->rings + (size_t)(2 * lane + outward) * REMOTE_CAPACITY, REMOTE_CAPACITY};
+    return (struct pipe){&remote->counts[lane][outward],
+                         remote->rings + (size_t)(2 * lane + outward) * REMOTE_CAPACITY,
+                         REMOTE_CAPACITY};
 }
 
 /* Sending. */
 
-static struct message message_to(const struct communicator *comm, uint32_t peer, enum message_kind kind)
+static struct message message_to(const struct communicator *comm, uint32_t peer,
+                                 enum message_kind kind)
 {
-    return (struct message){.version = MESSAGE_VERSION, .kind = kind, .key = comm->key, .from = comm->rank, .to = peer};
+    return (struct message){
+        .version = MESSAGE_VERSION, .kind = kind, .key = comm->key, .from = comm->rank, .to = peer};
 }
 
 void network_send_pipes(struct communicator *comm, struct remote *remote)
@@ -70,13 +74,15 @@ void network_send_pipes(struct communicator *comm, struct remote *remote)
         const struct pipe pipe = remote_pipe(remote, lane, true);
         const uint64_t written = pipe.counts->written, taken = remote->counts[lane][false].taken;
         while (remote->sent[lane] < written || remote->receipted[lane] < taken) {
-            const struct pipe_span span = pipe_span(pipe, remote->sent[lane], MIN(written - remote->sent[lane], MESSAGE_MAX_DATA));
+            const struct pipe_span span = pipe_span(
+                pipe, remote->sent[lane], MIN(written - remote->sent[lane], MESSAGE_MAX_DATA));
             struct message message = message_to(comm, remote->rank, MESSAGE_PIPE);
             message.lane = lane;
             message.position = remote->sent[lane];
             message.taken = remote->receipted[lane] = taken;
             remote->sent[lane] += span.size;
-            ucx_send(remote->endpoint, &message, sizeof(message), span.bytes, span.size, &comm->object);
+            ucx_send(remote->endpoint, &message, sizeof(message), span.bytes, span.size,
+                     &comm->object);
         }
     }
     pthread_mutex_unlock(&mutex);
@@ -105,14 +111,18 @@ void network_send_seat(struct communicator *comm)
 /* Receiving. */
 
 /* NULL for a rank of this host, or for want of memory. */
-static struct remote *meet_locked(struct communicator *comm, uint32_t peer, const struct member *member)
+static struct remote *meet_locked(struct communicator *comm, uint32_t peer,
+                                  const struct member *member)
 {
     if (comm->peers[peer].remote || member->host == seat_read(comm->seat).member.host)
         return comm->peers[peer].remote;
     struct remote *remote = aligned_alloc(_Alignof(struct remote), sizeof(*remote));
     if (remote)
-        *remote = (struct remote){.seat.profile.member = *member, .rank = peer, .endpoint = ucx_reach(member->address),
-                                  .rings = aligned_alloc(PIPE_UNIT, (size_t)2 * LANE_COUNT * REMOTE_CAPACITY)};
+        *remote = (struct remote){
+            .seat.profile.member = *member,
+            .rank = peer,
+            .endpoint = ucx_reach(member->address),
+            .rings = aligned_alloc(PIPE_UNIT, (size_t)2 * LANE_COUNT * REMOTE_CAPACITY)};
     if (!remote || !remote->endpoint || !remote->rings) {
         free(remote ? remote->rings : NULL);
         free(remote);
@@ -124,7 +134,8 @@ static struct remote *meet_locked(struct communicator *comm, uint32_t peer, cons
     return remote;
 }
 
-static void receive_seat(struct communicator *comm, const struct message *message, const void *payload)
+static void receive_seat(struct communicator *comm, const struct message *message,
+                         const void *payload)
 {
     struct profile profile;
     memcpy(&profile, payload, sizeof(profile));
@@ -132,7 +143,8 @@ static void receive_seat(struct communicator *comm, const struct message *messag
     if (!remote || remote->seat.state == RANK_LOST)
         return;
     const uint32_t before = remote->seat.state;
-    const bool is_news = before != message->state || remote->seat.profile.activity.described != profile.activity.described;
+    const bool is_news = before != message->state ||
+                         remote->seat.profile.activity.described != profile.activity.described;
     *seat_begin_edit(&remote->seat) = profile;
     seat_end_edit(&remote->seat);
     remote->seat.state = message->state;
@@ -143,12 +155,14 @@ static void receive_seat(struct communicator *comm, const struct message *messag
         seat_ring(comm->seat);
 }
 
-static const char *receive_pipe(struct communicator *comm, const struct message *message, const void *payload, size_t size)
+static const char *receive_pipe(struct communicator *comm, const struct message *message,
+                                const void *payload, size_t size)
 {
     struct remote *remote = comm->peers[message->from].remote;
     if (!remote)
         return "comes from a rank that is not known";
-    const struct pipe in = remote_pipe(remote, message->lane, false), out = remote_pipe(remote, message->lane, true);
+    const struct pipe in = remote_pipe(remote, message->lane, false),
+                      out = remote_pipe(remote, message->lane, true);
     const struct pipe_span room = pipe_room(in);
     if (message->position != in.counts->written || size > room.size || message->taken % PIPE_UNIT ||
         message->taken < out.counts->taken || message->taken > remote->sent[message->lane])
@@ -162,11 +176,13 @@ static const char *receive_pipe(struct communicator *comm, const struct message 
     return NULL;
 }
 
-static void receive_for(struct network_part *part, const struct message *message, const void *payload, size_t size)
+static void receive_for(struct network_part *part, const struct message *message,
+                        const void *payload, size_t size)
 {
     struct communicator *comm = part->comm;
     char text[REFUSAL_MAX + 1] = "";
-    const char *fault = message->from < comm->size ? message_fault(message, size) : "comes from no rank";
+    const char *fault =
+        message->from < comm->size ? message_fault(message, size) : "comes from no rank";
     struct member member;
     switch (fault ? MESSAGE_KIND_COUNT : message->kind) {
     case MESSAGE_MEMBER:
@@ -179,12 +195,14 @@ static void receive_for(struct network_part *part, const struct message *message
     default: break;
     }
     if (fault) {
-        APPEND(text, "rank %u refused a message from rank %u that %s", comm->rank, message->from, fault);
+        APPEND(text, "rank %u refused a message from rank %u that %s", comm->rank, message->from,
+               fault);
         communicator_fail(comm, HCCL_E_TCP_TRANSFER, text);
     }
 }
 
-static void receive(const void *header, size_t header_size, const void *payload, size_t size, struct endpoint *sender)
+static void receive(const void *header, size_t header_size, const void *payload, size_t size,
+                    struct endpoint *sender)
 {
     struct message message;
     if (!message_read(header, header_size, &message))
@@ -196,7 +214,8 @@ static void receive(const void *header, size_t header_size, const void *payload,
     }
     list_for_each (struct network_part, part, &parts, link) {
         const struct communicator *comm = part->comm;
-        if (comm->key.name == message.key.name && same_token(&comm->key, &message.key) && comm->rank == message.to)
+        if (comm->key.name == message.key.name && same_token(&comm->key, &message.key) &&
+            comm->rank == message.to)
             receive_for(part, &message, payload, size);
     }
 }
@@ -217,10 +236,13 @@ static void ask_directory(struct network_part *part, bool all_have_come)
     const bool has_ended = failure && (part->known || !part->directory_may_be_late);
     if (has_ended && !all_have_come && part->known < comm->size) {
         char text[256] = "";
-        APPEND(text, "rank %u cannot reach the process at which the ranks meet, which may have ended: %s", comm->rank, failure);
+        APPEND(text,
+               "rank %u cannot reach the process at which the ranks meet, which may have ended: %s",
+               comm->rank, failure);
         communicator_fail(comm, HCCL_E_TCP_CONNECT, text);
     }
-    if (has_ended || part->known == comm->size || (failure && all_have_come) || comm->seat->state != RANK_PRESENT)
+    if (has_ended || part->known == comm->size || (failure && all_have_come) ||
+        comm->seat->state != RANK_PRESENT)
         part->directory.ss_family = AF_UNSPEC;
     if (failure || !part->directory.ss_family) {
         hang_up(part);
@@ -245,10 +267,13 @@ static void beat(struct network_part *part)
         ask_directory(part, all_have_come);
 
     const bool is_searching = !all_have_come && comm->seat->state == RANK_PRESENT;
-    part->next_beat = deadline_after(is_searching && clock_now() - part->began < COMM_PATIENCE ? SEARCH_BEAT : HEARTBEAT);
+    part->next_beat = deadline_after(
+        is_searching && clock_now() - part->began < COMM_PATIENCE ? SEARCH_BEAT : HEARTBEAT);
     for (uint32_t peer = 0; peer < comm->size; peer++) {
-        const struct remote *known = part->parent ? part->parent->peers[part->parent_ranks[peer]].remote : NULL;
-        struct remote *remote = known ? meet_locked(comm, peer, &known->seat.profile.member) : comm->peers[peer].remote;
+        const struct remote *known =
+            part->parent ? part->parent->peers[part->parent_ranks[peer]].remote : NULL;
+        struct remote *remote =
+            known ? meet_locked(comm, peer, &known->seat.profile.member) : comm->peers[peer].remote;
         if (!remote || remote->seat.state > RANK_PRESENT)
             continue;
         remote->silent_beats += !is_searching;
@@ -286,12 +311,14 @@ static const char *start_locked(const struct interface *interface)
 {
     static bool has_thread;
     const char *failure = ucx_start(interface, receive);
-    const int error = failure || has_thread ? 0 : thread_spawn_with_record("belay-network", keep_in_touch, NULL);
+    const int error =
+        failure || has_thread ? 0 : thread_spawn_with_record("belay-network", keep_in_touch, NULL);
     has_thread |= !failure && !error;
     return error ? spawn_explain(error) : failure;
 }
 
-const char *network_open_directory(const struct meeting_key *key, const struct interface *interface, uint16_t port, struct sockaddr_storage *out)
+const char *network_open_directory(const struct meeting_key *key, const struct interface *interface,
+                                   uint16_t port, struct sockaddr_storage *out)
 {
     *out = interface->address;
     address_set_port(out, port);
@@ -307,20 +334,26 @@ const char *network_open_directory(const struct meeting_key *key, const struct i
 
 aclError network_prepare(struct communicator *comm, const struct comm_request *request)
 {
-    struct communicator *parent = request->parent && request->parent->network ? request->parent : NULL;
+    struct communicator *parent =
+        request->parent && request->parent->network ? request->parent : NULL;
     if (!parent && !request->directory.ss_family)
         return ACL_SUCCESS;
     pthread_mutex_lock(&mutex);
     const char *failure = parent ? NULL : start_locked(&request->interface);
     pthread_mutex_unlock(&mutex);
     if (failure)
-        return fail(HCCL_E_NETWORK, "cannot reach other hosts through %s: %s", request->interface.name, failure);
+        return fail(HCCL_E_NETWORK, "cannot reach other hosts through %s: %s",
+                    request->interface.name, failure);
 
     const size_t ranks_size = parent ? comm->size * sizeof(uint32_t) : 0;
     struct network_part *part = malloc(sizeof(*part) + ranks_size);
     if (!part)
         return fail(HCCL_E_MEMORY, "the host is out of memory");
-    *part = (struct network_part){.comm = comm, .began = clock_now(), .directory = request->directory, .directory_may_be_late = request->directory_may_be_late, .parent = parent};
+    *part = (struct network_part){.comm = comm,
+                                  .began = clock_now(),
+                                  .directory = request->directory,
+                                  .directory_may_be_late = request->directory_may_be_late,
+                                  .parent = parent};
     list_init(&part->link);
     if (parent) {
         object_retain(&parent->object);
@@ -330,7 +363,8 @@ aclError network_prepare(struct communicator *comm, const struct comm_request *r
     return ACL_SUCCESS;
 }
 
-void network_copy_address(const struct communicator *comm, uint8_t address[static NETWORK_ADDRESS_SIZE])
+void network_copy_address(const struct communicator *comm,
+                          uint8_t address[static NETWORK_ADDRESS_SIZE])
 {
     if (comm->network)
         memcpy(address, ucx_address(), NETWORK_ADDRESS_SIZE);

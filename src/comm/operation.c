@@ -31,10 +31,12 @@ static struct comm_operation *operation_of(const struct task *task)
     return ((const struct operation_task *)task)->operation;
 }
 
-struct comm_operation *comm_operation_new(struct communicator *comm, struct signature signature, uint32_t most_moves)
+struct comm_operation *comm_operation_new(struct communicator *comm, struct signature signature,
+                                          uint32_t most_moves)
 {
     static _Atomic uint64_t serial;
-    struct comm_operation *operation = aligned_alloc(_Alignof(struct comm_operation), sizeof(*operation) + most_moves * sizeof(struct move));
+    struct comm_operation *operation = aligned_alloc(
+        _Alignof(struct comm_operation), sizeof(*operation) + most_moves * sizeof(struct move));
     if (!operation)
         return NULL;
     *operation = (struct comm_operation){.comm = comm, .signature = signature, .serial = ++serial};
@@ -54,7 +56,8 @@ void comm_operation_free(struct comm_operation *operation)
 
 typedef aclError piece_visitor(struct piece *piece, unsigned flags, struct stream *stream);
 
-static aclError for_each_piece(struct comm_operation *operation, piece_visitor *visit, struct stream *stream)
+static aclError for_each_piece(struct comm_operation *operation, piece_visitor *visit,
+                               struct stream *stream)
 {
     aclError err = operation->own.bytes ? visit(&operation->own, ACCESS_READ, stream) : ACL_SUCCESS;
     /* Reads come first, so that one in place finds what the program wrote. */
@@ -96,8 +99,9 @@ static aclError find_view(struct piece *piece, unsigned flags, struct stream *st
 {
     const struct region *region = region_find_live(piece->address);
     if (region && (region->kind == REGION_PINNED || region->kind == REGION_REGISTERED))
-        return task_fail(stream, ACL_ERROR_RT_SYS_DMA, "a buffer must be memory of device %d, but is %s",
-                         stream->device->id, region_describe(piece->address, &(struct region_text){0}));
+        return task_fail(stream, ACL_ERROR_RT_SYS_DMA,
+                         "a buffer must be memory of device %d, but is %s", stream->device->id,
+                         region_describe(piece->address, &(struct region_text){0}));
     return operand_view(stream, piece->address, piece->bytes, flags, (void **)&piece->view);
 }
 
@@ -168,14 +172,15 @@ static bool bell_rings_soon(struct communicator *comm, uint32_t heard)
     return comm->seat->bell != heard;
 }
 
-static aclError pursue(struct comm_operation *operation, const struct task *task, struct stream *stream)
+static aclError pursue(struct comm_operation *operation, const struct task *task,
+                       struct stream *stream)
 {
     struct communicator *comm = operation->comm;
     for (bool may_begin = false;;) {
         const uint32_t heard = comm->seat->bell;
         if (comm->seat->state == RANK_FAILED)
             return diagnosis_repeat_failure(comm, stream);
-        if (!may_begin && !(may_begin = has_turn(operation))) 
+        if (!may_begin && !(may_begin = has_turn(operation)))
             return communicator_park(comm, stream, heard);
         /* A peer may do its part and leave, so what has become of the peers is looked at first. */
         struct diagnosis diagnosis;
@@ -193,7 +198,8 @@ static aclError pursue(struct comm_operation *operation, const struct task *task
         const bool is_stalled = result == EXCHANGE_STALLED;
         if (is_stalled && !diagnosis.code && !operation->history && bell_rings_soon(comm, heard))
             continue;
-        const aclError err = is_stalled ? diagnose_stall(operation, task, stream, &diagnosis) : diagnose_dispute(operation, task, stream);
+        const aclError err = is_stalled ? diagnose_stall(operation, task, stream, &diagnosis)
+                                        : diagnose_dispute(operation, task, stream);
         return err ? err : communicator_park(comm, stream, heard);
     }
 }
@@ -208,8 +214,9 @@ static void end_run(struct comm_operation *operation)
 static void give_up(struct comm_operation *operation, const char *why)
 {
     char text[FAILURE_TEXT_SIZE] = "";
-    APPEND(text, "%s failed on rank %u of the communicator \"%s\": %s", kind_function(operation->signature.kind),
-           operation->comm->rank, operation->comm->settings.name, why);
+    APPEND(text, "%s failed on rank %u of the communicator \"%s\": %s",
+           kind_function(operation->signature.kind), operation->comm->rank,
+           operation->comm->settings.name, why);
     communicator_fail(operation->comm, HCCL_E_REMOTE, text);
     end_run(operation);
 }
@@ -219,7 +226,8 @@ static aclError run(struct task *task, struct stream *stream)
     struct comm_operation *operation = operation_of(task);
     if (!stream->scratch) {
         if (!enlist(operation))
-            return task_fail(stream, ACL_ERROR_RT_INVALID_HANDLE, "its communicator has been destroyed");
+            return task_fail(stream, ACL_ERROR_RT_INVALID_HANDLE,
+                             "its communicator has been destroyed");
         stream->scratch = operation;
         exchange_reset(operation);
         for_each_piece(operation, observe_piece, stream);
@@ -261,7 +269,8 @@ static void describe_obstacle(const struct task *task, char *text, size_t size)
 {
     const struct comm_operation *operation = operation_of(task);
     const struct ranks awaited = awaited_ranks(operation);
-    snprintf(text, size, "which waits for %s of the communicator \"%s\"", ranks_text(&awaited).text, operation->comm->settings.name);
+    snprintf(text, size, "which waits for %s of the communicator \"%s\"", ranks_text(&awaited).text,
+             operation->comm->settings.name);
 }
 
 static const struct task_type operation_task = {

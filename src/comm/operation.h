@@ -48,7 +48,7 @@ struct comm_operation {
     /* Progress. */
     bool is_agreed;
     size_t own_done;
-    uint32_t first_move; /* of the current round */
+    uint32_t first_move;          /* of the current round */
     struct wait_history *history; /* see diagnosis.c */
 
     /* The moves from `second_round` on begin when the others are over. */
@@ -64,11 +64,13 @@ static inline enum lane operation_lane(const struct comm_operation *operation)
 /* One past the last move of the current round. */
 static inline uint32_t round_end(const struct comm_operation *operation)
 {
-    return operation->first_move < operation->second_round ? operation->second_round : operation->move_count;
+    return operation->first_move < operation->second_round ? operation->second_round
+                                                           : operation->move_count;
 }
 
 /* With room for `most_moves`; NULL if the host is out of memory. */
-struct comm_operation *comm_operation_new(struct communicator *comm, struct signature signature, uint32_t most_moves);
+struct comm_operation *comm_operation_new(struct communicator *comm, struct signature signature,
+                                          uint32_t most_moves);
 void comm_operation_free(struct comm_operation *operation);
 
 /* Numbers it and hands it to the stream. It takes the operation over, even if it fails. */

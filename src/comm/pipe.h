@@ -55,12 +55,14 @@ static inline struct pipe_span pipe_content(struct pipe pipe)
 
 static inline void pipe_commit(struct pipe pipe, size_t size)
 {
-    store_release(&pipe.counts->written, load_relaxed(&pipe.counts->written) + align_up(size, PIPE_UNIT));
+    store_release(&pipe.counts->written,
+                  load_relaxed(&pipe.counts->written) + align_up(size, PIPE_UNIT));
 }
 
 static inline void pipe_consume(struct pipe pipe, size_t size)
 {
-    store_release(&pipe.counts->taken, load_relaxed(&pipe.counts->taken) + align_up(size, PIPE_UNIT));
+    store_release(&pipe.counts->taken,
+                  load_relaxed(&pipe.counts->taken) + align_up(size, PIPE_UNIT));
 }
 
 static inline bool pipe_is_empty(struct pipe pipe)

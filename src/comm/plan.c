@@ -14,30 +14,37 @@ struct block_reader {
 static struct piece next_block(struct block_reader *reader, uint32_t rank)
 {
     const struct blocks *blocks = reader->blocks;
-    const uint64_t count = blocks->counts ? blocks->counts[rank * blocks->counts_stride] : blocks->count;
+    const uint64_t count =
+        blocks->counts ? blocks->counts[rank * blocks->counts_stride] : blocks->count;
     const uint64_t place = blocks->places ? blocks->places[rank] : reader->packed;
     reader->packed += blocks->is_one_block ? 0 : count;
     if (!count)
         return (struct piece){0};
-    return (struct piece){(const char *)blocks->base + place * blocks->element_size, count * blocks->element_size, NULL};
+    return (struct piece){(const char *)blocks->base + place * blocks->element_size,
+                          count * blocks->element_size, NULL};
 }
 
-static void add_moves(struct comm_operation *operation, uint32_t peer, struct piece sent, struct piece received, bool is_folded)
+static void add_moves(struct comm_operation *operation, uint32_t peer, struct piece sent,
+                      struct piece received, bool is_folded)
 {
-    operation->moves[operation->move_count++] = (struct move){.peer = peer, .piece = sent, .is_outward = true};
-    operation->moves[operation->move_count++] = (struct move){.peer = peer, .piece = received, .is_folded = is_folded};
+    operation->moves[operation->move_count++] =
+        (struct move){.peer = peer, .piece = sent, .is_outward = true};
+    operation->moves[operation->move_count++] =
+        (struct move){.peer = peer, .piece = received, .is_folded = is_folded};
 }
 
 /* The part of a buffer that one rank reduces for all. */
 static struct piece slice(const struct blocks *whole, uint32_t rank, uint32_t size)
 {
-    const size_t bytes = whole->count * whole->element_size, each = align_up(bytes / size + 1, PIPE_UNIT);
+    const size_t bytes = whole->count * whole->element_size,
+                 each = align_up(bytes / size + 1, PIPE_UNIT);
     const size_t begin = MIN(rank * each, bytes);
     return (struct piece){(const char *)whole->base + begin, MIN(each, bytes - begin), NULL};
 }
 
 /* Each rank reduces a slice, and then hands it to the others. */
-static void plan_two_rounds(struct comm_operation *operation, const struct blocks *sent, const struct blocks *received)
+static void plan_two_rounds(struct comm_operation *operation, const struct blocks *sent,
+                            const struct blocks *received)
 {
     const uint32_t rank = operation->comm->rank, size = operation->comm->size;
     operation->own = slice(sent, rank, size);
@@ -63,7 +70,8 @@ static bool passes(const struct signature *signature, uint32_t from, uint32_t to
     }
 }
 
-static void plan_one_round(struct comm_operation *operation, const struct blocks *sent, const struct blocks *received)
+static void plan_one_round(struct comm_operation *operation, const struct blocks *sent,
+                           const struct blocks *received)
 {
     const uint32_t rank = operation->comm->rank;
     struct block_reader sending = {sent, 0}, receiving = {received, 0};
@@ -83,11 +91,13 @@ static void plan_one_round(struct comm_operation *operation, const struct blocks
     operation->second_round = operation->move_count;
 }
 
-struct comm_operation *plan_collective(struct communicator *comm, struct signature signature, const struct blocks *sent, const struct blocks *received)
+struct comm_operation *plan_collective(struct communicator *comm, struct signature signature,
+                                       const struct blocks *sent, const struct blocks *received)
 {
     const bool has_two_rounds = signature.kind == KIND_ALL_REDUCE && comm->size > 2 &&
                                 sent->count * sent->element_size > ONE_ROUND_BYTES / comm->size;
-    struct comm_operation *operation = comm_operation_new(comm, signature, (has_two_rounds ? 4 : 2) * (comm->size - 1));
+    struct comm_operation *operation =
+        comm_operation_new(comm, signature, (has_two_rounds ? 4 : 2) * (comm->size - 1));
     if (!operation)
         return NULL;
     operation->reduces = kind_traits(signature.kind) & HAS_REDUCTION;
@@ -95,16 +105,21 @@ struct comm_operation *plan_collective(struct communicator *comm, struct signatu
     return operation;
 }
 
-struct comm_operation *plan_sends(struct communicator *comm, const HcclSendRecvItem *items, uint32_t count)
+struct comm_operation *plan_sends(struct communicator *comm, const HcclSendRecvItem *items,
+                                  uint32_t count)
 {
-    struct comm_operation *operation = comm_operation_new(comm, count == 1 ? item_signature(items) : (struct signature){.kind = KIND_BATCH}, count);
+    struct comm_operation *operation = comm_operation_new(
+        comm, count == 1 ? item_signature(items) : (struct signature){.kind = KIND_BATCH}, count);
     if (!operation)
         return NULL;
     for (const HcclSendRecvItem *item = items; item < items + count; item++) {
         const bool is_outward = item->sendRecvType == HCCL_SEND;
         if (item->count)
             operation->moves[operation->move_count++] = (struct move){
-                .signature = {.kind = KIND_SEND, .count = item->count, .type = item->dataType, .root = is_outward ? item->remoteRank : comm->rank},
+                .signature = {.kind = KIND_SEND,
+                              .count = item->count,
+                              .type = item->dataType,
+                              .root = is_outward ? item->remoteRank : comm->rank},
                 .piece = {item->buf, item->count * element_type(item->dataType).size, NULL},
                 .peer = item->remoteRank,
                 .is_outward = is_outward,

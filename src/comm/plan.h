@@ -7,8 +7,8 @@
 struct blocks {
     const void *base;
     size_t element_size;
-    uint64_t count;  /* of each block, unless there are `counts` */
-    bool is_one_block; /* all the blocks are the same one, at `base` */
+    uint64_t count;         /* of each block, unless there are `counts` */
+    bool is_one_block;      /* all the blocks are the same one, at `base` */
     const uint64_t *counts; /* of block i at i * `counts_stride` */
     size_t counts_stride;
     const uint64_t *places; /* without them, the blocks are packed */
@@ -19,6 +19,8 @@ struct blocks {
  * reduction, into the one reduced block. With a root, only the root sends or receives.
  * Both return NULL if the host is out of memory.
  */
-struct comm_operation *plan_collective(struct communicator *comm, struct signature signature, const struct blocks *sent, const struct blocks *received);
+struct comm_operation *plan_collective(struct communicator *comm, struct signature signature,
+                                       const struct blocks *sent, const struct blocks *received);
 
-struct comm_operation *plan_sends(struct communicator *comm, const HcclSendRecvItem *items, uint32_t count);
+struct comm_operation *plan_sends(struct communicator *comm, const HcclSendRecvItem *items,
+                                  uint32_t count);

@@ -16,10 +16,12 @@ static aclError compare_members(const struct communicator *comm, const struct me
             const struct member *a = &members[first], *b = &members[second];
             if (a->host == b->host && a->device == b->device)
                 return fail(HCCL_E_PARA,
-                            "ranks %u and %u are both on physical device %u of one host. For rank %u, process %d, "
+                            "ranks %u and %u are both on physical device %u of one host. For rank "
+                            "%u, process %d, "
                             "ASCEND_RT_VISIBLE_DEVICES is %s; for rank %u, process %d, it is %s",
-                            first, second, a->device, first, process_pid(a->process), a->visible_devices,
-                            second, process_pid(b->process), b->visible_devices);
+                            first, second, a->device, first, process_pid(a->process),
+                            a->visible_devices, second, process_pid(b->process),
+                            b->visible_devices);
         }
     }
     return ACL_SUCCESS;
@@ -42,12 +44,14 @@ static aclError check_hope(const struct communicator *comm, bool thoroughly)
 {
     char why[FAILURE_TEXT_SIZE] = "";
     if (comm->board->refusal == 2)
-        return fail(HCCL_E_PARA, "%.*s", (int)sizeof(comm->board->refusal_text), comm->board->refusal_text);
+        return fail(HCCL_E_PARA, "%.*s", (int)sizeof(comm->board->refusal_text),
+                    comm->board->refusal_text);
     for (uint32_t peer = 0; peer < comm->size; peer++) {
         const struct seat *seat = peer_seat(comm, peer);
         if (seat->state == RANK_FAILED) {
             const struct profile profile = seat_read(seat);
-            return fail(profile.failure_code ? (aclError)profile.failure_code : HCCL_E_REMOTE, "%s", profile.failure);
+            return fail(profile.failure_code ? (aclError)profile.failure_code : HCCL_E_REMOTE, "%s",
+                        profile.failure);
         }
         if (thoroughly && explain_departure(comm, peer, why, sizeof(why)))
             return fail(HCCL_E_REMOTE, "%s while the communicator was being made", why);
@@ -83,7 +87,8 @@ static aclError await_all(struct communicator *comm)
         APPEND(text,
                "%s came to make the communicator \"%s\", but after %" PRIu64 " s %s had not. "
                "HCCL_CONNECT_TIMEOUT allows %" PRIu64 " s",
-               ranks_text(&present).text, comm->settings.name, waited / SECOND, ranks_text(&absent).text, limit / SECOND);
+               ranks_text(&present).text, comm->settings.name, waited / SECOND,
+               ranks_text(&absent).text, limit / SECOND);
         if (waited >= limit)
             return fail(HCCL_E_TIMEOUT, "%s", text);
         if (waited >= COMM_PATIENCE && !was_described && present.first == comm->rank) {

@@ -1,6 +1,7 @@
 /*
  * A seat is where a rank tells the others about itself, and where they wake it. It lies in memory
- * that the ranks of a host share. Only its owner edits it; the others copy it under a sequence lock.
+ * that the ranks of a host share. Only its owner edits it; the others copy it under a sequence
+ * lock.
  */
 #pragma once
 
@@ -26,7 +27,7 @@ enum rank_state {
 struct member {
     uint64_t host; /* see host_identity */
     process_identity process;
-    uint32_t size; /* of the communicator, as this rank was told */
+    uint32_t size;   /* of the communicator, as this rank was told */
     uint32_t device; /* the physical one */
     uint32_t buffer_mebibytes;
     char visible_devices[68];

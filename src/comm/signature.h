@@ -70,5 +70,7 @@ const char *signature_difference(const struct signature *a, const struct signatu
 static inline struct signature item_signature(const HcclSendRecvItem *item)
 {
     return (struct signature){.kind = item->sendRecvType == HCCL_SEND ? KIND_SEND : KIND_RECEIVE,
-                              .count = item->count, .type = item->dataType, .root = item->remoteRank};
+                              .count = item->count,
+                              .type = item->dataType,
+                              .root = item->remoteRank};
 }

@@ -7,11 +7,13 @@
 
 #include "base/list.h"
 
-#define UCX_FUNCTIONS(X) \
-    X(ucp_am_send_nbx) X(ucp_config_modify) X(ucp_config_read) X(ucp_config_release) X(ucp_ep_close_nbx) X(ucp_ep_create) \
-    X(ucp_init_version) X(ucp_listener_create) X(ucp_listener_query) X(ucp_request_free) X(ucp_worker_arm) \
-    X(ucp_worker_create) X(ucp_worker_get_address) X(ucp_worker_get_efd) X(ucp_worker_progress) \
-    X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) X(ucp_worker_signal) X(ucs_status_string)
+#define UCX_FUNCTIONS(X)                                                                           \
+    X(ucp_am_send_nbx)                                                                             \
+    X(ucp_config_modify) X(ucp_config_read) X(ucp_config_release) X(ucp_ep_close_nbx)              \
+        X(ucp_ep_create) X(ucp_init_version) X(ucp_listener_create) X(ucp_listener_query)          \
+            X(ucp_request_free) X(ucp_worker_arm) X(ucp_worker_create) X(ucp_worker_get_address)   \
+                X(ucp_worker_get_efd) X(ucp_worker_progress) X(ucp_worker_release_address)         \
+                    X(ucp_worker_set_am_recv_handler) X(ucp_worker_signal) X(ucs_status_string)
 
 static struct {
 #define X(name) __typeof__(name) *(name);
@@ -60,12 +62,14 @@ static bool load(void)
     return is_whole;
 }
 
-static ucs_status_t receive(void *argument, const void *header, size_t header_size, void *payload, size_t size, const ucp_am_recv_param_t *given)
+static ucs_status_t receive(void *argument, const void *header, size_t header_size, void *payload,
+                            size_t size, const ucp_am_recv_param_t *given)
 {
     (void)argument;
     struct endpoint *sender = NULL;
     list_for_each (struct endpoint, endpoint, &endpoints, link) {
-        if (given->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP && endpoint->handle == given->reply_ep)
+        if (given->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP &&
+            endpoint->handle == given->reply_ep)
             sender = endpoint;
     }
     if (!(given->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV))
@@ -76,10 +80,11 @@ static ucs_status_t receive(void *argument, const void *header, size_t header_si
 static ucs_status_t make_context(const struct interface *interface, ucp_context_h *context)
 {
     const char *const settings[][2] = {
-        {"TLS", "tcp"}, {"NET_DEVICES", interface->name}, {"SOCKADDR_TLS_PRIORITY", "tcp"},
-        {"CM_REUSEADDR", "y"}, {"TX_SEG_SIZE", "272k"}, {"RX_SEG_SIZE", "272k"},
+        {"TLS", "tcp"},        {"NET_DEVICES", interface->name}, {"SOCKADDR_TLS_PRIORITY", "tcp"},
+        {"CM_REUSEADDR", "y"}, {"TX_SEG_SIZE", "272k"},          {"RX_SEG_SIZE", "272k"},
     };
-    const ucp_params_t wanted = {.field_mask = UCP_PARAM_FIELD_FEATURES, .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
+    const ucp_params_t wanted = {.field_mask = UCP_PARAM_FIELD_FEATURES,
+                                 .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
     ucp_config_t *config;
     ucs_status_t status = ucx.ucp_config_read(NULL, NULL, &config);
     if (status)
@@ -94,8 +99,12 @@ static ucs_status_t make_context(const struct interface *interface, ucp_context_
 
 static ucs_status_t make_worker(ucp_context_h context, ucp_worker_h *out)
 {
-    const ucp_worker_params_t wanted = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE, .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-    const ucp_am_handler_param_t handler = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB, .id = MESSAGE_ID, .cb = receive};
+    const ucp_worker_params_t wanted = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                        .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    const ucp_am_handler_param_t handler = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID |
+                                                          UCP_AM_HANDLER_PARAM_FIELD_CB,
+                                            .id = MESSAGE_ID,
+                                            .cb = receive};
     ucp_address_t *address;
     size_t size;
     ucs_status_t status = ucx.ucp_worker_create(context, &wanted, out);
@@ -165,7 +174,8 @@ static struct endpoint *open_endpoint(ucp_ep_params_t wanted)
 static void accept_connection(ucp_conn_request_h request, void *argument)
 {
     (void)argument;
-    struct endpoint *endpoint = open_endpoint((ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = request});
+    struct endpoint *endpoint = open_endpoint(
+        (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = request});
     if (endpoint) {
         endpoint->is_unwanted = true;
         endpoint->closes = endpoint->status;
@@ -191,7 +201,9 @@ const char *ucx_listen(struct sockaddr_storage *address)
     };
     ucp_listener_attr_t found = {.field_mask = UCP_LISTENER_ATTR_FIELD_SOCKADDR};
     ucp_listener_h listener;
-    ucs_status_t status = count < MOST_LISTENERS ? ucx.ucp_listener_create(worker, &wanted, &listener) : UCS_ERR_EXCEEDS_LIMIT;
+    ucs_status_t status = count < MOST_LISTENERS
+                              ? ucx.ucp_listener_create(worker, &wanted, &listener)
+                              : UCS_ERR_EXCEEDS_LIMIT;
     if (!status)
         status = ucx.ucp_listener_query(listener, &found);
     if (status)
@@ -207,7 +219,9 @@ struct endpoint *ucx_reach(const uint8_t address[static NETWORK_ADDRESS_SIZE])
         if (memcmp(endpoint->address, address, NETWORK_ADDRESS_SIZE) == 0)
             return endpoint;
     }
-    struct endpoint *endpoint = open_endpoint((ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = (const ucp_address_t *)address});
+    struct endpoint *endpoint =
+        open_endpoint((ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                                        .address = (const ucp_address_t *)address});
     if (endpoint)
         memcpy(endpoint->address, address, NETWORK_ADDRESS_SIZE);
     return endpoint;
@@ -235,7 +249,8 @@ const char *ucx_failure(const struct endpoint *endpoint)
 /* Outside UCX's callbacks, in which an endpoint must not be closed. */
 static void close_unwanted(void)
 {
-    const ucp_request_param_t at_once = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    const ucp_request_param_t at_once = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                         .flags = UCP_EP_CLOSE_FLAG_FORCE};
     list_for_each (struct endpoint, endpoint, &endpoints, link) {
         if (!endpoint->closes)
             continue;
@@ -260,7 +275,8 @@ static void end_send(void *request, ucs_status_t status, void *argument)
         ucx.ucp_request_free(request);
 }
 
-void ucx_send(struct endpoint *endpoint, const void *header, size_t header_size, const void *payload, size_t size, struct object *owner)
+void ucx_send(struct endpoint *endpoint, const void *header, size_t header_size,
+              const void *payload, size_t size, struct object *owner)
 {
     if (endpoint->status)
         return;
@@ -276,12 +292,14 @@ void ucx_send(struct endpoint *endpoint, const void *header, size_t header_size,
         payload = memcpy(send->bytes + header_size, payload, size);
 
     const ucp_request_param_t how = {
-        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_FLAGS,
+        .op_attr_mask =
+            UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_FLAGS,
         .flags = UCP_AM_SEND_FLAG_EAGER | (owner ? 0 : UCP_AM_SEND_FLAG_REPLY),
         .cb.send = end_send,
         .user_data = send,
     };
-    void *request = ucx.ucp_am_send_nbx(endpoint->handle, MESSAGE_ID, send->bytes, header_size, payload, size, &how);
+    void *request = ucx.ucp_am_send_nbx(endpoint->handle, MESSAGE_ID, send->bytes, header_size,
+                                        payload, size, &how);
     if (UCS_PTR_IS_PTR(request)) {
         ucx_wake();
         return;

@@ -11,7 +11,8 @@
 struct endpoint;
 
 /* Nothing that it is given outlives the call. `sender` is for replies, and may be NULL. */
-typedef void ucx_receiver(const void *header, size_t header_size, const void *payload, size_t size, struct endpoint *sender);
+typedef void ucx_receiver(const void *header, size_t header_size, const void *payload, size_t size,
+                          struct endpoint *sender);
 
 /* Returns NULL, or else why it cannot start. Only the first call that succeeds counts. */
 const char *ucx_start(const struct interface *interface, ucx_receiver *receiver);
@@ -31,9 +32,11 @@ void ucx_hang_up(struct endpoint *dialled);
 const char *ucx_failure(const struct endpoint *endpoint);
 
 /* With an `owner`, which it retains meanwhile, the payload is not copied. Failures are kept. */
-void ucx_send(struct endpoint *endpoint, const void *header, size_t header_size, const void *payload, size_t size, struct object *owner);
+void ucx_send(struct endpoint *endpoint, const void *header, size_t header_size,
+              const void *payload, size_t size, struct object *owner);
 
-/* Delivers what has come and sends what is due. Returns a descriptor to sleep on, or -1 to repeat. */
+/* Delivers what has come and sends what is due. Returns a descriptor to sleep on, or -1 to repeat.
+ */
 int ucx_progress(void);
 
 /* Makes that descriptor readable. Any thread may call it at any time after the start. */

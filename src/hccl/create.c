@@ -36,7 +36,9 @@ static aclError check_rank(uint32_t rank, uint32_t size)
 
 static aclError make_key(struct meeting_key *key)
 {
-    return getentropy(key, sizeof(*key)) ? fail(HCCL_E_SYSCALL, "the system gives no random numbers") : ACL_SUCCESS;
+    return getentropy(key, sizeof(*key))
+               ? fail(HCCL_E_SYSCALL, "the system gives no random numbers")
+               : ACL_SUCCESS;
 }
 
 static void name_by_key(struct comm_request *request)
@@ -61,8 +63,9 @@ HcclResult HcclGetRootInfo(HcclRootInfo *rootInfo)
     if (err)
         return err;
     /* Scripts name an interface even for one host, so a failure waits for a rank that needs it. */
-    const char *failure = *interface.name ? network_open_directory(&info.key, &interface, 0, &info.directory)
-                                          : "neither HCCL_IF_IP nor HCCL_SOCKET_IFNAME is set";
+    const char *failure = *interface.name
+                              ? network_open_directory(&info.key, &interface, 0, &info.directory)
+                              : "neither HCCL_IF_IP nor HCCL_SOCKET_IFNAME is set";
     if (failure) {
         info.directory = (struct sockaddr_storage){0};
         APPEND(info.why_not, "%s", failure);
@@ -78,9 +81,13 @@ static aclError find_root(const struct root_info *info, struct comm_request *req
     if (err)
         return err;
     if (is_far && !info->directory.ss_family)
-        return fail(HCCL_E_TCP_CONNECT, "rootInfo is from another host, which does not listen for others, because there %s", info->why_not);
+        return fail(
+            HCCL_E_TCP_CONNECT,
+            "rootInfo is from another host, which does not listen for others, because there %s",
+            info->why_not);
     if (is_far && !*request->interface.name)
-        return fail(HCCL_E_TCP_CONNECT, "rootInfo is from another host; name the interface that reaches it in HCCL_IF_IP or HCCL_SOCKET_IFNAME");
+        return fail(HCCL_E_TCP_CONNECT, "rootInfo is from another host; name the interface that "
+                                        "reaches it in HCCL_IF_IP or HCCL_SOCKET_IFNAME");
     request->key = info->key;
     request->may_open_meeting = is_far;
     if (*request->interface.name)
@@ -88,7 +95,8 @@ static aclError find_root(const struct root_info *info, struct comm_request *req
     return ACL_SUCCESS;
 }
 
-static aclError create_by_root_info(uint32_t size, const HcclRootInfo *rootInfo, uint32_t rank, const HcclCommConfig *config, HcclComm *comm)
+static aclError create_by_root_info(uint32_t size, const HcclRootInfo *rootInfo, uint32_t rank,
+                                    const HcclCommConfig *config, HcclComm *comm)
 {
     struct comm_request request = {.rank = rank, .size = size};
     struct root_info info;
@@ -109,14 +117,17 @@ static aclError create_by_root_info(uint32_t size, const HcclRootInfo *rootInfo,
     return err ? err : group_await_ranks(made, comm);
 }
 
-HcclResult HcclCommInitRootInfo(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank, HcclComm *comm)
+HcclResult HcclCommInitRootInfo(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank,
+                                HcclComm *comm)
 {
     return create_by_root_info(nRanks, rootInfo, rank, NULL, comm);
 }
 
-HcclResult HcclCommInitRootInfoConfig(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank, const HcclCommConfig *config, HcclComm *comm)
+HcclResult HcclCommInitRootInfoConfig(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank,
+                                      const HcclCommConfig *config, HcclComm *comm)
 {
-    return config ? create_by_root_info(nRanks, rootInfo, rank, config, comm) : fail(HCCL_E_PARA, "config is NULL");
+    return config ? create_by_root_info(nRanks, rootInfo, rank, config, comm)
+                  : fail(HCCL_E_PARA, "config is NULL");
 }
 
 /* By a rank table. */
@@ -131,36 +142,48 @@ static aclError create_without_waiting(const struct comm_request *request, HcclC
 }
 
 /* A table has no secret, so all of the key comes from what its ranks have in common. */
-static struct meeting_key key_of_table(const struct rank_table *table, const char *name, uint16_t port, const struct device *device)
+static struct meeting_key key_of_table(const struct rank_table *table, const char *name,
+                                       uint16_t port, const struct device *device)
 {
     static _Atomic uint64_t tables_used[OPTIONS_MAX_DEVICES];
     const char *job = getenv("MASTER_PORT");
-    const uint64_t parts[] = {table->digest, port, job ? strtoul(job, NULL, 10) : 0, tables_used[device->id]++};
-    const uint64_t hash = hash_bytes(hash_bytes(HASH_START, parts, sizeof(parts)), name, strlen(name));
+    const uint64_t parts[] = {table->digest, port, job ? strtoul(job, NULL, 10) : 0,
+                              tables_used[device->id]++};
+    const uint64_t hash =
+        hash_bytes(hash_bytes(HASH_START, parts, sizeof(parts)), name, strlen(name));
     return (struct meeting_key){hash, {hash, table->digest}};
 }
 
 /* Without an interface, all the table's servers are taken to be this host. */
-static aclError find_first_server(const struct rank_table *table, uint16_t port, struct comm_request *request)
+static aclError find_first_server(const struct rank_table *table, uint16_t port,
+                                  struct comm_request *request)
 {
     const aclError err = interface_find(&request->interface);
     if (err || table->server_count == 1 || !*request->interface.name)
         return err;
     if (!address_parse(table->root_host, &request->directory))
-        return fail(HCCL_E_PARA, "in the rank table, the server of rank 0 needs an address in \"host_ip\" or \"server_id\"");
+        return fail(HCCL_E_PARA, "in the rank table, the server of rank 0 needs an address in "
+                                 "\"host_ip\" or \"server_id\"");
     address_set_port(&request->directory, port);
     request->directory_may_be_late = true;
-    const char *failure = request->rank ? NULL : network_open_directory(&request->key, &request->interface, port, &request->directory);
-    return failure ? fail(HCCL_E_UNAVAIL, "cannot listen on port %u of %s: %s", port, request->interface.name, failure) : ACL_SUCCESS;
+    const char *failure = request->rank ? NULL
+                                        : network_open_directory(&request->key, &request->interface,
+                                                                 port, &request->directory);
+    return failure ? fail(HCCL_E_UNAVAIL, "cannot listen on port %u of %s: %s", port,
+                          request->interface.name, failure)
+                   : ACL_SUCCESS;
 }
 
-static aclError create_by_table(const char *clusterInfo, uint32_t rank, const HcclCommConfig *config, HcclComm *comm)
+static aclError create_by_table(const char *clusterInfo, uint32_t rank,
+                                const HcclCommConfig *config, HcclComm *comm)
 {
     struct comm_request request = {.rank = rank, .may_open_meeting = true};
     struct rank_table table;
     struct device *device;
     uint16_t port;
-    aclError err = !clusterInfo ? fail_null_hccl(clusterInfo) : !comm ? fail_null_hccl(comm) : require_device(&device);
+    aclError err = !clusterInfo ? fail_null_hccl(clusterInfo)
+                   : !comm      ? fail_null_hccl(comm)
+                                : require_device(&device);
     if (!err)
         err = settings_read(config, &request.settings);
     if (!err)
@@ -173,8 +196,10 @@ static aclError create_by_table(const char *clusterInfo, uint32_t rank, const Hc
         return err;
     if (table.ranks[rank].device != (uint32_t)device->logic_id)
         return fail(HCCL_E_UNAVAIL,
-                    "the rank table gives rank %u the \"device_id\" %u, which is a physical id, but the current "
-                    "device has the logical id %d and the physical id %d", rank, table.ranks[rank].device, device->id, device->logic_id);
+                    "the rank table gives rank %u the \"device_id\" %u, which is a physical id, "
+                    "but the current "
+                    "device has the logical id %d and the physical id %d",
+                    rank, table.ranks[rank].device, device->id, device->logic_id);
     if (!*request.settings.name)
         APPEND(request.settings.name, "hccl_world_group");
     if ((err = communicator_check_name(device, request.settings.name)))
@@ -191,7 +216,8 @@ HcclResult HcclCommInitClusterInfo(const char *clusterInfo, uint32_t rank, HcclC
     return create_by_table(clusterInfo, rank, NULL, comm);
 }
 
-HcclResult HcclCommInitClusterInfoConfig(const char *clusterInfo, uint32_t rank, HcclCommConfig *config, HcclComm *comm)
+HcclResult HcclCommInitClusterInfoConfig(const char *clusterInfo, uint32_t rank,
+                                         HcclCommConfig *config, HcclComm *comm)
 {
     return config ? create_by_table(clusterInfo, rank, config, comm) : fail_null_hccl(config);
 }
@@ -206,13 +232,15 @@ static aclError check_devices(uint32_t count, const int32_t *ids)
             return HCCL_E_PARA;
         for (uint32_t earlier = 0; earlier < rank; earlier++) {
             if (ids[earlier] == ids[rank])
-                return fail(HCCL_E_PARA, "device %d is given for both rank %u and rank %u", ids[rank], earlier, rank);
+                return fail(HCCL_E_PARA, "device %d is given for both rank %u and rank %u",
+                            ids[rank], earlier, rank);
         }
     }
     return ACL_SUCCESS;
 }
 
-static aclError create_on(struct device *device, struct comm_request *request, struct communicator **out)
+static aclError create_on(struct device *device, struct comm_request *request,
+                          struct communicator **out)
 {
     /* The communicator keeps its device open. */
     request->holds_device = true;
@@ -227,7 +255,9 @@ HcclResult HcclCommInitAll(uint32_t ndev, int32_t *devices, HcclComm *comms)
     struct communicator *made[OPTIONS_MAX_DEVICES];
     aclError err = check_rank(0, ndev);
     if (!err)
-        err = !devices ? fail_null_hccl(devices) : !comms ? fail_null_hccl(comms) : check_devices(ndev, devices);
+        err = !devices ? fail_null_hccl(devices)
+              : !comms ? fail_null_hccl(comms)
+                       : check_devices(ndev, devices);
     if (!err)
         err = settings_read(NULL, &request.settings);
     if (!err)
@@ -259,33 +289,44 @@ static aclError check_members(const struct communicator *parent, const struct co
 {
     const uint32_t *ranks = request->parent_ranks;
     if (chip_is(CHIP_310P))
-        return fail(HCCL_E_NOT_SUPPORT, "%s does not support sub-communicators", runtime.chip->name);
+        return fail(HCCL_E_NOT_SUPPORT, "%s does not support sub-communicators",
+                    runtime.chip->name);
     if (parent->is_derived)
         return fail(HCCL_E_PARA, "the parent is itself a sub-communicator");
     for (uint32_t i = 0; i < request->size; i++) {
         if (ranks[i] >= parent->size)
-            return fail(HCCL_E_PARA, "rankIds[%u] is %u, but the parent has %u ranks", i, ranks[i], parent->size);
+            return fail(HCCL_E_PARA, "rankIds[%u] is %u, but the parent has %u ranks", i, ranks[i],
+                        parent->size);
         for (uint32_t earlier = 0; earlier < i; earlier++) {
             if (ranks[earlier] == ranks[i])
                 return fail(HCCL_E_PARA, "rankIds has rank %u twice", ranks[i]);
         }
     }
     if (ranks[request->rank] != parent->rank)
-        return fail(HCCL_E_PARA, "rankIds[%u] is %u, but this is rank %u of the parent", request->rank, ranks[request->rank], parent->rank);
+        return fail(HCCL_E_PARA, "rankIds[%u] is %u, but this is rank %u of the parent",
+                    request->rank, ranks[request->rank], parent->rank);
     return ACL_SUCCESS;
 }
 
-HcclResult HcclCreateSubCommConfig(HcclComm *comm, uint32_t rankNum, uint32_t *rankIds, uint64_t subCommId, uint32_t subCommRankId, HcclCommConfig *config, HcclComm *subComm)
+HcclResult HcclCreateSubCommConfig(HcclComm *comm, uint32_t rankNum, uint32_t *rankIds,
+                                   uint64_t subCommId, uint32_t subCommRankId,
+                                   HcclCommConfig *config, HcclComm *subComm)
 {
     const bool is_outsider = subCommId == UINT32_MAX;
     if (!rankIds && is_outsider)
         return HCCL_SUCCESS;
     if (!rankIds || is_outsider)
-        return fail(HCCL_E_PARA, "a rank that is no member passes both NULL for rankIds and 0xFFFFFFFF for subCommId");
-    struct comm_request request = {.rank = subCommRankId, .size = rankNum, .may_open_meeting = true, .parent_ranks = rankIds};
+        return fail(
+            HCCL_E_PARA,
+            "a rank that is no member passes both NULL for rankIds and 0xFFFFFFFF for subCommId");
+    struct comm_request request = {
+        .rank = subCommRankId, .size = rankNum, .may_open_meeting = true, .parent_ranks = rankIds};
     aclError err = check_rank(subCommRankId, rankNum);
     if (!err)
-        err = !comm ? fail_null_hccl(comm) : !config ? fail_null_hccl(config) : !subComm ? fail_null_hccl(subComm) : communicator_lookup(*comm, &request.parent);
+        err = !comm      ? fail_null_hccl(comm)
+              : !config  ? fail_null_hccl(config)
+              : !subComm ? fail_null_hccl(subComm)
+                         : communicator_lookup(*comm, &request.parent);
     if (!err)
         err = check_members(request.parent, &request);
     if (!err)
@@ -294,9 +335,11 @@ HcclResult HcclCreateSubCommConfig(HcclComm *comm, uint32_t rankNum, uint32_t *r
         return err;
 
     if (!*request.settings.name)
-        APPEND(request.settings.name, "%.100s_sub_%" PRIu64, request.parent->settings.name, subCommId);
+        APPEND(request.settings.name, "%.100s_sub_%" PRIu64, request.parent->settings.name,
+               subCommId);
     request.key = request.parent->key;
-    request.key.name = hash_bytes(hash_bytes(request.key.name, &subCommId, sizeof(subCommId)), rankIds, rankNum * sizeof(*rankIds));
+    request.key.name = hash_bytes(hash_bytes(request.key.name, &subCommId, sizeof(subCommId)),
+                                  rankIds, rankNum * sizeof(*rankIds));
     uint64_t earlier;
     if ((err = communicator_check_name(request.parent->device, request.settings.name)) ||
         (err = communicator_count_sub(request.parent, request.key.name, &earlier)))

@@ -49,7 +49,8 @@ static aclError store(struct entry entry)
 {
     const size_t count = open_group->count;
     if (count && open_group->entries[0].kind != entry.kind)
-        return fail(HCCL_E_NOT_SUPPORT, "a group holds one kind of call: creation and destruction, collectives, or sends and receives");
+        return fail(HCCL_E_NOT_SUPPORT, "a group holds one kind of call: creation and destruction, "
+                                        "collectives, or sends and receives");
     struct group *longer = realloc(open_group, sizeof(*longer) + (count + 1) * sizeof(entry));
     if (!longer)
         return fail_for_memory();
@@ -85,7 +86,8 @@ aclError group_await_ranks(struct communicator *comm, HcclComm *out)
 
 aclError group_destroy(struct communicator *comm)
 {
-    return open_group ? store((struct entry){.kind = ENTRY_COMMUNICATOR, .comm = comm}) : communicator_destroy(comm);
+    return open_group ? store((struct entry){.kind = ENTRY_COMMUNICATOR, .comm = comm})
+                      : communicator_destroy(comm);
 }
 
 /* On hardware a rank's first call blocks until its peers make theirs. */
@@ -97,11 +99,15 @@ static void check_first_caller(struct communicator *comm)
     communicator_begin_edit(comm)->activity.first_caller = caller;
     communicator_end_edit(comm, false);
     for (uint32_t peer = 0; peer < comm->size; peer++) {
-        if (peer != comm->rank && !comm->peers[peer].remote && seat_read(peer_seat(comm, peer)).activity.first_caller == caller) {
+        if (peer != comm->rank && !comm->peers[peer].remote &&
+            seat_read(peer_seat(comm, peer)).activity.first_caller == caller) {
             report_finding(FINDING_DEADLOCK,
-                           "one thread makes the first calls of ranks %u and %u, and on hardware the first of those "
-                           "blocks until the second is made; give each rank a thread, or put the calls between "
-                           "HcclGroupStart and HcclGroupEnd", peer, comm->rank);
+                           "one thread makes the first calls of ranks %u and %u, and on hardware "
+                           "the first of those "
+                           "blocks until the second is made; give each rank a thread, or put the "
+                           "calls between "
+                           "HcclGroupStart and HcclGroupEnd",
+                           peer, comm->rank);
             return;
         }
     }
@@ -116,8 +122,11 @@ aclError group_submit(struct comm_operation *operation, struct stream *stream)
             check_first_caller(operation->comm);
         return comm_operation_submit(operation, stream);
     }
-    const aclError err = chip_is(CHIP_950) ? fail(HCCL_E_NOT_SUPPORT, "%s does not support collectives in a group", runtime.chip->name)
-        : store((struct entry){ENTRY_COLLECTIVE, operation->comm, stream, .operation = operation});
+    const aclError err =
+        chip_is(CHIP_950) ? fail(HCCL_E_NOT_SUPPORT, "%s does not support collectives in a group",
+                                 runtime.chip->name)
+                          : store((struct entry){ENTRY_COLLECTIVE, operation->comm, stream,
+                                                 .operation = operation});
     if (err)
         comm_operation_free(operation);
     return err;
@@ -168,7 +177,9 @@ static aclError submit_batch(struct entry *first, struct entry *end)
 static aclError launch(struct entry *entry, struct entry *end)
 {
     switch (entry->kind) {
-    case ENTRY_COMMUNICATOR: return entry->out ? await_ranks(entry->comm, entry->out) : communicator_destroy(entry->comm);
+    case ENTRY_COMMUNICATOR:
+        return entry->out ? await_ranks(entry->comm, entry->out)
+                          : communicator_destroy(entry->comm);
     case ENTRY_COLLECTIVE: return submit_in_context(entry->operation, entry->stream);
     default: return entry->is_done ? ACL_SUCCESS : submit_batch(entry, end);
     }
@@ -197,7 +208,8 @@ HcclResult HcclGroupEnd(void)
         first_error = first_error ? first_error : err;
     }
     for (struct entry *entry = group->entries; entry < end; entry++) {
-        const bool blocks = !first_error && entry->kind == ENTRY_COLLECTIVE && entry->stream->mode == STREAM_QUEUES;
+        const bool blocks =
+            !first_error && entry->kind == ENTRY_COLLECTIVE && entry->stream->mode == STREAM_QUEUES;
         if (blocks && stream_synchronize(entry->stream, FOREVER))
             first_error = HCCL_E_RUNTIME;
         if (entry->stream)

@@ -25,7 +25,8 @@ static aclError find_target(HcclComm comm, aclrtStream stream, struct target *ou
     if (!err && stream_lookup(stream, &out->stream))
         err = HCCL_E_RUNTIME;
     if (!err && out->stream->device != out->comm->device)
-        err = fail(HCCL_E_PARA, "the stream is of device %d, but the communicator is of device %d", out->stream->device->id, out->comm->device->id);
+        err = fail(HCCL_E_PARA, "the stream is of device %d, but the communicator is of device %d",
+                   out->stream->device->id, out->comm->device->id);
     return err;
 }
 
@@ -41,7 +42,8 @@ static aclError skip(HcclComm comm, struct signature signature)
 static aclError check_signature(const struct communicator *comm, const struct signature *signature)
 {
     if (signature->count > MAX_COUNT)
-        return fail(HCCL_E_PARA, "the count %" PRIu64 " is above the limit of %" PRIu64, signature->count, MAX_COUNT);
+        return fail(HCCL_E_PARA, "the count %" PRIu64 " is above the limit of %" PRIu64,
+                    signature->count, MAX_COUNT);
     if (signature->root >= comm->size)
         return fail(HCCL_E_PARA, "there is no rank %u among %u", signature->root, comm->size);
     const aclError err = support_check(signature);
@@ -50,13 +52,17 @@ static aclError check_signature(const struct communicator *comm, const struct si
     return err;
 }
 
-static aclError check_blocks(const char *name, const struct blocks *blocks, uint32_t size, bool is_reduced)
+static aclError check_blocks(const char *name, const struct blocks *blocks, uint32_t size,
+                             bool is_reduced)
 {
     uint64_t any = blocks->count;
     for (uint32_t rank = 0; blocks->counts && rank < size; rank++) {
         const uint64_t count = blocks->counts[rank * blocks->counts_stride];
-        if (count > MAX_COUNT || (count && blocks->places && blocks->places[rank] > MAX_COUNT * COMM_MAX_RANKS))
-            return fail(HCCL_E_PARA, "the count or displacement in %s for rank %u is above the limit", name, rank);
+        if (count > MAX_COUNT ||
+            (count && blocks->places && blocks->places[rank] > MAX_COUNT * COMM_MAX_RANKS))
+            return fail(HCCL_E_PARA,
+                        "the count or displacement in %s for rank %u is above the limit", name,
+                        rank);
         any |= count;
     }
     if (any && !blocks->base)
@@ -66,7 +72,8 @@ static aclError check_blocks(const char *name, const struct blocks *blocks, uint
     return ACL_SUCCESS;
 }
 
-static aclError launch(struct target target, struct signature signature, struct blocks sent, struct blocks received)
+static aclError launch(struct target target, struct signature signature, struct blocks sent,
+                       struct blocks received)
 {
     const bool reduces = kind_traits(signature.kind) & HAS_REDUCTION;
     sent.element_size = element_type(signature.type).size;
@@ -76,7 +83,9 @@ static aclError launch(struct target target, struct signature signature, struct 
         err = check_blocks("recvBuf", &received, target.comm->size, reduces);
     if (!err)
         err = check_signature(target.comm, &signature);
-    return err ? err : group_submit(plan_collective(target.comm, signature, &sent, &received), target.stream);
+    return err ? err
+               : group_submit(plan_collective(target.comm, signature, &sent, &received),
+                              target.stream);
 }
 
 static struct blocks one_block(const void *base, uint64_t count)
@@ -96,7 +105,8 @@ static struct blocks uneven_blocks(const void *base, const void *counts, const v
 
 /* With blocks of one size. */
 
-static aclError collective(HcclComm comm, aclrtStream stream, struct signature signature, struct blocks sent, struct blocks received)
+static aclError collective(HcclComm comm, aclrtStream stream, struct signature signature,
+                           struct blocks sent, struct blocks received)
 {
     if (!signature.count && signature.kind != KIND_BARRIER)
         return skip(comm, signature);
@@ -111,86 +121,133 @@ static aclError collective(HcclComm comm, aclrtStream stream, struct signature s
 
 #define SIGNATURE(name, ...) ((struct signature){.kind = KIND_##name, __VA_ARGS__})
 
-HcclResult HcclAllReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType dataType, HcclReduceOp op, HcclComm comm, aclrtStream stream)
+HcclResult HcclAllReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType dataType,
+                         HcclReduceOp op, HcclComm comm, aclrtStream stream)
 {
-    return collective(comm, stream, SIGNATURE(ALL_REDUCE, .count = count, .type = dataType, .reduction = op), one_block(sendBuf, count), one_block(recvBuf, count));
+    return collective(comm, stream,
+                      SIGNATURE(ALL_REDUCE, .count = count, .type = dataType, .reduction = op),
+                      one_block(sendBuf, count), one_block(recvBuf, count));
 }
 
-HcclResult HcclReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType dataType, HcclReduceOp op, uint32_t root, HcclComm comm, aclrtStream stream)
+HcclResult HcclReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType dataType,
+                      HcclReduceOp op, uint32_t root, HcclComm comm, aclrtStream stream)
 {
-    return collective(comm, stream, SIGNATURE(REDUCE, .count = count, .type = dataType, .reduction = op, .root = root), one_block(sendBuf, count), one_block(recvBuf, count));
+    return collective(
+        comm, stream,
+        SIGNATURE(REDUCE, .count = count, .type = dataType, .reduction = op, .root = root),
+        one_block(sendBuf, count), one_block(recvBuf, count));
 }
 
-HcclResult HcclBroadcast(void *buf, uint64_t count, HcclDataType dataType, uint32_t root, HcclComm comm, aclrtStream stream)
+HcclResult HcclBroadcast(void *buf, uint64_t count, HcclDataType dataType, uint32_t root,
+                         HcclComm comm, aclrtStream stream)
 {
-    return collective(comm, stream, SIGNATURE(BROADCAST, .count = count, .type = dataType, .root = root), one_block(buf, count), one_block(buf, count));
+    return collective(comm, stream,
+                      SIGNATURE(BROADCAST, .count = count, .type = dataType, .root = root),
+                      one_block(buf, count), one_block(buf, count));
 }
 
-HcclResult HcclScatter(void *sendBuf, void *recvBuf, uint64_t recvCount, HcclDataType dataType, uint32_t root, HcclComm comm, aclrtStream stream)
+HcclResult HcclScatter(void *sendBuf, void *recvBuf, uint64_t recvCount, HcclDataType dataType,
+                       uint32_t root, HcclComm comm, aclrtStream stream)
 {
-    return collective(comm, stream, SIGNATURE(SCATTER, .count = recvCount, .type = dataType, .root = root), equal_blocks(sendBuf, recvCount), one_block(recvBuf, recvCount));
+    return collective(comm, stream,
+                      SIGNATURE(SCATTER, .count = recvCount, .type = dataType, .root = root),
+                      equal_blocks(sendBuf, recvCount), one_block(recvBuf, recvCount));
 }
 
-HcclResult HcclAllGather(void *sendBuf, void *recvBuf, uint64_t sendCount, HcclDataType dataType, HcclComm comm, aclrtStream stream)
+HcclResult HcclAllGather(void *sendBuf, void *recvBuf, uint64_t sendCount, HcclDataType dataType,
+                         HcclComm comm, aclrtStream stream)
 {
-    return collective(comm, stream, SIGNATURE(ALL_GATHER, .count = sendCount, .type = dataType), one_block(sendBuf, sendCount), equal_blocks(recvBuf, sendCount));
+    return collective(comm, stream, SIGNATURE(ALL_GATHER, .count = sendCount, .type = dataType),
+                      one_block(sendBuf, sendCount), equal_blocks(recvBuf, sendCount));
 }
 
-HcclResult HcclReduceScatter(void *sendBuf, void *recvBuf, uint64_t recvCount, HcclDataType dataType, HcclReduceOp op, HcclComm comm, aclrtStream stream)
+HcclResult HcclReduceScatter(void *sendBuf, void *recvBuf, uint64_t recvCount,
+                             HcclDataType dataType, HcclReduceOp op, HcclComm comm,
+                             aclrtStream stream)
 {
-    return collective(comm, stream, SIGNATURE(REDUCE_SCATTER, .count = recvCount, .type = dataType, .reduction = op), equal_blocks(sendBuf, recvCount), one_block(recvBuf, recvCount));
+    return collective(
+        comm, stream,
+        SIGNATURE(REDUCE_SCATTER, .count = recvCount, .type = dataType, .reduction = op),
+        equal_blocks(sendBuf, recvCount), one_block(recvBuf, recvCount));
 }
 
 HcclResult HcclBarrier(HcclComm comm, aclrtStream stream)
 {
-    return collective(comm, stream, SIGNATURE(BARRIER, .count = 0), one_block(NULL, 0), one_block(NULL, 0));
+    return collective(comm, stream, SIGNATURE(BARRIER, .count = 0), one_block(NULL, 0),
+                      one_block(NULL, 0));
 }
 
 static aclError check_apart(const void *sendBuf, const void *recvBuf)
 {
-    return sendBuf && sendBuf == recvBuf ? fail(HCCL_E_PARA, "sendBuf and recvBuf are the same, but this operation cannot be in place") : ACL_SUCCESS;
+    return sendBuf && sendBuf == recvBuf
+               ? fail(HCCL_E_PARA,
+                      "sendBuf and recvBuf are the same, but this operation cannot be in place")
+               : ACL_SUCCESS;
 }
 
-HcclResult HcclAlltoAll(const void *sendBuf, uint64_t sendCount, HcclDataType sendType, const void *recvBuf, uint64_t recvCount, HcclDataType recvType, HcclComm comm, aclrtStream stream)
+HcclResult HcclAlltoAll(const void *sendBuf, uint64_t sendCount, HcclDataType sendType,
+                        const void *recvBuf, uint64_t recvCount, HcclDataType recvType,
+                        HcclComm comm, aclrtStream stream)
 {
     if ((sendCount || recvCount) && (sendCount != recvCount || sendType != recvType))
-        return fail(HCCL_E_PARA, "the counts and types for sending and for receiving must be equal");
+        return fail(HCCL_E_PARA,
+                    "the counts and types for sending and for receiving must be equal");
     const aclError err = sendCount ? check_apart(sendBuf, recvBuf) : ACL_SUCCESS;
-    return err ? err : collective(comm, stream, SIGNATURE(ALL_TO_ALL, .count = sendCount, .type = sendType), equal_blocks(sendBuf, sendCount), equal_blocks(recvBuf, recvCount));
+    return err ? err
+               : collective(comm, stream,
+                            SIGNATURE(ALL_TO_ALL, .count = sendCount, .type = sendType),
+                            equal_blocks(sendBuf, sendCount), equal_blocks(recvBuf, recvCount));
 }
 
 /* With blocks of different sizes. */
 
 /* One of the two buffers has a block for each rank, and the other is this rank's block. */
-static aclError uneven_collective(HcclComm comm, aclrtStream stream, struct signature signature, struct blocks own, struct blocks all)
+static aclError uneven_collective(HcclComm comm, aclrtStream stream, struct signature signature,
+                                  struct blocks own, struct blocks all)
 {
     struct target target;
-    const aclError err = all.counts && all.places ? find_target(comm, stream, &target) : fail(HCCL_E_PTR, "the counts or the displacements are NULL");
+    const aclError err = all.counts && all.places
+                             ? find_target(comm, stream, &target)
+                             : fail(HCCL_E_PTR, "the counts or the displacements are NULL");
     if (err)
         return err;
     uint64_t any = 0;
     for (uint32_t rank = 0; rank < target.comm->size; rank++)
         any |= all.counts[rank];
     if (own.count != all.counts[target.comm->rank])
-        return fail(HCCL_E_PARA, "this rank's count is %" PRIu64 ", but the list gives it %" PRIu64, own.count, all.counts[target.comm->rank]);
+        return fail(HCCL_E_PARA, "this rank's count is %" PRIu64 ", but the list gives it %" PRIu64,
+                    own.count, all.counts[target.comm->rank]);
     if (!any)
         return skip(comm, signature);
     if (own.count && own.base == all.base)
-        report_finding(FINDING_MISUSE, "sendBuf and recvBuf are the same, which hardware does not allow for this operation");
-    return signature.kind == KIND_ALL_GATHER_V ? launch(target, signature, own, all) : launch(target, signature, all, own);
+        report_finding(
+            FINDING_MISUSE,
+            "sendBuf and recvBuf are the same, which hardware does not allow for this operation");
+    return signature.kind == KIND_ALL_GATHER_V ? launch(target, signature, own, all)
+                                               : launch(target, signature, all, own);
 }
 
-HcclResult HcclAllGatherV(void *sendBuf, uint64_t sendCount, void *recvBuf, const void *recvCounts, const void *recvDispls, HcclDataType dataType, HcclComm comm, aclrtStream stream)
+HcclResult HcclAllGatherV(void *sendBuf, uint64_t sendCount, void *recvBuf, const void *recvCounts,
+                          const void *recvDispls, HcclDataType dataType, HcclComm comm,
+                          aclrtStream stream)
 {
-    return uneven_collective(comm, stream, SIGNATURE(ALL_GATHER_V, .type = dataType), one_block(sendBuf, sendCount), uneven_blocks(recvBuf, recvCounts, recvDispls));
+    return uneven_collective(comm, stream, SIGNATURE(ALL_GATHER_V, .type = dataType),
+                             one_block(sendBuf, sendCount),
+                             uneven_blocks(recvBuf, recvCounts, recvDispls));
 }
 
-HcclResult HcclReduceScatterV(void *sendBuf, const void *sendCounts, const void *sendDispls, void *recvBuf, uint64_t recvCount, HcclDataType dataType, HcclReduceOp op, HcclComm comm, aclrtStream stream)
+HcclResult HcclReduceScatterV(void *sendBuf, const void *sendCounts, const void *sendDispls,
+                              void *recvBuf, uint64_t recvCount, HcclDataType dataType,
+                              HcclReduceOp op, HcclComm comm, aclrtStream stream)
 {
-    return uneven_collective(comm, stream, SIGNATURE(REDUCE_SCATTER_V, .type = dataType, .reduction = op), one_block(recvBuf, recvCount), uneven_blocks(sendBuf, sendCounts, sendDispls));
+    return uneven_collective(
+        comm, stream, SIGNATURE(REDUCE_SCATTER_V, .type = dataType, .reduction = op),
+        one_block(recvBuf, recvCount), uneven_blocks(sendBuf, sendCounts, sendDispls));
 }
 
-static aclError uneven_all_to_all(struct target target, struct signature signature, struct blocks sent, struct blocks received, HcclDataType received_type)
+static aclError uneven_all_to_all(struct target target, struct signature signature,
+                                  struct blocks sent, struct blocks received,
+                                  HcclDataType received_type)
 {
     const uint32_t rank = target.comm->rank;
     aclError err = check_apart(sent.base, received.base);
@@ -203,27 +260,40 @@ static aclError uneven_all_to_all(struct target target, struct signature signatu
     received.element_size = element_type(received_type).size;
     const uint64_t out = sent.counts[rank], in = received.counts[rank * received.counts_stride];
     if (out * element_type(signature.type).size != in * received.element_size)
-        return fail(HCCL_E_PARA, "this rank sends itself %" PRIu64 " elements, but expects %" PRIu64, out, in);
+        return fail(HCCL_E_PARA,
+                    "this rank sends itself %" PRIu64 " elements, but expects %" PRIu64, out, in);
     return launch(target, signature, sent, received);
 }
 
-HcclResult HcclAlltoAllV(const void *sendBuf, const void *sendCounts, const void *sdispls, HcclDataType sendType, const void *recvBuf, const void *recvCounts, const void *rdispls, HcclDataType recvType, HcclComm comm, aclrtStream stream)
+HcclResult HcclAlltoAllV(const void *sendBuf, const void *sendCounts, const void *sdispls,
+                         HcclDataType sendType, const void *recvBuf, const void *recvCounts,
+                         const void *rdispls, HcclDataType recvType, HcclComm comm,
+                         aclrtStream stream)
 {
     struct target target;
-    const aclError err = sendCounts && sdispls && recvCounts && rdispls ? find_target(comm, stream, &target) : fail(HCCL_E_PTR, "the counts or the displacements are NULL");
-    return err ? err : uneven_all_to_all(target, SIGNATURE(ALL_TO_ALL_V, .type = sendType), uneven_blocks(sendBuf, sendCounts, sdispls), uneven_blocks(recvBuf, recvCounts, rdispls), recvType);
+    const aclError err = sendCounts && sdispls && recvCounts && rdispls
+                             ? find_target(comm, stream, &target)
+                             : fail(HCCL_E_PTR, "the counts or the displacements are NULL");
+    return err ? err
+               : uneven_all_to_all(target, SIGNATURE(ALL_TO_ALL_V, .type = sendType),
+                                   uneven_blocks(sendBuf, sendCounts, sdispls),
+                                   uneven_blocks(recvBuf, recvCounts, rdispls), recvType);
 }
 
-HcclResult HcclAlltoAllVC(const void *sendBuf, const void *sendCountMatrix, HcclDataType sendType, const void *recvBuf, HcclDataType recvType, HcclComm comm, aclrtStream stream)
+HcclResult HcclAlltoAllVC(const void *sendBuf, const void *sendCountMatrix, HcclDataType sendType,
+                          const void *recvBuf, HcclDataType recvType, HcclComm comm,
+                          aclrtStream stream)
 {
     struct target target;
-    const aclError err = sendCountMatrix ? find_target(comm, stream, &target) : fail_null_hccl(sendCountMatrix);
+    const aclError err =
+        sendCountMatrix ? find_target(comm, stream, &target) : fail_null_hccl(sendCountMatrix);
     if (err)
         return err;
     const size_t rank = target.comm->rank, size = target.comm->size;
     const uint64_t *matrix = sendCountMatrix;
     const struct blocks column = {.base = recvBuf, .counts = matrix + rank, .counts_stride = size};
-    return uneven_all_to_all(target, SIGNATURE(ALL_TO_ALL_VC, .type = sendType), uneven_blocks(sendBuf, matrix + rank * size, NULL), column, recvType);
+    return uneven_all_to_all(target, SIGNATURE(ALL_TO_ALL_VC, .type = sendType),
+                             uneven_blocks(sendBuf, matrix + rank * size, NULL), column, recvType);
 }
 
 /* Between two ranks. */
@@ -232,8 +302,10 @@ static aclError check_item(const struct communicator *comm, const HcclSendRecvIt
 {
     const struct signature signature = item_signature(item);
     if ((unsigned)item->sendRecvType > HCCL_RECV)
-        return fail(HCCL_E_PARA, "sendRecvType is %u, but must be HCCL_SEND or HCCL_RECV", item->sendRecvType);
-    return item->buf || !item->count ? check_signature(comm, &signature) : fail(HCCL_E_PTR, "the buffer is NULL");
+        return fail(HCCL_E_PARA, "sendRecvType is %u, but must be HCCL_SEND or HCCL_RECV",
+                    item->sendRecvType);
+    return item->buf || !item->count ? check_signature(comm, &signature)
+                                     : fail(HCCL_E_PTR, "the buffer is NULL");
 }
 
 static aclError send_or_receive(HcclSendRecvItem item, HcclComm comm, aclrtStream stream)
@@ -249,23 +321,31 @@ static aclError send_or_receive(HcclSendRecvItem item, HcclComm comm, aclrtStrea
     return err ? err : group_send(target.comm, &item, target.stream);
 }
 
-HcclResult HcclSend(void *sendBuf, uint64_t count, HcclDataType dataType, uint32_t destRank, HcclComm comm, aclrtStream stream)
+HcclResult HcclSend(void *sendBuf, uint64_t count, HcclDataType dataType, uint32_t destRank,
+                    HcclComm comm, aclrtStream stream)
 {
-    return send_or_receive((HcclSendRecvItem){HCCL_SEND, sendBuf, count, dataType, destRank}, comm, stream);
+    return send_or_receive((HcclSendRecvItem){HCCL_SEND, sendBuf, count, dataType, destRank}, comm,
+                           stream);
 }
 
-HcclResult HcclRecv(void *recvBuf, uint64_t count, HcclDataType dataType, uint32_t srcRank, HcclComm comm, aclrtStream stream)
+HcclResult HcclRecv(void *recvBuf, uint64_t count, HcclDataType dataType, uint32_t srcRank,
+                    HcclComm comm, aclrtStream stream)
 {
-    return send_or_receive((HcclSendRecvItem){HCCL_RECV, recvBuf, count, dataType, srcRank}, comm, stream);
+    return send_or_receive((HcclSendRecvItem){HCCL_RECV, recvBuf, count, dataType, srcRank}, comm,
+                           stream);
 }
 
-HcclResult HcclBatchSendRecv(HcclSendRecvItem *sendRecvInfo, uint32_t itemNum, HcclComm comm, aclrtStream stream)
+HcclResult HcclBatchSendRecv(HcclSendRecvItem *sendRecvInfo, uint32_t itemNum, HcclComm comm,
+                             aclrtStream stream)
 {
     struct target target;
     aclError err = sendRecvInfo ? find_target(comm, stream, &target) : fail_null_hccl(sendRecvInfo);
     if (!err && group_is_open())
-        err = fail(HCCL_E_NOT_SUPPORT, "a group takes HcclSend and HcclRecv, and makes the batch itself");
+        err = fail(HCCL_E_NOT_SUPPORT,
+                   "a group takes HcclSend and HcclRecv, and makes the batch itself");
     for (uint32_t i = 0; !err && i < itemNum; i++)
         err = check_item(target.comm, &sendRecvInfo[i]);
-    return err || !itemNum ? err : group_submit(plan_sends(target.comm, sendRecvInfo, itemNum), target.stream);
+    return err || !itemNum
+               ? err
+               : group_submit(plan_sends(target.comm, sendRecvInfo, itemNum), target.stream);
 }

@@ -7,7 +7,8 @@
 #include "hccl/settings.h"
 
 /* The communicator, for a call that stores its answer in `out`. */
-#define LOOKUP_FOR(comm, out, found) ((out) ? communicator_lookup(comm, found) : fail_null_hccl(out))
+#define LOOKUP_FOR(comm, out, found)                                                               \
+    ((out) ? communicator_lookup(comm, found) : fail_null_hccl(out))
 
 HcclResult HcclGetRankSize(HcclComm comm, uint32_t *rankSize)
 {
@@ -45,7 +46,8 @@ HcclResult HcclCommGetHandleWithName(const char *commName, HcclComm *comm)
         return HCCL_E_RUNTIME;
     HcclComm handle = communicator_named(context->device, commName);
     if (!handle)
-        return fail(HCCL_E_PARA, "device %d has no communicator named \"%.128s\"", context->device->id, commName);
+        return fail(HCCL_E_PARA, "device %d has no communicator named \"%.128s\"",
+                    context->device->id, commName);
     *comm = handle;
     return HCCL_SUCCESS;
 }
@@ -71,12 +73,31 @@ HcclResult HcclGetCommAsyncError(HcclComm comm, HcclResult *asyncError)
 const char *HcclGetErrorString(HcclResult code)
 {
     static const char *const phrases[] = {
-        "no error", "a parameter is wrong", "a pointer is NULL", "the host is out of memory", "an internal error",
-        "not supported", "not found", "a resource is not available", "a system call failed", "timed out",
-        "a file cannot be opened", "a TCP connection failed", "a RoCE connection failed", "a TCP transfer failed",
-        "a RoCE transfer failed", "a call of the runtime failed", "a call of the driver failed", "profiling failed",
-        "a kernel failed", "the network failed", "try again", "another rank failed", "the communicator is suspended",
-        "a retry failed", "the device is out of memory",
+        "no error",
+        "a parameter is wrong",
+        "a pointer is NULL",
+        "the host is out of memory",
+        "an internal error",
+        "not supported",
+        "not found",
+        "a resource is not available",
+        "a system call failed",
+        "timed out",
+        "a file cannot be opened",
+        "a TCP connection failed",
+        "a RoCE connection failed",
+        "a TCP transfer failed",
+        "a RoCE transfer failed",
+        "a call of the runtime failed",
+        "a call of the driver failed",
+        "profiling failed",
+        "a kernel failed",
+        "the network failed",
+        "try again",
+        "another rank failed",
+        "the communicator is suspended",
+        "a retry failed",
+        "the device is out of memory",
     };
     return (unsigned)code < countof(phrases) ? phrases[code] : "an unknown error";
 }
@@ -84,7 +105,9 @@ const char *HcclGetErrorString(HcclResult code)
 HcclResult HcclConfigGetInfo(HcclComm comm, HcclConfigType cfgType, uint32_t infoLen, void *info)
 {
     /* By hcclOpExpansionMode, whose numbers are not the enumeration's. */
-    static const HcclOpExpansionMode modes[] = {HCCL_OP_EXPANSION_MODE_HOST, HCCL_OP_EXPANSION_MODE_HOST, HCCL_OP_EXPANSION_MODE_AI_CPU, HCCL_OP_EXPANSION_MODE_AIV};
+    static const HcclOpExpansionMode modes[] = {
+        HCCL_OP_EXPANSION_MODE_HOST, HCCL_OP_EXPANSION_MODE_HOST, HCCL_OP_EXPANSION_MODE_AI_CPU,
+        HCCL_OP_EXPANSION_MODE_AIV};
     struct communicator *found;
     const aclError err = LOOKUP_FOR(comm, info, &found);
     if (err)
@@ -125,11 +148,14 @@ HcclResult HcclCommGetStatus(const char *commId, HcclCommStatus *status)
     if (!err)
         err = LOOKUP_FOR(handle, status, &found);
     if (!err)
-        *status = found->seat->state == RANK_FAILED ? HCCL_COMM_STATUS_INVALID : found->is_suspended ? HCCL_COMM_STATUS_SUSPENDING : HCCL_COMM_STATUS_READY;
+        *status = found->seat->state == RANK_FAILED ? HCCL_COMM_STATUS_INVALID
+                  : found->is_suspended             ? HCCL_COMM_STATUS_SUSPENDING
+                                                    : HCCL_COMM_STATUS_READY;
     return err;
 }
 
-HcclResult HcclCommWorkingDevNicSet(HcclComm comm, uint32_t *ranks, bool *useBackup, uint32_t nRanks)
+HcclResult HcclCommWorkingDevNicSet(HcclComm comm, uint32_t *ranks, bool *useBackup,
+                                    uint32_t nRanks)
 {
     struct communicator *found;
     const aclError err = useBackup ? LOOKUP_FOR(comm, ranks, &found) : fail_null_hccl(useBackup);

@@ -39,15 +39,19 @@ static aclError read_number(const json_t *object, const char *key, uint32_t most
 }
 
 /* A list, which must be as long as `count_key` says, if that is there. */
-static aclError read_list(const json_t *object, const char *key, const char *count_key, const json_t **out)
+static aclError read_list(const json_t *object, const char *key, const char *count_key,
+                          const json_t **out)
 {
     *out = json_object_get(object, key);
     if (!json_array_size(*out))
         return refuse("\"%s\" must be a list that is not empty", key);
     uint32_t count = (uint32_t)json_array_size(*out);
-    const aclError err = count_key && json_object_get(object, count_key) ? read_number(object, count_key, UINT32_MAX, &count) : ACL_SUCCESS;
+    const aclError err = count_key && json_object_get(object, count_key)
+                             ? read_number(object, count_key, UINT32_MAX, &count)
+                             : ACL_SUCCESS;
     if (!err && count != json_array_size(*out))
-        return refuse("\"%s\" is %u, but \"%s\" has %zu", count_key, count, key, json_array_size(*out));
+        return refuse("\"%s\" is %u, but \"%s\" has %zu", count_key, count, key,
+                      json_array_size(*out));
     return err;
 }
 
@@ -62,11 +66,13 @@ static uint32_t number_server(struct reader *reader, const char *id)
 }
 
 /* The oldest form has no rank ids: its ranks are in order. */
-static aclError add_rank(struct reader *reader, const char *server_id, const char *host, const json_t *device, bool is_in_order)
+static aclError add_rank(struct reader *reader, const char *server_id, const char *host,
+                         const json_t *device, bool is_in_order)
 {
     struct rank_table *table = reader->table;
     uint32_t rank = table->size, device_id, port = 0;
-    aclError err = is_in_order ? ACL_SUCCESS : read_number(device, "rank_id", COMM_MAX_RANKS - 1, &rank);
+    aclError err =
+        is_in_order ? ACL_SUCCESS : read_number(device, "rank_id", COMM_MAX_RANKS - 1, &rank);
     if (!err)
         err = read_number(device, "device_id", MAX_DEVICE_ID, &device_id);
     if (!err && json_object_get(device, "host_port"))
@@ -95,7 +101,8 @@ static const char *text_of(const json_t *object, const char *key)
 static aclError read_servers(struct reader *reader, const json_t *parent, bool is_oldest)
 {
     const json_t *servers, *devices;
-    aclError err = is_oldest ? read_list(parent, "instance_list", "instance_count", &servers) : read_list(parent, "server_list", "server_count", &servers);
+    aclError err = is_oldest ? read_list(parent, "instance_list", "instance_count", &servers)
+                             : read_list(parent, "server_list", "server_count", &servers);
     for (size_t i = 0; !err && i < json_array_size(servers); i++) {
         const json_t *server = json_array_get(servers, i);
         const char *id = text_of(server, "server_id");
@@ -103,7 +110,8 @@ static aclError read_servers(struct reader *reader, const json_t *parent, bool i
             return refuse("\"server_id\" of server %zu must be a text of 1 to 64 bytes", i);
         err = read_list(server, is_oldest ? "devices" : "device", NULL, &devices);
         for (size_t j = 0; !err && j < json_array_size(devices); j++)
-            err = add_rank(reader, id, text_of(server, "host_ip"), json_array_get(devices, j), is_oldest);
+            err = add_rank(reader, id, text_of(server, "host_ip"), json_array_get(devices, j),
+                           is_oldest);
     }
     return err;
 }
@@ -115,7 +123,8 @@ static aclError read_ranks(struct reader *reader, const json_t *root)
     aclError err = read_list(root, "rank_list", "rank_count", &ranks);
     for (size_t i = 0; !err && i < json_array_size(ranks); i++) {
         const json_t *rank = json_array_get(ranks, i);
-        const char *id = text_of(json_array_get(json_object_get(rank, "level_list"), 0), "net_instance_id");
+        const char *id =
+            text_of(json_array_get(json_object_get(rank, "level_list"), 0), "net_instance_id");
         err = add_rank(reader, id ? id : "", "", rank, false);
     }
     return err;
@@ -126,7 +135,8 @@ static aclError read_root(struct reader *reader, const json_t *root)
     const char *status = text_of(root, "status"), *version = text_of(root, "version");
     const bool is_second = version && strcmp(version, "2.0") == 0;
     if (status ? strcmp(status, "completed") != 0 : !is_second)
-        return refuse("\"status\" is %.32s, but must be \"completed\"", status ? status : "missing");
+        return refuse("\"status\" is %.32s, but must be \"completed\"",
+                      status ? status : "missing");
     if (is_second)
         return read_ranks(reader, root);
     if (version && strcmp(version, "1.0") != 0 && strcmp(version, "1.2") != 0)
@@ -149,7 +159,8 @@ static aclError check_ranks(const struct reader *reader)
         const char *server = reader->servers[own->server];
         for (const struct table_rank *other = table->ranks; other < own; other++) {
             if (other->server == own->server && other->device == own->device)
-                return refuse("ranks %td and %u have the same \"device_id\", %u, on one server", other - table->ranks, rank, own->device);
+                return refuse("ranks %td and %u have the same \"device_id\", %u, on one server",
+                              other - table->ranks, rank, own->device);
         }
         table->digest = hash_bytes(table->digest, server, strlen(server) + 1);
         table->digest = hash_bytes(table->digest, &own->device, sizeof(own->device));
@@ -163,7 +174,9 @@ aclError rank_table_parse(const char *text, size_t size, struct rank_table *out)
     json_error_t error;
     json_t *root = json_loadb(text + skipped, size - skipped, 0, &error);
     if (!root)
-        return fail(HCCL_E_PARA, "the rank table is not valid JSON in UTF-8: line %d, column %d: %s", error.line, error.column, error.text);
+        return fail(HCCL_E_PARA,
+                    "the rank table is not valid JSON in UTF-8: line %d, column %d: %s", error.line,
+                    error.column, error.text);
     *out = (struct rank_table){0};
     struct reader reader = {.table = out};
     aclError err = read_root(&reader, root);
@@ -178,7 +191,8 @@ aclError rank_table_read(const char *path, struct rank_table *out)
     size_t size;
     char *text = file_read(path, TABLE_MAX_BYTES, &size);
     if (!text)
-        return fail(HCCL_E_PARA, "cannot read the rank table %s: %s", path, errno == EFBIG ? "it is larger than 10 MiB" : file_read_error(errno));
+        return fail(HCCL_E_PARA, "cannot read the rank table %s: %s", path,
+                    errno == EFBIG ? "it is larger than 10 MiB" : file_read_error(errno));
     const aclError err = rank_table_parse(text, size, out);
     free(text);
     return err;

@@ -26,7 +26,8 @@ static aclError read_variable(const char *name, long least, long most, uint32_t 
     char *end;
     const long number = strtol(text, &end, 10);
     if (*end || number < least || number > most)
-        return fail(HCCL_E_PARA, "%s is \"%.32s\", but must be a whole number from %ld to %ld", name, text, least, most);
+        return fail(HCCL_E_PARA, "%s is \"%.32s\", but must be a whole number from %ld to %ld",
+                    name, text, least, most);
     *value = (uint32_t)number;
     return ACL_SUCCESS;
 }
@@ -51,20 +52,23 @@ static aclError determinism_of_environment(int *out)
     for (*out = countof(words) - 1; *out >= 0 && !(text && strcasecmp(text, words[*out]) == 0);)
         --*out;
     if (*out < 0 && text && *text)
-        return fail(HCCL_E_PARA, "HCCL_DETERMINISTIC is \"%.32s\", but must be false, true or strict", text);
+        return fail(HCCL_E_PARA,
+                    "HCCL_DETERMINISTIC is \"%.32s\", but must be false, true or strict", text);
     return ACL_SUCCESS;
 }
 
 HcclResult HcclSetConfig(HcclConfig config, HcclConfigValue configValue)
 {
     int fixed;
-    const aclError err = config == HCCL_DETERMINISTIC ? determinism_of_environment(&fixed) : ACL_SUCCESS;
+    const aclError err =
+        config == HCCL_DETERMINISTIC ? determinism_of_environment(&fixed) : ACL_SUCCESS;
     if (err || config != HCCL_DETERMINISTIC || fixed >= 0)
         return err;
     if (configValue.value < 0 || configValue.value > STRICT_ORDER)
         return fail(HCCL_E_PARA, "the value is %d, but must be 0, 1 or 2", configValue.value);
     if (configValue.value == STRICT_ORDER && !chip_is(CHIP_A2))
-        return fail(HCCL_E_NOT_SUPPORT, "%s does not support strict determinism", runtime.chip->name);
+        return fail(HCCL_E_NOT_SUPPORT, "%s does not support strict determinism",
+                    runtime.chip->name);
     determinism = configValue.value;
     return HCCL_SUCCESS;
 }
@@ -72,7 +76,8 @@ HcclResult HcclSetConfig(HcclConfig config, HcclConfigValue configValue)
 HcclResult HcclGetConfig(HcclConfig config, HcclConfigValue *configValue)
 {
     int fixed;
-    const aclError err = configValue ? determinism_of_environment(&fixed) : fail_null_hccl(configValue);
+    const aclError err =
+        configValue ? determinism_of_environment(&fixed) : fail_null_hccl(configValue);
     if (!err && config == HCCL_DETERMINISTIC)
         configValue->value = fixed >= 0 ? fixed : determinism;
     return err;
@@ -110,16 +115,20 @@ static aclError copy_config(const HcclCommConfig *given, HcclCommConfig *out)
     memcpy(out, given, MIN(info.size, ends[MIN(info.version, countof(ends) - 1)]));
     if (!out->hcclBufferSize)
         return fail(HCCL_E_PARA, "hcclBufferSize is 0");
-    if (out->hcclDeterministic != UNSET && out->hcclDeterministic > (chip_is(CHIP_A2) ? STRICT_ORDER : 1))
-        return fail(HCCL_E_PARA, "hcclDeterministic is %u, which %s does not take", out->hcclDeterministic, runtime.chip->name);
+    if (out->hcclDeterministic != UNSET &&
+        out->hcclDeterministic > (chip_is(CHIP_A2) ? STRICT_ORDER : 1))
+        return fail(HCCL_E_PARA, "hcclDeterministic is %u, which %s does not take",
+                    out->hcclDeterministic, runtime.chip->name);
     if (out->aclGraphZeroCopyEnable > 1)
-        return fail(HCCL_E_PARA, "aclGraphZeroCopyEnable is %u, but must be 0 or 1", out->aclGraphZeroCopyEnable);
+        return fail(HCCL_E_PARA, "aclGraphZeroCopyEnable is %u, but must be 0 or 1",
+                    out->aclGraphZeroCopyEnable);
     return ACL_SUCCESS;
 }
 
 aclError settings_read(const HcclCommConfig *config, struct comm_settings *out)
 {
-    uint32_t buffer = HCCL_COMM_DEFAULT_BUFFSIZE, connect = DEFAULT_CONNECT_SECONDS, execute = DEFAULT_EXECUTE_SECONDS;
+    uint32_t buffer = HCCL_COMM_DEFAULT_BUFFSIZE, connect = DEFAULT_CONNECT_SECONDS,
+             execute = DEFAULT_EXECUTE_SECONDS;
     HcclCommConfig copy;
     aclError err = copy_config(config, &copy);
     if (!err)

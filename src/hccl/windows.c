@@ -1,4 +1,5 @@
-/* Memory that is registered with a communicator. On hardware that saves a copy; here it need not. */
+/* Memory that is registered with a communicator. On hardware that saves a copy; here it need not.
+ */
 #include "core/memory/region.h"
 #include "core/process/error.h"
 #include "hccl/hccl_comm.h"
@@ -24,11 +25,13 @@ static aclError check_range(HcclComm comm, const void *address, size_t size, uin
     if (!err && (!size || zeros))
         return fail(HCCL_E_PARA, size ? "the alignment, offset and flags must be 0" : "size is 0");
     if (!err && !region_find(address))
-        return fail(HCCL_E_PARA, "the range is not device memory, but %s", region_describe(address, &(struct region_text){0}));
+        return fail(HCCL_E_PARA, "the range is not device memory, but %s",
+                    region_describe(address, &(struct region_text){0}));
     return err;
 }
 
-HcclResult HcclCommSetMemoryRange(HcclComm comm, void *baseVirPtr, size_t size, size_t alignment, uint64_t flags)
+HcclResult HcclCommSetMemoryRange(HcclComm comm, void *baseVirPtr, size_t size, size_t alignment,
+                                  uint64_t flags)
 {
     return check_range(comm, baseVirPtr, size, alignment | flags);
 }
@@ -38,7 +41,8 @@ HcclResult HcclCommUnsetMemoryRange(HcclComm comm, void *baseVirPtr)
     return check_range(comm, baseVirPtr, 1, 0);
 }
 
-HcclResult HcclCommActivateCommMemory(HcclComm comm, void *virPtr, size_t size, size_t offset, aclrtDrvMemHandle handle, uint64_t flags)
+HcclResult HcclCommActivateCommMemory(HcclComm comm, void *virPtr, size_t size, size_t offset,
+                                      aclrtDrvMemHandle handle, uint64_t flags)
 {
     return handle ? check_range(comm, virPtr, size, offset | flags) : fail_null_hccl(handle);
 }
@@ -48,7 +52,8 @@ HcclResult HcclCommDeactivateCommMemory(HcclComm comm, void *virPtr)
     return check_range(comm, virPtr, 1, 0);
 }
 
-HcclResult HcclCommSymWinRegister(HcclComm comm, void *addr, uint64_t size, HcclCommSymWindow *winHandle, uint32_t flag)
+HcclResult HcclCommSymWinRegister(HcclComm comm, void *addr, uint64_t size,
+                                  HcclCommSymWindow *winHandle, uint32_t flag)
 {
     const aclError err = winHandle ? check_range(comm, addr, size, 0) : fail_null_hccl(winHandle);
     if (err || flag != 1)
@@ -79,9 +84,12 @@ HcclResult HcclCommSymWinDeregister(HcclCommSymWindow winHandle)
     return object_retire(&window->object) ? HCCL_E_PARA : HCCL_SUCCESS;
 }
 
-HcclResult HcclCommSymWinGet(HcclComm comm, void *ptr, size_t size, HcclCommSymWindow *winHandle, size_t *offset)
+HcclResult HcclCommSymWinGet(HcclComm comm, void *ptr, size_t size, HcclCommSymWindow *winHandle,
+                             size_t *offset)
 {
-    const aclError err = !winHandle ? fail_null_hccl(winHandle) : !offset ? fail_null_hccl(offset) : check_range(comm, ptr, size, 0);
+    const aclError err = !winHandle ? fail_null_hccl(winHandle)
+                         : !offset  ? fail_null_hccl(offset)
+                                    : check_range(comm, ptr, size, 0);
     if (err)
         return err;
     *winHandle = NULL;
@@ -94,5 +102,7 @@ HcclResult HcclCommSymWinGet(HcclComm comm, void *ptr, size_t size, HcclCommSymW
         }
     }
     pthread_mutex_unlock(&mutex);
-    return *winHandle ? HCCL_SUCCESS : fail(HCCL_E_NOT_FOUND, "no window of the communicator holds all of the range");
+    return *winHandle
+               ? HCCL_SUCCESS
+               : fail(HCCL_E_NOT_FOUND, "no window of the communicator holds all of the range");
 }

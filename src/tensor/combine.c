@@ -99,7 +99,8 @@ void combine(enum combination how, aclDataType dtype, void *to, const void *from
     runs_combine(how, (struct runs){to, dtype, &(int64_t){0}, 1, (int64_t)count}, from);
 }
 
-void combine_all(enum combination how, aclDataType dtype, void *out, const void *const terms[], size_t term_count, size_t count)
+void combine_all(enum combination how, aclDataType dtype, void *out, const void *const terms[],
+                 size_t term_count, size_t count)
 {
     _Alignas(CACHE_LINE) char total[4096], widened[sizeof(total)];
     const aclDataType working = dtype_in(dtype, HALVES) ? ACL_FLOAT : dtype;

@@ -18,7 +18,8 @@ void combine(enum combination how, aclDataType dtype, void *to, const void *from
  * out[i] = terms[0][i] combined with terms[1][i], and so on in order. The arrays are aligned, and
  * `out` may be a term. 16-bit floats are rounded once, at the end.
  */
-void combine_all(enum combination how, aclDataType dtype, void *out, const void *const terms[], size_t term_count, size_t count);
+void combine_all(enum combination how, aclDataType dtype, void *out, const void *const terms[],
+                 size_t term_count, size_t count);
 
 /* Runs of `length` elements each, at any alignment. Run i starts `offsets[i]` after `base`. */
 struct runs {

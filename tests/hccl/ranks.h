@@ -37,10 +37,13 @@ void check_outcome(struct outcome outcome, const char *file, int line);
 /* A meeting of the ranks' threads, which the runtime knows nothing of. */
 void meet_other_ranks(void);
 
-/* Device memory that lasts until the rank ends, and a copy on the host that lasts until the next. */
+/* Device memory that lasts until the rank ends, and a copy on the host that lasts until the next.
+ */
 void *upload(const void *values, size_t bytes);
 void *zeros(size_t bytes);
 const void *download(const struct rank *rank, const void *device, size_t bytes);
 
 /* The stream fails as a broken collective does, with these words in its message. */
-#define assert_stream_fails(rank, words) (assert_code(aclrtSynchronizeStream((rank)->stream), 507048), assert_contains(aclGetRecentErrMsg(), words))
+#define assert_stream_fails(rank, words)                                                           \
+    (assert_code(aclrtSynchronizeStream((rank)->stream), 507048),                                  \
+     assert_contains(aclGetRecentErrMsg(), words))

@@ -3,7 +3,8 @@
 
 #include "hccl/ranks.h"
 
-static const struct world worlds[] = {{1, 1}, {2, 1}, {2, 2}, {3, 1}, {3, 3}, {8, 1}, {8, 8}, {8, 3}};
+static const struct world worlds[] = {{1, 1}, {2, 1}, {2, 2}, {3, 1},
+                                      {3, 3}, {8, 1}, {8, 8}, {8, 3}};
 
 /* Around a pipe's unit, and large enough for two rounds and to go round a pipe's ring. */
 static uint64_t count_for(const struct rank *rank, unsigned round)
@@ -12,7 +13,8 @@ static uint64_t count_for(const struct rank *rank, unsigned round)
     return round < 4 ? counts[round] : rank->size > 3 ? 20011 : 300007;
 }
 
-#define EACH_COUNT(count) for (uint64_t round_ = 0, count; round_ < 5 && (count = count_for(rank, round_), 1); round_++)
+#define EACH_COUNT(count)                                                                          \
+    for (uint64_t round_ = 0, count; round_ < 5 && (count = count_for(rank, round_), 1); round_++)
 
 static int32_t value(uint64_t rank, uint64_t index)
 {
@@ -49,14 +51,14 @@ static int32_t *room(uint64_t count)
 }
 
 /* `expected` is in the index i. The element after the last must still be zero. */
-#define EXPECT(buffer, count, expected) \
-    do { \
-        const int32_t *got = download(rank, buffer, ((count) + 1) * sizeof(int32_t)); \
-        for (uint64_t i = 0; i < (count); i++) { \
-            if (got[i] != (expected)) \
-                assert_int_equal(got[i], expected); \
-        } \
-        assert_int_equal(got[count], 0); \
+#define EXPECT(buffer, count, expected)                                                            \
+    do {                                                                                           \
+        const int32_t *got = download(rank, buffer, ((count) + 1) * sizeof(int32_t));              \
+        for (uint64_t i = 0; i < (count); i++) {                                                   \
+            if (got[i] != (expected))                                                              \
+                assert_int_equal(got[i], expected);                                                \
+        }                                                                                          \
+        assert_int_equal(got[count], 0);                                                           \
     } while (0)
 
 #define INT32 HCCL_DATA_TYPE_INT32
@@ -65,7 +67,8 @@ static int32_t *room(uint64_t count)
 static void reduce(struct rank *rank)
 {
     const uint32_t root = rank->size - 1;
-    EACH_COUNT(count) {
+    EACH_COUNT(count)
+    {
         int32_t *in = values(rank, count), *out = room(count), *at_root = room(count);
         assert_ok(HcclAllReduce(in, out, count, INT32, HCCL_REDUCE_SUM, ON));
         assert_ok(HcclReduce(in, at_root, count, INT32, HCCL_REDUCE_SUM, root, ON));
@@ -85,8 +88,10 @@ static void reduce(struct rank *rank)
 static void spread(struct rank *rank)
 {
     const uint32_t root = rank->size / 2, size = rank->size, id = rank->id;
-    EACH_COUNT(count) {
-        int32_t *own = values(rank, count), *all = values(rank, count * size), *out = room(count * size);
+    EACH_COUNT(count)
+    {
+        int32_t *own = values(rank, count), *all = values(rank, count * size),
+                *out = room(count * size);
         assert_ok(HcclAllGather(own, out, count, INT32, ON));
         EXPECT(out, count * size, value(i / count, i % count));
         assert_ok(HcclAlltoAll(all, count, INT32, out, count, INT32, ON));
@@ -122,11 +127,15 @@ static void uneven(struct rank *rank)
     }
     int32_t *out = room(size * SLOT), *all = values(rank, size * SLOT), *reduced = room(own);
     assert_ok(HcclAllGatherV(own ? values(rank, own) : NULL, own, out, counts, places, INT32, ON));
-    EXPECT(out, size * SLOT, i % SLOT < counts[size - 1 - i / SLOT] ? value(size - 1 - i / SLOT, i % SLOT) : 0);
+    EXPECT(out, size * SLOT,
+           i % SLOT < counts[size - 1 - i / SLOT] ? value(size - 1 - i / SLOT, i % SLOT) : 0);
     assert_ok(HcclReduceScatterV(all, counts, places, reduced, own, INT32, HCCL_REDUCE_SUM, ON));
     EXPECT(reduced, own, sum(rank, places[id] + i));
     assert_ok(HcclAlltoAllV(all, equal, places, INT32, out, counts, places, INT32, ON));
-    EXPECT(out, size * SLOT, i % SLOT < counts[size - 1 - i / SLOT] ? value(size - 1 - i / SLOT, places[id] + i % SLOT) : 0);
+    EXPECT(out, size * SLOT,
+           i % SLOT < counts[size - 1 - i / SLOT]
+               ? value(size - 1 - i / SLOT, places[id] + i % SLOT)
+               : 0);
 
     const uint64_t total = size * (size - 1) / 2 * STEP;
     out = room(total);
@@ -141,11 +150,15 @@ static void uneven(struct rank *rank)
 
 static void ring(struct rank *rank)
 {
-    const uint32_t next = (rank->id + 1) % rank->size, previous = (rank->id + rank->size - 1) % rank->size;
-    EACH_COUNT(count) {
+    const uint32_t next = (rank->id + 1) % rank->size,
+                   previous = (rank->id + rank->size - 1) % rank->size;
+    EACH_COUNT(count)
+    {
         int32_t *own = values(rank, count + 1), *first = room(count), *second = room(count);
-        HcclSendRecvItem items[] = {{HCCL_SEND, own, count, INT32, next}, {HCCL_SEND, own + 1, count, INT32, next},
-                                    {HCCL_RECV, first, count, INT32, previous}, {HCCL_RECV, second, count, INT32, previous}};
+        HcclSendRecvItem items[] = {{HCCL_SEND, own, count, INT32, next},
+                                    {HCCL_SEND, own + 1, count, INT32, next},
+                                    {HCCL_RECV, first, count, INT32, previous},
+                                    {HCCL_RECV, second, count, INT32, previous}};
         assert_ok(HcclBatchSendRecv(items, 4, ON));
         EXPECT(first, count, value(previous, i));
         EXPECT(second, count, value(previous, i + 1));
@@ -188,11 +201,16 @@ static void encode(HcclDataType type, double number, void *out)
         int64_t integer;
         float single;
         aclFloat16 half;
-    } as = {.integer = (int64_t)number}, as_single = {.single = single}, as_half = {.half = aclFloatToFloat16(single)};
+    } as = {.integer = (int64_t)number}, as_single = {.single = single},
+      as_half = {.half = aclFloatToFloat16(single)};
     if (type == HCCL_DATA_TYPE_BFP16)
         memcpy(out, (const char *)&single + 2, 2);
     else
-        memcpy(out, type == HCCL_DATA_TYPE_FP32 ? (const void *)&as_single : type == HCCL_DATA_TYPE_FP16 ? (const void *)&as_half : &as, 8);
+        memcpy(out,
+               type == HCCL_DATA_TYPE_FP32   ? (const void *)&as_single
+               : type == HCCL_DATA_TYPE_FP16 ? (const void *)&as_half
+                                             : &as,
+               8);
 }
 
 static void reduce_each_type(struct rank *rank)
@@ -200,8 +218,9 @@ static void reduce_each_type(struct rank *rank)
     static const struct {
         HcclDataType type;
         size_t size;
-    } types[] = {{HCCL_DATA_TYPE_INT8, 1}, {HCCL_DATA_TYPE_INT16, 2}, {HCCL_DATA_TYPE_INT32, 4}, {HCCL_DATA_TYPE_INT64, 8},
-                 {HCCL_DATA_TYPE_FP16, 2}, {HCCL_DATA_TYPE_FP32, 4}, {HCCL_DATA_TYPE_BFP16, 2}};
+    } types[] = {{HCCL_DATA_TYPE_INT8, 1},  {HCCL_DATA_TYPE_INT16, 2}, {HCCL_DATA_TYPE_INT32, 4},
+                 {HCCL_DATA_TYPE_INT64, 8}, {HCCL_DATA_TYPE_FP16, 2},  {HCCL_DATA_TYPE_FP32, 4},
+                 {HCCL_DATA_TYPE_BFP16, 2}};
     for (size_t t = 0; t < sizeof(types) / sizeof(types[0]); t++) {
         const HcclDataType type = types[t].type;
         for (HcclReduceOp op = HCCL_REDUCE_SUM; op <= HCCL_REDUCE_MIN; op++) {
@@ -209,7 +228,8 @@ static void reduce_each_type(struct rank *rank)
             encode(type, terms[rank->id], own);
             encode(type, results[op], expected);
             void *buffer = upload(own, sizeof(own));
-            if (op == HCCL_REDUCE_PROD && (type == HCCL_DATA_TYPE_INT16 || type == HCCL_DATA_TYPE_BFP16)) {
+            if (op == HCCL_REDUCE_PROD &&
+                (type == HCCL_DATA_TYPE_INT16 || type == HCCL_DATA_TYPE_BFP16)) {
                 assert_code(HcclAllReduce(buffer, buffer, 1, type, op, ON), HCCL_E_NOT_SUPPORT);
                 continue;
             }
@@ -255,7 +275,8 @@ static void use_two_streams(struct rank *rank)
     for (uint64_t i = 0; i < 20; i++)
         buffers[i] = values(rank, 10 + i);
     for (uint64_t i = 0; i < 20; i++)
-        assert_ok(HcclAllReduce(buffers[i], buffers[i], 10 + i, INT32, HCCL_REDUCE_SUM, rank->comm, (i + rank->id) % 3 ? other : rank->stream));
+        assert_ok(HcclAllReduce(buffers[i], buffers[i], 10 + i, INT32, HCCL_REDUCE_SUM, rank->comm,
+                                (i + rank->id) % 3 ? other : rank->stream));
     assert_ok(aclrtSynchronizeDevice());
     assert_ok(aclrtDestroyStream(other));
     for (uint64_t each = 0; each < 20; each++)
