@@ -120,15 +120,26 @@ static bool share_a_pipe(const struct comm_operation *a, const struct comm_opera
     return false;
 }
 
-/* Operations on different streams begin in the order of their calls, as the peers expect. */
-static bool has_turn(const struct comm_operation *operation)
+/*
+ * Operations on different streams begin in the order of their calls, as the peers expect. A stored
+ * one has no place in that order, and waits only for those that have begun, which head the list.
+ */
+static bool take_turn(struct comm_operation *operation)
 {
     struct communicator *comm = operation->comm;
+    if (operation->has_begun)
+        return true;
     bool is_free = true;
     pthread_mutex_lock(&comm->mutex);
     list_for_each (struct comm_operation, earlier, &comm->operations, link) {
-        if (earlier == operation || !(is_free = !share_a_pipe(earlier, operation)))
+        if (earlier == operation || (operation->is_stored && !earlier->has_begun) ||
+            !(is_free = !share_a_pipe(earlier, operation)))
             break;
+    }
+    if (is_free) {
+        operation->has_begun = true;
+        list_remove(&operation->link);
+        list_prepend(&comm->operations, &operation->link);
     }
     pthread_mutex_unlock(&comm->mutex);
     return is_free;
@@ -138,6 +149,7 @@ static bool enlist(struct comm_operation *operation)
 {
     struct communicator *comm = operation->comm;
     pthread_mutex_lock(&comm->mutex);
+    operation->has_begun = false;
     if (list_is_empty(&operation->link) && !comm->is_destroyed)
         list_append(&comm->operations, &operation->link);
     const bool is_listed = !list_is_empty(&operation->link);
@@ -176,11 +188,11 @@ static aclError pursue(struct comm_operation *operation, const struct task *task
                        struct stream *stream)
 {
     struct communicator *comm = operation->comm;
-    for (bool may_begin = false;;) {
+    for (;;) {
         const uint32_t heard = comm->seat->bell;
         if (comm->seat->state == RANK_FAILED)
             return diagnosis_repeat_failure(comm, stream);
-        if (!may_begin && !(may_begin = has_turn(operation)))
+        if (!take_turn(operation))
             return communicator_park(comm, stream, heard);
         /* A peer may do its part and leave, so what has become of the peers is looked at first. */
         struct diagnosis diagnosis;
@@ -293,7 +305,7 @@ void comm_operation_note_skipped(struct communicator *comm, struct signature sig
     communicator_end_edit(comm, false);
 }
 
-static void number(struct comm_operation *operation, bool is_queued)
+static void number(struct comm_operation *operation)
 {
     struct communicator *comm = operation->comm;
     struct activity *activity = &communicator_begin_edit(comm)->activity;
@@ -303,7 +315,7 @@ static void number(struct comm_operation *operation, bool is_queued)
             operation->moves[i].signature = operation->signature;
     }
     activity->last_call = operation->signature;
-    if (is_queued && !comm->is_destroyed)
+    if (!operation->is_stored && !comm->is_destroyed)
         list_append(&comm->operations, &operation->link);
     communicator_end_edit(comm, false);
 }
@@ -318,7 +330,8 @@ aclError comm_operation_submit(struct comm_operation *operation, struct stream *
         return HCCL_E_RUNTIME;
     }
     for_each_piece(operation, mark_piece, stream);
-    number(operation, stream->mode == STREAM_QUEUES);
+    operation->is_stored = stream->mode != STREAM_QUEUES;
+    number(operation);
     struct operation_task task = {{&operation_task, .quick = bytes <= QUICK_BYTES}, operation};
     return stream_submit(stream, &task.task, NULL, 0) ? HCCL_E_RUNTIME : ACL_SUCCESS;
 }

@@ -38,8 +38,10 @@ struct move {
 struct comm_operation {
     struct communicator *comm; /* retained */
     struct signature signature;
-    uint64_t serial; /* counts this process's operations */
-    struct list link;
+    uint64_t serial;  /* counts this process's operations */
+    bool is_stored;   /* in a model, so it may run many times */
+    struct list link; /* these two are under the communicator's mutex */
+    bool has_begun;
 
     /* This rank's own share: `own` is copied to `result`, or reduced with the folded moves. */
     struct piece own, result;

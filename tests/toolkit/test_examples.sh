@@ -30,6 +30,11 @@ test_peer_to_peer() {
     expect 1 "needs 2 devices, and found 1" belay run --devices 1 build/peer_to_peer
 }
 
+test_all_reduce() {
+    copy_example all_reduce
+    expect 0 "Rank 3 has 4 6 14" belay check --strict bash run.sh
+}
+
 test_model_switch() {
     local output="Selector 1: stream A wrote 12 24 36 48, stream C wrote 0 0 0 0
 Selector 2: stream A wrote 0 0 0 0, stream C wrote 111 222 333 444"
