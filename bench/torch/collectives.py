@@ -45,8 +45,8 @@ def be_rank(rank: int, ranks: int, meeting: str) -> None:
         for label, (size, runs) in SIZES.items():
             gloo, hccl = (microseconds(collective, device, size, runs) for device in ("cpu", "npu"))
             if rank == 0:
-                row = f"| {ranks} | {name} | {label} | {gloo:,.0f} | {hccl:,.0f} | {gloo / hccl:.1f} |"
-                print(row, flush=True)
+                figures = f"{gloo:,.0f} | {hccl:,.0f} | {gloo / hccl:.1f}"
+                print(f"| {ranks} | {name} | {label} | {figures} |", flush=True)
     dist.destroy_process_group()
 
 

@@ -1,4 +1,4 @@
-"""Times whole models on `npu` and on `cpu`, in one process. Seeded weights take as long as real ones.
+"""Times whole models, with seeded weights, on `npu` and on `cpu` in one process.
 
 usage: models.py [WORD...]   runs the rows whose names hold every WORD
 """

@@ -10,33 +10,42 @@ from functools import partial
 import torch
 from timing import seconds, to_device
 
-UNARY = """abs acos asin asinh atan atanh ceil cos cosh erf erfc erfinv exp exp2 expm1 floor frac
-    isfinite log log10 log1p log2 logit neg reciprocal relu round rsqrt sigmoid sign signbit sin sinc
-    sinh sqrt tan tanh trunc nan_to_num clone half long sum mean prod std var amax argmax all any
-    median norm nansum tril nonzero"""
-BINARY = """add sub mul div pow atan2 fmod remainder floor_divide maximum eq lt logaddexp xlogy
-    isclose logical_and"""
+UNARY = """
+    abs acos asin asinh atan atanh ceil cos cosh erf erfc erfinv exp exp2 expm1 floor frac
+    isfinite log log10 log1p log2 logit neg reciprocal relu round rsqrt sigmoid sign signbit sin
+    sinc sinh sqrt tan tanh trunc nan_to_num clone half long sum mean prod std var amax argmax all
+    any median norm nansum tril nonzero
+"""
+BINARY = """
+    add sub mul div pow atan2 fmod remainder floor_divide maximum eq lt logaddexp xlogy isclose
+    logical_and
+"""
 ALONG = "sum mean amax max argmin var logsumexp cumsum cumprod cummax softmax log_softmax sort flip"
 ACTIVATIONS = "gelu silu elu mish softplus hardswish leaky_relu logsigmoid hardtanh glu dropout"
-WITH_GRADIENTS = """F.gelu(w); F.silu(w); w.tanh(); w.softmax(1); F.layer_norm(w, [2048], v, v)
-    F.cross_entropy(w, i); F.mse_loss(w, y); F.binary_cross_entropy_with_logits(w, y); F.embedding(i, w)
-    F.conv2d(g, k, padding=1); F.conv2d(g, k[:, :1], groups=64); F.conv_transpose2d(g, k, stride=2)
-    F.batch_norm(g, None, None, training=True); F.group_norm(g, 8); F.max_pool2d(g, 3, 2)
-    F.avg_pool2d(g, 2); F.adaptive_avg_pool2d(g, 7); F.interpolate(g, scale_factor=2)
-    F.interpolate(g, scale_factor=2, mode="bilinear"); F.pad(g, [2] * 4, "reflect")
-    F.scaled_dot_product_attention(q, q, q, is_causal=True)"""
-OTHERS = """x + v; x * v[:, None]; x.lerp(y, 0.3); x.addcmul(y, y); x.clamp(0.2, 0.7); x.where(m, y)
-    x.masked_fill(m, 0); x[m]; x[i]; x[:, i]; x.gather(1, j); x.scatter_add(1, j, y); x.index_add(0, i, y)
-    x.t().contiguous(); torch.cat([x, y], 1); torch.stack([x, y]); x.roll(5, 1); x.repeat(2, 1)
-    x.topk(8); x.kthvalue(9); j.unique(); j.flatten().bincount(); torch.searchsorted(v.sort()[0], x)
-    torch.rand_like(x); torch.randn_like(x); torch.bernoulli(x); x.multinomial(1); x @ y; x @ v; x.t() @ y
-    q @ q.mT; torch.cdist(x[:512], y[:512], 1); x[:512, :512].inverse(); F.unfold(g, 3)
-    F.grid_sample(g, g[:, :56, :, :2].detach())"""
+WITH_GRADIENTS = """
+    F.gelu(w); F.silu(w); w.tanh(); w.softmax(1); F.layer_norm(w, [2048], v, v)
+    F.cross_entropy(w, i); F.mse_loss(w, y); F.binary_cross_entropy_with_logits(w, y)
+    F.embedding(i, w); F.conv2d(g, k, padding=1); F.conv2d(g, k[:, :1], groups=64)
+    F.conv_transpose2d(g, k, stride=2); F.batch_norm(g, None, None, training=True)
+    F.group_norm(g, 8); F.max_pool2d(g, 3, 2); F.avg_pool2d(g, 2); F.adaptive_avg_pool2d(g, 7)
+    F.interpolate(g, scale_factor=2); F.interpolate(g, scale_factor=2, mode="bilinear")
+    F.pad(g, [2] * 4, "reflect"); F.scaled_dot_product_attention(q, q, q, is_causal=True)
+"""
+OTHERS = """
+    x + v; x * v[:, None]; x.lerp(y, 0.3); x.addcmul(y, y); x.clamp(0.2, 0.7); x.where(m, y)
+    x.masked_fill(m, 0); x[m]; x[i]; x[:, i]; x.gather(1, j); x.scatter_add(1, j, y)
+    x.index_add(0, i, y); x.t().contiguous(); torch.cat([x, y], 1); torch.stack([x, y])
+    x.roll(5, 1); x.repeat(2, 1); x.topk(8); x.kthvalue(9); j.unique(); j.flatten().bincount()
+    torch.searchsorted(v.sort()[0], x); torch.rand_like(x); torch.randn_like(x)
+    torch.bernoulli(x); x.multinomial(1); x @ y; x @ v; x.t() @ y; q @ q.mT
+    torch.cdist(x[:512], y[:512], 1); x[:512, :512].inverse(); F.unfold(g, 3)
+    F.grid_sample(g, g[:, :56, :, :2].detach())
+"""
 
 
 def expressions() -> list[str]:
     def listed(text: str) -> list[str]:
-        return [each.strip() for each in text.replace("\n", ";").split(";")]
+        return [each.strip() for each in text.strip().replace("\n", ";").split(";")]
 
     return [
         *(f"x.{name}()" for name in UNARY.split()),
