@@ -64,6 +64,7 @@ static void publish(const struct comm_operation *operation, uint64_t described, 
             activity->awaited = described ? history->awaited : 0;
             activity->stall = history->serial;
             memcpy(activity->description, history->description, sizeof(activity->description));
+            memcpy(activity->communicator, operation->comm->settings.name, COMM_NAME_MAX_LENGTH);
         }
         communicator_end_edit(comm, is_news && comm == operation->comm);
     }
@@ -139,6 +140,14 @@ static void append_own_wait(const struct comm_operation *operation, char *text, 
                              : signature_text(&operation->signature).text);
 }
 
+static void append_activity(const struct communicator *comm, const struct activity *activity,
+                            char *text, size_t size)
+{
+    text_append(text, size, "%s", activity->description);
+    if (strcmp(activity->communicator, comm->settings.name) != 0)
+        text_append(text, size, ", on the communicator \"%s\"", activity->communicator);
+}
+
 static void append_last_call(const struct communicator *comm, uint32_t peer, char *text,
                              size_t size)
 {
@@ -162,8 +171,10 @@ static void append_last_call(const struct communicator *comm, uint32_t peer, cha
                     last->kind < KIND_SEND || (!last->count && last->kind != KIND_BATCH)
                         ? ", which takes no part since it has no elements"
                         : "");
-    if (activity.described)
-        text_append(text, size, ", and is waiting in %s", activity.description);
+    if (activity.described) {
+        text_append(text, size, ", and is waiting in ");
+        append_activity(comm, &activity, text, size);
+    }
 }
 
 /* Peers that have gone. */
@@ -292,7 +303,8 @@ static uint64_t find_cycle(const struct comm_operation *operation, char *text, s
         text_append(text, size, "\n  rank %u", waiter.rank);
         if (waiter.comm != comm)
             text_append(text, size, " of \"%s\"", waiter.comm->settings.name);
-        text_append(text, size, " is in %s", waiter.activity.description);
+        text_append(text, size, " is in ");
+        append_activity(comm, &waiter.activity, text, size);
         cycle = hash_bytes(cycle, &waiter.activity.stall, sizeof(waiter.activity.stall));
         identity = waiter.activity.awaited;
         is_closed = identity == member_identity(&own);

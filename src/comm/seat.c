@@ -69,6 +69,7 @@ struct profile seat_read(const struct seat *seat)
     }
     copy.member.visible_devices[sizeof(copy.member.visible_devices) - 1] = '\0';
     copy.activity.description[sizeof(copy.activity.description) - 1] = '\0';
+    copy.activity.communicator[sizeof(copy.activity.communicator) - 1] = '\0';
     copy.failure[sizeof(copy.failure) - 1] = '\0';
     return copy;
 }

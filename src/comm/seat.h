@@ -41,7 +41,7 @@ struct activity {
 
     /* Of an operation that has waited for a while, on any communicator of the rank's device. */
     uint64_t described; /* that operation's serial */
-    char description[320];
+    char description[320], communicator[COMM_NAME_MAX_LENGTH];
     uint64_t awaited; /* the member_identity on which all the device's work hangs, or 0 */
     uint64_t stall;   /* changes whenever that wait is a new one */
 };

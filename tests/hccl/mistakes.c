@@ -122,7 +122,9 @@ static void cross_two_communicators(struct rank *rank)
                                       &second));
     assert_ok(HcclBarrier(errs(rank) ? second : rank->comm, rank->stream));
     assert_ok(HcclBarrier(errs(rank) ? rank->comm : second, rank->stream));
-    expect_end(rank, "deadlock");
+    /* The first rank to fail goes on to its other barrier, which may release the rest. */
+    const aclError err = aclrtSynchronizeStream(rank->stream);
+    assert_true(!err || (!is_mended && strstr(aclGetRecentErrMsg(), "deadlock")));
     assert_ok(HcclCommDestroy(second));
 }
 
@@ -180,7 +182,7 @@ static const struct mistake {
     {leave_early, "rank 1 has destroyed its communicator", false},
     {exit_early, "rank 1 has made no call on it", false},
     {send_first, "deadlock: each of these ranks", false},
-    {cross_two_communicators, "deadlock: each of these ranks", false},
+    {cross_two_communicators, ", on the communicator \"hccl_", false},
     {refill_during_a_broadcast, "race", true},
     {send_before_the_producer, "race", true},
     {give_host_memory, "must be memory of device 1", false},
