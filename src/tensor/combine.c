@@ -12,6 +12,7 @@ static inline __attribute__((always_inline)) void move_sized(struct runs runs, c
                                                              size_t bytes, bool gathers)
 {
     const int64_t size = (int64_t)dtype_size(runs.dtype);
+#pragma GCC unroll 4
     for (int64_t i = 0; i < runs.count; i++, packed += bytes) {
         char *run = runs.base + runs.offsets[i] * size;
         memcpy(gathers ? packed : run, gathers ? run : packed, bytes);

@@ -1,6 +1,7 @@
 #include "tensor/copy.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tensor/elements.h"
 #include "tensor/map_large.h"
@@ -12,6 +13,7 @@ enum {
     TILE_SIDE = 128,
     /* Work is shared out in pieces of this many elements. */
     PIECE = 4096,
+    SHORT_RUN = 512,
 };
 
 struct copy {
@@ -40,6 +42,41 @@ static void copy_in_order(struct job *job, struct view to, struct view from)
                                   .in = {{&copy.from, to.dtype, repeats}}};
     if (!map_large(job, &pass))
         job_spread(job, divide_up(copy.count, PIECE), PIECE, 0, copy_pieces, &copy);
+}
+
+/* Here the views have one shape and one type, and each of their elements starts a run. */
+struct run_copy {
+    struct view to, from;
+    size_t bytes;
+};
+
+static void copy_some_runs(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    (void)scratch;
+    const struct run_copy *copy = context;
+    const int64_t size = (int64_t)dtype_size(copy->to.dtype), last = copy->to.rank - 1;
+    const int64_t to_step = copy->to.strides[last], from_step = copy->from.strides[last];
+    struct cursor to, from;
+    cursor_start(&to, &copy->to, begin, end - begin);
+    cursor_start(&from, &copy->from, begin, end - begin);
+    while (cursor_next(&to) && cursor_next(&from)) {
+        for (int64_t i = 0; i < to.length; i++)
+            memcpy(copy->to.base + (to.offset + i * to_step) * size,
+                   copy->from.base + (from.offset + i * from_step) * size, copy->bytes);
+    }
+}
+
+/* Returns false, having done nothing, unless both views are made of the same short runs. */
+static bool copy_short_runs(struct job *job, struct view to, struct view from)
+{
+    const int last = to.rank - 1;
+    if (last < 1 || to.dtype != from.dtype || to.strides[last] != 1 || from.strides[last] != 1 ||
+        to.dims[last] >= SHORT_RUN)
+        return false;
+    const struct run_copy copy = {view_select(to, last, 0), view_select(from, last, 0),
+                                  to.dims[last] * dtype_size(to.dtype)};
+    job_spread(job, view_count(&copy.to), to.dims[last] + 4, 0, copy_some_runs, &copy);
+    return true;
 }
 
 /* Here `to` runs along its last axis, and `from` along the one before. */
@@ -123,6 +160,8 @@ void copy_view(struct job *job, struct view to, struct view from)
     if (view_same_shape(&to, &from)) {
         views_sort_axes(views, 2);
         merge_axes(&views[0], &views[1]);
+        if (copy_short_runs(job, views[0], views[1]))
+            return;
         axis = transposed_axis(&views[1]);
     }
     const int rows = views[0].rank - 2;

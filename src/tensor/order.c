@@ -8,8 +8,9 @@
 
 enum {
     BLOCK = 64,     /* keys that are made at once */
-    FEW_ITEMS = 40, /* are sorted by insertion */
-    DIGIT_BITS = 8,
+    FEW_ITEMS = 24, /* are sorted by insertion */
+    SHORT_LIST = 16, /* of the first items is kept in order all along */
+    DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
 };
 
@@ -73,13 +74,16 @@ void order_list(struct ranked *items, struct numbers numbers)
     }
 }
 
-/* Above the least key, the keys differ only in the bits [low, high). */
-struct spread {
+/* The highest bits in which keys differ, counting from the least key. */
+struct digit {
     uint64_t least;
-    int low, high;
+    int shift;
+    int64_t values; /* 0 if all keys are equal */
+    bool is_last;
 };
 
-static struct spread spread_of(const struct ranked *items, int64_t count)
+/* It has about as many values as there are items, so that counting them is no burden. */
+static struct digit highest_digit(const struct ranked *items, int64_t count)
 {
     int64_t least = items->key, most = least;
     uint64_t differing = 0;
@@ -89,59 +93,68 @@ static struct spread spread_of(const struct ranked *items, int64_t count)
         differing |= items[i].key ^ items->key;
     }
     if (!differing)
-        return (struct spread){0};
-    return (struct spread){least, __builtin_ctzll(differing),
-                           64 - __builtin_clzll((uint64_t)most - (uint64_t)least)};
+        return (struct digit){0};
+    const uint64_t range = (uint64_t)most - (uint64_t)least;
+    const int bits = MIN(DIGIT_BITS, 64 - __builtin_clzll(count)), low = __builtin_ctzll(differing);
+    const int shift = MAX(64 - __builtin_clzll(range) - bits, low);
+    return (struct digit){least, shift, (int64_t)(range >> shift) + 1, shift == low};
 }
 
-static inline unsigned digit_of(struct ranked item, uint64_t least, int shift)
+static inline int64_t digit_of(struct ranked item, struct digit digit)
 {
-    return ((uint64_t)item.key - least) >> shift & (DIGITS - 1);
+    return (int64_t)(((uint64_t)item.key - digit.least) >> digit.shift);
 }
 
-static void count_digits(int64_t *counts, const struct ranked *items, int64_t count, uint64_t least,
-                         int shift)
+static void count_digits(int64_t *counts, const struct ranked *items, int64_t count,
+                         struct digit digit)
 {
-    memset(counts, 0, DIGITS * sizeof(*counts));
+    memset(counts, 0, digit.values * sizeof(*counts));
     for (int64_t i = 0; i < count; i++)
-        counts[digit_of(items[i], least, shift)]++;
+        counts[digit_of(items[i], digit)]++;
+}
+
+/* Puts an item among the `count` before it, which are in order. */
+static inline void insert(struct ranked *items, int64_t count, struct ranked item)
+{
+    for (; count && items[count - 1].key > item.key; count--)
+        items[count] = items[count - 1];
+    items[count] = item;
 }
 
 static void insertion_sort(struct ranked *items, int64_t count)
 {
-    for (int64_t next = 1; next < count; next++) {
-        const struct ranked item = items[next];
-        int64_t place = next;
-        for (; place && items[place - 1].key > item.key; place--)
-            items[place] = items[place - 1];
-        items[place] = item;
-    }
+    for (int64_t next = 1; next < count; next++)
+        insert(items, next, items[next]);
 }
 
 /* It starts from the highest digit, so that the parts soon fit in the caches. */
 /* NOLINTNEXTLINE(misc-no-recursion): one level for each digit. */
 static void radix_sort(struct ranked *items, struct ranked *spare, int64_t count)
 {
-    const struct spread spread = spread_of(items, count);
-    if (spread.high == spread.low)
+    const struct digit digit = highest_digit(items, count);
+    if (!digit.values)
         return;
-    const int shift = MAX(spread.high - DIGIT_BITS, 0);
-    int64_t ends[DIGITS];
-    count_digits(ends, items, count, spread.least, shift);
-    for (int64_t digit = 0, start = 0; digit < DIGITS; digit++) {
-        start += ends[digit];
-        ends[digit] = start - ends[digit];
+    int64_t ends[digit.values];
+    count_digits(ends, items, count, digit);
+    for (int64_t value = 0, start = 0; value < digit.values; value++) {
+        start += ends[value];
+        ends[value] = start - ends[value];
     }
     for (int64_t i = 0; i < count; i++)
-        spare[ends[digit_of(items[i], spread.least, shift)]++] = items[i];
+        spare[ends[digit_of(items[i], digit)]++] = items[i];
     memcpy(items, spare, count * sizeof(*items));
-    for (int64_t digit = 0, start = 0; digit < DIGITS && shift > spread.low;
-         start = ends[digit++]) {
-        if (ends[digit] - start > FEW_ITEMS)
-            radix_sort(items + start, spare, ends[digit] - start);
-        else
-            insertion_sort(items + start, ends[digit] - start);
+    if (digit.is_last)
+        return;
+    /* Small parts that follow one another are sorted in one go. */
+    int64_t sorted = 0;
+    for (int64_t value = 0, start = 0; value < digit.values; start = ends[value++]) {
+        if (ends[value] - start > FEW_ITEMS) {
+            insertion_sort(items + sorted, start - sorted);
+            radix_sort(items + start, spare, ends[value] - start);
+            sorted = ends[value];
+        }
     }
+    insertion_sort(items + sorted, count - sorted);
 }
 
 void order_sort(struct ranked *items, struct ranked *spare, int64_t count)
@@ -156,19 +169,17 @@ void order_sort(struct ranked *items, struct ranked *spare, int64_t count)
 struct ranked order_select(struct ranked *items, int64_t count, int64_t place)
 {
     while (count > FEW_ITEMS) {
-        const struct spread spread = spread_of(items, count);
-        if (spread.high == spread.low)
+        const struct digit digit = highest_digit(items, count);
+        if (!digit.values)
             return items[place];
-        const int shift = MAX(spread.high - DIGIT_BITS, 0);
-        int64_t counts[DIGITS], kept = 0;
-        count_digits(counts, items, count, spread.least, shift);
-        unsigned digit = 0;
-        while (place >= counts[digit])
-            place -= counts[digit++];
+        int64_t counts[DIGITS], value = 0, kept = 0;
+        count_digits(counts, items, count, digit);
+        while (place >= counts[value])
+            place -= counts[value++];
         for (int64_t i = 0; i < count; i++) {
             const struct ranked item = items[i];
             items[kept] = item;
-            kept += digit_of(item, spread.least, shift) == digit;
+            kept += digit_of(item, digit) == value;
         }
         count = kept;
     }
@@ -196,8 +207,15 @@ const struct ranked *order_first(struct numbers numbers, int64_t k, void *room)
         int64_t keys[BLOCK], least;
         make_keys(keys, numbers, first, count, &least);
         for (int64_t i = 0; least <= worst && i < count; i++) {
-            items[held] = (struct ranked){keys[i], first + i};
-            held += keys[i] <= worst;
+            const struct ranked item = {keys[i], first + i};
+            if (k > SHORT_LIST) {
+                items[held] = item;
+                held += item.key <= worst;
+            } else if (item.key <= worst) {
+                insert(items, held, item);
+                held = min64(held + 1, k);
+                worst = held == k ? items[k - 1].key : worst;
+            }
         }
         if (held >= 2 * k) {
             order_sort(items, spare, held);

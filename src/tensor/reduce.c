@@ -16,9 +16,10 @@ enum {
      * the workers. */
     SEGMENT = 32 * REDUCE_BLOCK,
     COLUMN_SEGMENT = 512,
+    LONG_RUN = 256,
     /* The most results that are made together. */
     BAND = 1024,
-    /* Columns that cannot simply be added up are transposed, this many elements at a time. */
+    /* Columns that have no fold of their own are transposed, this many elements at a time. */
     TILE_WIDTH = 128,
     TILE = 128 * TILE_WIDTH,
 };
@@ -35,10 +36,6 @@ struct reduction_pass {
 
 static void merge(const struct reducer *reducer, struct partial *total, struct partial *next)
 {
-    if (!total->count) {
-        *total = *next;
-        return;
-    }
     next->position += total->count;
     reducer->merge(total, next);
     total->count += next->count;
@@ -47,9 +44,11 @@ static void merge(const struct reducer *reducer, struct partial *total, struct p
 static void fold(const struct reduction *reduction, struct partial *total, const void *values,
                  int64_t count)
 {
-    struct partial next = {.count = count};
-    reduction->reducer->fold(&next, values, count, reduction);
-    merge(reduction->reducer, total, &next);
+    struct partial next = {0}, *part = total->count ? &next : total;
+    reduction->reducer->fold(part, values, count, reduction);
+    part->count = count;
+    if (part != total)
+        merge(reduction->reducer, total, part);
 }
 
 static const void *read_range(const struct reduction_pass *pass, int64_t first, int64_t count,
@@ -59,55 +58,85 @@ static const void *read_range(const struct reduction_pass *pass, int64_t first, 
                              pass->reduction->reducer->working, buffer);
 }
 
+/* `rows` rows of `count` elements from the `first`, one after another. */
+static const char *read_tile(const struct reduction_pass *pass, int64_t first, int64_t rows,
+                             int64_t count, char *buffer)
+{
+    if (count == pass->width)
+        return read_range(pass, first, rows * count, buffer);
+    const size_t row_size = count * dtype_size(pass->reduction->reducer->working);
+    for (int64_t row = 0; row < rows; row++) {
+        char *to = buffer + row * row_size;
+        const void *from = read_range(pass, first + row * pass->width, count, to);
+        if (from != to)
+            memcpy(to, from, row_size);
+    }
+    return buffer;
+}
+
 /* These three reduce `length` elements for each of `count` results, from the element `first`. */
 
 static void fold_rows(const struct reduction_pass *pass, struct partial *totals, int64_t count,
                       int64_t first, int64_t length, char *buffer)
 {
     const size_t size = dtype_size(pass->reduction->reducer->working);
-    for (int64_t at = 0; at == 0 || at < length; at += REDUCE_BLOCK) {
+    const int64_t run = view_dim(&pass->in, -1);
+    for (int64_t at = 0, part; at < max64(1, length); at += max64(1, part)) {
         /* Several rows come together only if they fit in one block. */
-        const int64_t part = min64(REDUCE_BLOCK, length - at);
+        part = min64(REDUCE_BLOCK, length - at);
+        if (count == 1 && run >= LONG_RUN)
+            part = min64(part, run - (first + at) % run); /* so that it needs no copy */
         const char *values = read_range(pass, first + at, count * part, buffer);
         for (int64_t i = 0; i < count; i++)
             fold(pass->reduction, &totals[i], values + i * part * size, part);
     }
 }
 
-static void add_columns(const struct reduction_pass *pass, struct partial *totals, int64_t count,
-                        int64_t first, int64_t length, char *buffer)
-{
-    const int64_t step = count == pass->width ? REDUCE_BLOCK / count : 1;
-    double sums[BAND];
-    memset(sums, 0, count * sizeof(*sums));
-    for (int64_t row = 0; row < length; row += step) {
-        const int64_t rows = min64(step, length - row);
-        pass->reduction->reducer->add_rows(
-            sums, read_range(pass, first + row * pass->width, rows * count, buffer), rows, count);
-    }
-    for (int64_t i = 0; i < count; i++)
-        totals[i] = (struct partial){.value.f64 = sums[i], .count = length};
-}
-
 static void fold_columns(const struct reduction_pass *pass, struct partial *totals, int64_t count,
                          int64_t first, int64_t length, char *buffer)
+{
+    const struct reduction *reduction = pass->reduction;
+    double values[BAND];
+    fold(reduction, totals, buffer, 0);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = totals->value.f64;
+    const bool is_rounded = reduction->dtype != ACL_FLOAT;
+    const float *whole = is_rounded ? NULL
+                                    : elements_in_place(&pass->in, first,
+                                                        (length - 1) * pass->width + count,
+                                                        ACL_FLOAT, NULL);
+    if (whole)
+        reduction->reducer->fold_columns(values, whole, pass->width, length, count);
+    const int64_t step = TILE / BAND * (BAND / count);
+    for (int64_t top = 0; !whole && top < length; top += step) {
+        const int64_t rows = min64(step, length - top);
+        const void *tile = read_tile(pass, first + top * pass->width, rows, count, buffer);
+        reduction->reducer->fold_columns(values, tile, count, rows, count);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        totals[i].value.f64 = values[i];
+        totals[i].count = length;
+    }
+}
+
+static void fold_transposed(const struct reduction_pass *pass, struct partial *totals, int64_t count,
+                            int64_t first, int64_t length, char *buffer)
 {
     const size_t size = dtype_size(pass->reduction->reducer->working);
     const int64_t step = min64(TILE / count, REDUCE_BLOCK);
     char *columns = buffer + TILE * size;
     for (int64_t top = 0; top < length; top += step) {
-        const int64_t rows = min64(step, length - top), together = count == pass->width ? rows : 1;
-        for (int64_t row = 0; row < rows; row += together) {
-            char *to = buffer + row * count * size;
-            const void *from =
-                read_range(pass, first + (top + row) * pass->width, together * count, to);
-            if (from != to)
-                memcpy(to, from, together * count * size);
-        }
-        transpose(columns, rows, buffer, count, rows, count, size);
+        const int64_t rows = min64(step, length - top);
+        transpose(columns, rows, read_tile(pass, first + top * pass->width, rows, count, buffer),
+                  count, rows, count, size);
         for (int64_t i = 0; i < count; i++)
             fold(pass->reduction, &totals[i], columns + i * rows * size, rows);
     }
+}
+
+static bool has_column_fold(const struct reduction *reduction)
+{
+    return reduction->reducer->fold_columns && !reduction->locates;
 }
 
 static void write_results(const struct reduction_pass *pass, int64_t first, int64_t count,
@@ -116,13 +145,7 @@ static void write_results(const struct reduction_pass *pass, int64_t first, int6
     const struct reduction *reduction = pass->reduction;
     for (int k = 0; k < 2 && view_present(&pass->out[k]); k++) {
         union number results[BAND];
-        aclDataType as = ACL_DOUBLE;
-        for (int64_t i = 0; i < count; i++) {
-            const struct scalar result = reduction->finish[k](reduction, &totals[i]);
-            as = result.dtype;
-            /* Each overwrites the unused end of the one before. */
-            memcpy((char *)results + i * dtype_size(as), &result.value, sizeof(result.value));
-        }
+        const aclDataType as = reduction->finish[k](reduction, totals, count, results);
         elements_write_via(&pass->out[k], first, count,
                            k || reduction->locates ? as : reduction->dtype, as, results);
     }
@@ -140,9 +163,7 @@ static void reduce_items(const void *context, int64_t begin, int64_t end, void *
         const int64_t count = min64(pass->band, across - left);
         const int64_t first = (result / width * pass->length + start) * width + result % width;
         memset(totals, 0, count * sizeof(*totals));
-        (width == 1                           ? fold_rows
-         : pass->reduction->reducer->add_rows ? add_columns
-                                              : fold_columns)(
+        (width == 1 ? fold_rows : has_column_fold(pass->reduction) ? fold_columns : fold_transposed)(
             pass, totals, count, first, min64(pass->segment, pass->length - start), scratch);
         if (pass->partials)
             memcpy(&pass->partials[segment * pass->results + result], totals,
@@ -197,14 +218,14 @@ void reduce_run(struct job *job, const struct reduction *reduction, const struct
         return;
     pass.in = view_compact(in);
     pass.length = view_count(&in) / pass.results;
-    const bool in_rows = pass.width == 1, in_tiles = !in_rows && !reduction->reducer->add_rows;
+    const bool in_rows = pass.width == 1, in_tiles = !in_rows && !has_column_fold(reduction);
     pass.band = in_rows ? clamp64(REDUCE_BLOCK / max64(1, pass.length), 1, TILE_WIDTH)
                         : min64(pass.width, in_tiles ? TILE_WIDTH : BAND);
     pass.bands = divide_up(in_rows ? pass.results : pass.width, pass.band);
     pass.segment = in_rows ? SEGMENT : max64(COLUMN_SEGMENT, SEGMENT / pass.band);
     pass.segments = max64(1, divide_up(pass.length, pass.segment));
     pass.buffer_size =
-        (in_tiles ? 2 * TILE : REDUCE_BLOCK) * dtype_size(reduction->reducer->working);
+        (in_rows ? REDUCE_BLOCK : 2 * TILE) * dtype_size(reduction->reducer->working);
     if (pass.segments > 1)
         pass.partials = job_allocate(job, pass.results * pass.segments, sizeof(*pass.partials));
     job_spread(job, (in_rows ? 1 : pass.results / pass.width) * pass.bands * pass.segments,

@@ -24,12 +24,17 @@ struct reducer {
     void (*fold)(struct partial *out, const void *values, int64_t count, const struct reduction *r);
     /* Adds the part that follows. */
     void (*merge)(struct partial *total, const struct partial *next);
-    /* Only for sums of doubles, and optional: adds each row of a matrix to `sums`. */
-    void (*add_rows)(double *sums, const void *values, int64_t rows, int64_t columns);
+    /*
+     * Optional, for floats whose result is a double: folds each column of a matrix into its total.
+     * The rows are `pitch` elements apart, and a total starts as the fold of nothing.
+     */
+    void (*fold_columns)(double *totals, const float *values, int64_t pitch, int64_t rows,
+                         int64_t columns);
 };
 
-/* Every result of one such function has the same type. */
-typedef struct scalar reduction_finish(const struct reduction *r, const struct partial *total);
+/* Stores a result for each of `count` totals, and returns their type. */
+typedef aclDataType reduction_finish(const struct reduction *r, const struct partial *totals,
+                                     int64_t count, void *results);
 
 struct reduction {
     const struct reducer *reducer;

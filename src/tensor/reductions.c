@@ -54,6 +54,41 @@ enum {
         (total) = combine(so_far, next);                                                           \
     } while (0)
 
+/* Eight rows are combined as floats, and then with the totals. */
+#define FOLD_COLUMNS(name, combine)                                                                \
+    SIMD_FUNCTION(                                                                                 \
+        name, (double *totals, const float *x, int64_t pitch, int64_t rows, int64_t columns),      \
+        (totals, x, pitch, rows, columns))                                                         \
+    {                                                                                              \
+        int64_t row = 0;                                                                           \
+        for (; row + 8 <= rows; row += 8) {                                                        \
+            SIMD_LOOP                                                                              \
+            for (int64_t i = 0; i < columns; i++) {                                                \
+                float part = x[row * pitch + i];                                                   \
+                SIMD_PRAGMA(GCC unroll 8)                                                          \
+                for (int k = 1; k < 8; k++)                                                        \
+                    STEP(float, combine, part, x[(row + k) * pitch + i]);                          \
+                STEP(double, combine, totals[i], part);                                            \
+            }                                                                                      \
+        }                                                                                          \
+        for (; row < rows; row++) {                                                                \
+            SIMD_LOOP                                                                              \
+            for (int64_t i = 0; i < columns; i++)                                                  \
+                STEP(double, combine, totals[i], x[row * pitch + i]);                              \
+        }                                                                                          \
+    }
+
+/* `result` is an expression in `total` and the reduction `r`. */
+#define FINISH(name, type, dtype, result)                                                          \
+    static aclDataType name(const struct reduction *r, const struct partial *totals, int64_t count,\
+                     void *results)                                                                \
+    {                                                                                              \
+        (void)r;                                                                                   \
+        for (const struct partial *total = totals; total < totals + count; total++)                \
+            ((type *)results)[total - totals] = (result);                                          \
+        return dtype;                                                                              \
+    }
+
 #define MERGE(name, type, member, combine)                                                         \
     static void name(struct partial *total, const struct partial *next)                            \
     {                                                                                              \
@@ -61,26 +96,34 @@ enum {
     }
 
 /* `name` is a pair of reducers, for floats and for doubles. Both keep their totals as doubles. */
-#define REAL_REDUCERS(name, start, combine, merge, term, add_rows)                                 \
+#define REAL_REDUCERS(name, start, combine, merge, term)                                 \
     FOLD(name##_of_floats, float, double, f64, start, combine, term)                               \
     FOLD(name##_of_doubles, double, double, f64, start, combine, term)                             \
     static const struct reducer name[] = {                                                         \
-        {ACL_FLOAT, ACL_DOUBLE, name##_of_floats, merge, add_rows},                                \
+        {ACL_FLOAT, ACL_DOUBLE, name##_of_floats, merge, NULL},                                \
         {ACL_DOUBLE, ACL_DOUBLE, name##_of_doubles, merge, NULL}};
 
 #define REDUCER(name, type, working, member, start, combine, merge)                                \
     FOLD(fold_##name, type, type, member, start, combine, x)                                       \
     static const struct reducer name = {working, working, fold_##name, merge, NULL};
 
-static struct scalar finish_value(const struct reduction *r, const struct partial *total)
-{
-    return (struct scalar){r->reducer->result, total->value};
-}
+FINISH(finish_reals, double, ACL_DOUBLE, total->value.f64)
+FINISH(finish_integers, int64_t, ACL_INT64, total->value.i64)
+FINISH(finish_complexes, double _Complex, ACL_COMPLEX128, total->value.c128)
 
 static struct reduction reduction_of(const struct reducer *reducer, aclDataType dtype,
-                                     unsigned axes, reduction_finish *finish)
+                                     unsigned axes)
 {
+    reduction_finish *finish = reducer->result == ACL_DOUBLE  ? finish_reals
+                               : reducer->result == ACL_INT64 ? finish_integers
+                                                              : finish_complexes;
     return (struct reduction){.reducer = reducer, .axes = axes, .dtype = dtype, .finish = {finish}};
+}
+
+static struct reduction finished_by(reduction_finish *finish, struct reduction reduction)
+{
+    reduction.finish[0] = finish;
+    return reduction;
 }
 
 static const struct reducer *real_reducer(const struct reducer pair[2], aclDataType dtype)
@@ -97,19 +140,16 @@ MERGE(multiply_reals, double, f64, MULTIPLY)
 MERGE(multiply_integers, uint64_t, i64, MULTIPLY)
 MERGE(multiply_complexes, double _Complex, c128, MULTIPLY)
 
-SIMD_FUNCTION(add_float_rows, (double *sums, const void *values, int64_t rows, int64_t columns),
-              (sums, values, rows, columns))
-{
-    for (const float *row = values; rows--; row += columns) {
-        SIMD_LOOP
-        for (int64_t i = 0; i < columns; i++)
-            sums[i] += row[i];
-    }
-}
+/* A lane adds so few floats that it needs no double. */
+FOLD(sums_of_floats, float, float, f64, 0, ADD, x)
+FOLD(sums_of_doubles, double, double, f64, 0, ADD, x)
+FOLD_COLUMNS(sums_of_columns, ADD)
+static const struct reducer sums[] = {
+    {ACL_FLOAT, ACL_DOUBLE, sums_of_floats, add_reals, sums_of_columns},
+    {ACL_DOUBLE, ACL_DOUBLE, sums_of_doubles, add_reals, NULL}};
 
-REAL_REDUCERS(sums, 0, ADD, add_reals, x, add_float_rows)
-REAL_REDUCERS(nan_sums, 0, ADD, add_reals, isnan(x) ? 0 : x, NULL)
-REAL_REDUCERS(products, 1, MULTIPLY, multiply_reals, x, NULL)
+REAL_REDUCERS(nan_sums, 0, ADD, add_reals, isnan(x) ? 0 : x)
+REAL_REDUCERS(products, 1, MULTIPLY, multiply_reals, x)
 REDUCER(integer_sum, uint64_t, ACL_INT64, i64, 0, ADD, add_integers)
 REDUCER(integer_product, uint64_t, ACL_INT64, i64, 1, MULTIPLY, multiply_integers)
 REDUCER(complex_sum, double _Complex, ACL_COMPLEX128, c128, 0, ADD, add_complexes)
@@ -120,7 +160,7 @@ struct reduction reduction_sum(aclDataType dtype, unsigned axes)
     return reduction_of(dtype_in(dtype, COMPLEXES)    ? &complex_sum
                         : dtype_in(dtype, ALL_FLOATS) ? real_reducer(sums, dtype)
                                                       : &integer_sum,
-                        dtype, axes, finish_value);
+                        dtype, axes);
 }
 
 void reduce_sum(struct job *job, const struct view *out, struct view in, unsigned axes)
@@ -133,7 +173,7 @@ struct reduction reduction_nan_sum(aclDataType dtype, unsigned axes)
 {
     if (!dtype_in(dtype, ALL_FLOATS))
         return reduction_sum(dtype, axes);
-    return reduction_of(real_reducer(nan_sums, dtype), dtype, axes, finish_value);
+    return reduction_of(real_reducer(nan_sums, dtype), dtype, axes);
 }
 
 struct reduction reduction_product(aclDataType dtype, unsigned axes)
@@ -141,28 +181,24 @@ struct reduction reduction_product(aclDataType dtype, unsigned axes)
     return reduction_of(dtype_in(dtype, COMPLEXES)    ? &complex_product
                         : dtype_in(dtype, ALL_FLOATS) ? real_reducer(products, dtype)
                                                       : &integer_product,
-                        dtype, axes, finish_value);
+                        dtype, axes);
 }
 
-static struct scalar finish_mean(const struct reduction *r, const struct partial *total)
-{
-    struct scalar mean = finish_value(r, total);
-    switch (mean.dtype) {
-    case ACL_DOUBLE: mean.value.f64 /= (double)total->count; break;
-    case ACL_COMPLEX128: mean.value.c128 /= (double)total->count; break;
-    default: mean.value.i64 /= max64(1, total->count); break;
-    }
-    return mean;
-}
+FINISH(average_reals, double, ACL_DOUBLE, total->value.f64 / (double)total->count)
+FINISH(average_integers, int64_t, ACL_INT64, total->value.i64 / max64(1, total->count))
+FINISH(average_complexes, double _Complex, ACL_COMPLEX128, total->value.c128 / (double)total->count)
 
 struct reduction reduction_mean(aclDataType dtype, unsigned axes)
 {
-    return reduction_of(reduction_sum(dtype, axes).reducer, dtype, axes, finish_mean);
+    return finished_by(dtype_in(dtype, COMPLEXES)    ? average_complexes
+                       : dtype_in(dtype, ALL_FLOATS) ? average_reals
+                                                     : average_integers,
+                       reduction_sum(dtype, axes));
 }
 
 /* Extremes. */
 
-#define EXTREME(name, type, working, member, result, worst, combine)                               \
+#define EXTREME(name, type, working, member, result, worst, combine, columns)                               \
     FOLD(name##_value, type, type, member, worst, combine, x)                                      \
     SIMD_FUNCTION(name##_position, (struct partial * out, const type *x, int count),               \
                   (out, x, count))                                                                 \
@@ -189,24 +225,23 @@ struct reduction reduction_mean(aclDataType dtype, unsigned axes)
             total->position = next->position;                                                      \
         }                                                                                          \
     }                                                                                              \
-    static const struct reducer name = {working, result, fold_##name, merge_##name, NULL};
+    static const struct reducer name = {working, result, fold_##name, merge_##name, columns};
+
+FOLD_COLUMNS(largest_of_columns, LARGER_OR_NAN)
+FOLD_COLUMNS(smallest_of_columns, SMALLER_OR_NAN)
 
 /* NOLINTBEGIN(misc-redundant-expression): a number that differs from itself is a NaN. */
-EXTREME(largest_float, float, ACL_FLOAT, f32, ACL_FLOAT, -INFINITY, LARGER_OR_NAN)
-EXTREME(largest_double, double, ACL_DOUBLE, f64, ACL_DOUBLE, -INFINITY, LARGER_OR_NAN)
-EXTREME(largest_integer, int64_t, ACL_INT64, i64, ACL_INT64, INT64_MIN, LARGER)
-EXTREME(largest_bool, uint8_t, ACL_BOOL, i64, ACL_INT64, 0, LARGER)
-EXTREME(smallest_float, float, ACL_FLOAT, f32, ACL_FLOAT, INFINITY, SMALLER_OR_NAN)
-EXTREME(smallest_double, double, ACL_DOUBLE, f64, ACL_DOUBLE, INFINITY, SMALLER_OR_NAN)
-EXTREME(smallest_integer, int64_t, ACL_INT64, i64, ACL_INT64, INT64_MAX, SMALLER)
-EXTREME(smallest_bool, uint8_t, ACL_BOOL, i64, ACL_INT64, 1, SMALLER)
+EXTREME(largest_float, float, ACL_FLOAT, f64, ACL_DOUBLE, -INFINITY, LARGER_OR_NAN, largest_of_columns)
+EXTREME(largest_double, double, ACL_DOUBLE, f64, ACL_DOUBLE, -INFINITY, LARGER_OR_NAN, NULL)
+EXTREME(largest_integer, int64_t, ACL_INT64, i64, ACL_INT64, INT64_MIN, LARGER, NULL)
+EXTREME(largest_bool, uint8_t, ACL_BOOL, i64, ACL_INT64, 0, LARGER, NULL)
+EXTREME(smallest_float, float, ACL_FLOAT, f64, ACL_DOUBLE, INFINITY, SMALLER_OR_NAN, smallest_of_columns)
+EXTREME(smallest_double, double, ACL_DOUBLE, f64, ACL_DOUBLE, INFINITY, SMALLER_OR_NAN, NULL)
+EXTREME(smallest_integer, int64_t, ACL_INT64, i64, ACL_INT64, INT64_MAX, SMALLER, NULL)
+EXTREME(smallest_bool, uint8_t, ACL_BOOL, i64, ACL_INT64, 1, SMALLER, NULL)
 /* NOLINTEND(misc-redundant-expression) */
 
-struct scalar reduction_position(const struct reduction *r, const struct partial *total)
-{
-    (void)r;
-    return scalar_of_int64(total->position);
-}
+FINISH(finish_position, int64_t, ACL_INT64, total->position)
 
 static struct reduction extreme(const struct reducer *const by_type[4], aclDataType dtype,
                                 unsigned axes)
@@ -214,8 +249,8 @@ static struct reduction extreme(const struct reducer *const by_type[4], aclDataT
     const int kind = dtype_in(dtype, FLOATS) ? 0
                      : dtype == ACL_DOUBLE   ? 1
                                              : 2 + (dtype == ACL_BOOL);
-    struct reduction reduction = reduction_of(by_type[kind], dtype, axes, finish_value);
-    reduction.finish[1] = reduction_position;
+    struct reduction reduction = reduction_of(by_type[kind], dtype, axes);
+    reduction.finish[1] = finish_position;
     return reduction;
 }
 
@@ -238,17 +273,14 @@ struct reduction reduction_smallest(aclDataType dtype, unsigned axes)
 MERGE(keep_larger, double, f64, LARGER_OR_NAN)
 MERGE(keep_smaller, double, f64, SMALLER_OR_NAN)
 
-REAL_REDUCERS(nonzeros, 0, ADD, add_reals, x != 0, NULL)
-REAL_REDUCERS(magnitudes, 0, ADD, add_reals, fabs((double)x), NULL)
-REAL_REDUCERS(squares, 0, ADD, add_reals, ((double)x * x), NULL)
-REAL_REDUCERS(powers, 0, ADD, add_reals, pow(fabs((double)x), p), NULL)
-REAL_REDUCERS(largest_magnitudes, 0, LARGER_OR_NAN, keep_larger, fabs((double)x), NULL)
-REAL_REDUCERS(smallest_magnitudes, INFINITY, SMALLER_OR_NAN, keep_smaller, fabs((double)x), NULL)
+REAL_REDUCERS(nonzeros, 0, ADD, add_reals, x != 0)
+REAL_REDUCERS(magnitudes, 0, ADD, add_reals, fabs((double)x))
+REAL_REDUCERS(squares, 0, ADD, add_reals, ((double)x * x))
+REAL_REDUCERS(powers, 0, ADD, add_reals, pow(fabs((double)x), p))
+REAL_REDUCERS(largest_magnitudes, 0, LARGER_OR_NAN, keep_larger, fabs((double)x))
+REAL_REDUCERS(smallest_magnitudes, INFINITY, SMALLER_OR_NAN, keep_smaller, fabs((double)x))
 
-static struct scalar finish_root(const struct reduction *r, const struct partial *total)
-{
-    return scalar_of_double(r->p == 2 ? sqrt(total->value.f64) : pow(total->value.f64, 1 / r->p));
-}
+FINISH(finish_root, double, ACL_DOUBLE, r->p == 2 ? sqrt(total->value.f64) : pow(total->value.f64, 1 / r->p))
 
 struct reduction reduction_norm(aclDataType dtype, unsigned axes, double p)
 {
@@ -258,21 +290,21 @@ struct reduction reduction_norm(aclDataType dtype, unsigned axes, double p)
                                  : p == INFINITY  ? largest_magnitudes
                                  : p == -INFINITY ? smallest_magnitudes
                                                   : powers;
-    struct reduction norm =
-        reduction_of(real_reducer(pair, dtype), dtype, axes,
-                     pair == squares || pair == powers ? finish_root : finish_value);
+    struct reduction norm = reduction_of(real_reducer(pair, dtype), dtype, axes);
     norm.p = p;
-    return norm;
+    return pair == squares || pair == powers ? finished_by(finish_root, norm) : norm;
 }
 
 /* Variances. A partial has the mean, and as its extra the sum of squared distances from that. */
 
-REAL_REDUCERS(distances, 0, ADD, add_reals, (x - p) * (x - p), NULL)
+/* Unlike `sums`, these give equal floats exactly their own mean. */
+REAL_REDUCERS(exact_sums, 0, ADD, add_reals, x)
+REAL_REDUCERS(distances, 0, ADD, add_reals, (x - p) * (x - p))
 
 static void fold_moments(struct partial *out, const void *values, int64_t count,
                          const struct reduction *r)
 {
-    real_reducer(sums, r->dtype)->fold(out, values, count, r);
+    real_reducer(exact_sums, r->dtype)->fold(out, values, count, r);
     const struct reduction around = {.p = out->value.f64 / (double)count};
     real_reducer(distances, r->dtype)->fold(out, values, count, &around);
     out->extra = out->value.f64;
@@ -288,33 +320,27 @@ static void merge_moments(struct partial *total, const struct partial *next)
     total->value.f64 = total->value.f64 * (1 - share) + next->value.f64 * share;
 }
 
-static struct scalar finish_variance(const struct reduction *r, const struct partial *total)
+static double variance_of(const struct partial *total, double correction)
 {
-    return scalar_of_double(total->count ? total->extra / fmax(0, (double)total->count - r->p)
-                                         : NAN);
+    return total->count ? total->extra / fmax(0, (double)total->count - correction) : NAN;
 }
 
-static struct scalar finish_deviation(const struct reduction *r, const struct partial *total)
-{
-    return scalar_of_double(sqrt(finish_variance(r, total).value.f64));
-}
+FINISH(finish_variance, double, ACL_DOUBLE, variance_of(total, r->p))
+FINISH(finish_deviation, double, ACL_DOUBLE, sqrt(variance_of(total, r->p)))
 
 struct reduction reduction_variance(aclDataType dtype, unsigned axes)
 {
     static const struct reducer pair[] = {
         {ACL_FLOAT, ACL_DOUBLE, fold_moments, merge_moments, NULL},
         {ACL_DOUBLE, ACL_DOUBLE, fold_moments, merge_moments, NULL}};
-    struct reduction reduction =
-        reduction_of(real_reducer(pair, dtype), dtype, axes, finish_variance);
-    reduction.finish[1] = finish_value;
-    return reduction;
+    struct reduction reduction = reduction_of(real_reducer(pair, dtype), dtype, axes);
+    reduction.finish[1] = finish_reals;
+    return finished_by(finish_variance, reduction);
 }
 
 struct reduction reduction_deviation(aclDataType dtype, unsigned axes)
 {
-    struct reduction reduction = reduction_variance(dtype, axes);
-    reduction.finish[0] = finish_deviation;
-    return reduction;
+    return finished_by(finish_deviation, reduction_variance(dtype, axes));
 }
 
 /* The logarithm of a sum of exponentials. A partial stands for value + log(extra). */
@@ -325,7 +351,7 @@ SIMD_FUNCTION(fold_float_exponentials,
 {
     float terms[REDUCE_BLOCK];
     largest_float_value(out, values, count, r);
-    const float largest = out->value.f32;
+    const float largest = (float)out->value.f64;
     SIMD_LOOP
     for (int64_t i = 0; i < count; i++)
         terms[i] = ((const float *)values)[i] - largest;
@@ -352,16 +378,12 @@ static void merge_exponentials(struct partial *total, const struct partial *next
     total->value.f64 = largest;
 }
 
-static struct scalar finish_logarithm(const struct reduction *r, const struct partial *total)
-{
-    (void)r;
-    return scalar_of_double(total->value.f64 + log(total->extra));
-}
+FINISH(finish_logarithm, double, ACL_DOUBLE, total->value.f64 + log(total->extra))
 
 struct reduction reduction_log_sum_exp(aclDataType dtype, unsigned axes)
 {
     static const struct reducer pair[] = {
         {ACL_FLOAT, ACL_DOUBLE, fold_float_exponentials, merge_exponentials, NULL},
         {ACL_DOUBLE, ACL_DOUBLE, fold_double_exponentials, merge_exponentials, NULL}};
-    return reduction_of(real_reducer(pair, dtype), dtype, axes, finish_logarithm);
+    return finished_by(finish_logarithm, reduction_of(real_reducer(pair, dtype), dtype, axes));
 }

@@ -12,7 +12,6 @@ reduction_maker reduction_log_sum_exp;
 
 /* A NaN beats every number. With `locates`, the second result is the position of the first best. */
 reduction_maker reduction_largest, reduction_smallest;
-reduction_finish reduction_position;
 
 /* The second result is the mean. Set `p` to the correction. */
 reduction_maker reduction_variance, reduction_deviation;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/simd.h"
 #include "tensor/copy.h"
 #include "tensor/elements.h"
 
@@ -49,6 +50,7 @@ static void list_runs(const struct transfer *t, int64_t first, int64_t count, in
         const int64_t start = shift + t->outer[outer];
         if (t->inner_count == 1) {
             const int64_t length = min64(count, s->count - i);
+            SIMD_LOOP
             for (int64_t k = 0; k < length; k++)
                 to[k] = start + offsets[i + k];
             to += length, count -= length;
@@ -187,4 +189,22 @@ void scatter_start(struct job *job, const struct view *out, const struct view *s
     job_touch(job, self, TOUCH_READ);
     job_touch(job, out, TOUCH_WRITE);
     copy_view(job, *out, *self);
+}
+
+struct view scatter_sums_start(struct job *job, const struct view *out)
+{
+    struct view sums = *out;
+    if (dtype_in(out->dtype, HALVES))
+        sums = view_dense(job_allocate(job, view_count(out), sizeof(float)), ACL_FLOAT, out);
+    sums.visible = NULL;
+    copy_fill(job, sums, SCALAR_ZERO);
+    return sums;
+}
+
+void scatter_sums_finish(struct job *job, const struct view *out, const struct selection *places,
+                         struct view sums, struct view terms)
+{
+    selection_scatter(job, places, terms, COMBINE_SUM);
+    if (sums.dtype != out->dtype)
+        copy_view(job, *out, sums);
 }

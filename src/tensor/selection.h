@@ -35,3 +35,12 @@ void selection_scatter(struct job *job, const struct selection *to, struct view 
 
 /* Before scattering: gives `out` the values of `self`, unless it is the very same elements. */
 void scatter_start(struct job *job, const struct view *out, const struct view *self);
+
+/*
+ * The gradient of a gather, for an output that is written as a whole. The first gives zeros in
+ * which to add up: `out` itself, unless its type is too coarse. The second adds the terms at places
+ * that were selected from those, and leaves the result in `out`.
+ */
+struct view scatter_sums_start(struct job *job, const struct view *out);
+void scatter_sums_finish(struct job *job, const struct view *out, const struct selection *places,
+                         struct view sums, struct view terms);

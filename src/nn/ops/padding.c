@@ -3,27 +3,8 @@
 
 #include <inttypes.h>
 
-#include "tensor/copy.h"
 #include "tensor/selection.h"
 #include "tensor/shapes.h"
-
-/* Zeros, in which to add up a gradient: `out` itself, unless its type is too coarse. */
-static struct view start_sums(struct job *job, const struct view *out)
-{
-    struct view sums = *out;
-    if (dtype_in(out->dtype, HALVES))
-        sums = view_dense(job_allocate(job, view_count(out), sizeof(float)), ACL_FLOAT, out);
-    copy_fill(job, sums, SCALAR_ZERO);
-    return sums;
-}
-
-static void finish_sums(struct job *job, const struct view *out, const struct selection *places,
-                        struct view sums, struct view terms)
-{
-    selection_scatter(job, places, terms, COMBINE_SUM);
-    if (sums.dtype != out->dtype)
-        copy_view(job, *out, sums);
-}
 
 static int64_t source_position(const struct edge_pad_arguments *a, int64_t position, int64_t size)
 {
@@ -65,9 +46,9 @@ static void run_edge_pad(struct job *job)
 static void run_edge_pad_gradient(struct job *job)
 {
     const struct edge_pad_arguments *a = job->arguments;
-    const struct view sums = start_sums(job, a->gradInput);
+    const struct view sums = scatter_sums_start(job, a->gradInput);
     const struct selection sources = select_sources(job, &sums);
-    finish_sums(job, a->gradInput, &sources, sums, *a->gradOutput);
+    scatter_sums_finish(job, a->gradInput, &sources, sums, *a->gradOutput);
 }
 
 job_function *plan_edge_pad(struct plan *plan, struct edge_pad_arguments *a)
@@ -101,7 +82,7 @@ static void run_unfold_gradient(struct job *job)
 {
     const struct unfold_gradient_arguments *a = job->arguments;
     const int axis = (int)a->dim;
-    const struct view whole = start_sums(job, a->gradIn), sums = view_with_axis(whole);
+    const struct view whole = scatter_sums_start(job, a->gradIn), sums = view_with_axis(whole);
     struct view terms = view_broadcast(*a->gradOut, job->state, 0);
     terms = view_move(terms, terms.rank - 1, axis + 1);
     struct view windows = SHAPE(terms.dims[axis], a->size);
@@ -109,7 +90,7 @@ static void run_unfold_gradient(struct job *job)
     windows.strides[1] = sums.strides[axis];
     const struct selection places =
         selection_along(sums, axis, axis + 1, offsets_of_view(job, &windows), view_count(&windows));
-    finish_sums(job, a->gradIn, &places, whole, terms);
+    scatter_sums_finish(job, a->gradIn, &places, whole, terms);
 }
 
 job_function *plan_unfold_gradient(struct plan *plan, struct unfold_gradient_arguments *a)

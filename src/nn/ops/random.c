@@ -162,27 +162,33 @@ job_function *plan_bernoulli(struct plan *plan, struct bernoulli_arguments *a)
     return run_bernoulli;
 }
 
-/* Samplers divide by these, so none is 0, even in float16. */
+struct exponential {
+    struct random_key key;
+    double rate;
+    float least; /* samplers divide by these numbers, so none may be 0 */
+};
+
 static void exponentials(const void *context, int64_t first, int64_t count, void *values)
 {
-    const struct exponential_arguments *a = context;
-    const float least = a->self->dtype == ACL_FLOAT16 ? 0x1p-24F : 0x1p-126F;
+    const struct exponential *e = context;
     float *x = values;
-    random_floats((struct random_key){a->seed, a->offset}, first, count, x);
+    random_floats(e->key, first, count, x);
     for (int64_t i = 0; i < count; i++)
-        x[i] = fmaxf((float)(-logf(1 - x[i]) / a->lambda), least);
+        x[i] = fmaxf((float)(-logf(1 - x[i]) / e->rate), e->least);
 }
 
 static void run_exponential(struct job *job)
 {
     const struct exponential_arguments *a = job->arguments;
-    generate(job, a->self, ACL_FLOAT, exponentials, a);
+    const struct exponential exponential = {KEY_OF(a), a->lambda,
+                                            a->self->dtype == ACL_FLOAT16 ? 0x1p-24F : 0x1p-126F};
+    generate(job, a->self, ACL_FLOAT, exponentials, &exponential);
 }
 
 job_function *plan_exponential(struct plan *plan, struct exponential_arguments *a)
 {
     REQUIRE(plan, a->lambda > 0, "lambda is %g, but must be positive", a->lambda);
-    REQUIRE(plan, a->count == view_count(a->self),
+    REQUIRE(plan, view_present(a->seedTensor) || a->count == view_count(a->self),
             "count is %" PRId64 ", but selfRef has %" PRId64 " elements", a->count,
             view_count(a->self));
     return run_exponential;

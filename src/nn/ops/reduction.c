@@ -124,7 +124,7 @@ job_function *plan_best(struct plan *plan, struct best_arguments *a)
     require_elements(plan, a->self, best.axes);
     best.locates = true;
     if (!view_present(a->indices))
-        best.finish[0] = reduction_position;
+        best.finish[0] = best.finish[1];
     return plan_reduction(plan, best, a->self, a->keepdim, a->out, a->indices);
 }
 
