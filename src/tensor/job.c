@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "tensor/elements.h"
 
@@ -11,6 +12,7 @@ enum {
     SHARE = 32768,
     /* Most scratch memory fits on the stack. */
     SMALL_SCRATCH = 16384,
+    HUGE_PAGE = 2 << 20,
 };
 
 void job_fail(struct job *job, const char *format, ...)
@@ -26,6 +28,16 @@ void job_fail(struct job *job, const char *format, ...)
 static void fail_for_memory(struct job *job)
 {
     job_fail(job, "the host has no memory for the operator's intermediate results");
+}
+
+/* The page faults of fresh memory would take longer than most operators, unless pages are huge. */
+static void *allocate(size_t size)
+{
+    char *bytes = malloc(size);
+    const size_t before = -(uintptr_t)bytes % HUGE_PAGE;
+    if (bytes && size >= 2 * (size_t)HUGE_PAGE)
+        madvise(bytes + before, (size - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return bytes;
 }
 
 struct spread {
@@ -54,7 +66,7 @@ static void take_shares(void *argument, size_t index)
         return;
     char *large = NULL;
     if (spread->scratch_size > sizeof(small) &&
-        !(large = malloc(spread->scratch_size + CACHE_LINE)))
+        !(large = allocate(spread->scratch_size + CACHE_LINE)))
         return;
     void *scratch = large ? large + -(uintptr_t)large % CACHE_LINE : small;
     while ((begin = spread->next) < spread->count && !spread->job->failed) {
@@ -89,7 +101,7 @@ void *job_allocate(struct job *job, int64_t count, size_t size)
 {
     struct job_block *block = NULL;
     if (!__builtin_mul_overflow(count, size, &size) && size < PTRDIFF_MAX / 2)
-        block = malloc(sizeof(*block) + size);
+        block = allocate(sizeof(*block) + size);
     if (!block) {
         fail_for_memory(job);
         return NULL;

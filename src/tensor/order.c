@@ -7,8 +7,8 @@
 #include "base/simd.h"
 
 enum {
-    BLOCK = 64,     /* keys that are made at once */
-    FEW_ITEMS = 24, /* are sorted by insertion */
+    BLOCK = 64,      /* keys that are made at once */
+    FEW_ITEMS = 24,  /* are sorted by insertion */
     SHORT_LIST = 16, /* of the first items is kept in order all along */
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,

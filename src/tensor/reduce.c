@@ -101,10 +101,10 @@ static void fold_columns(const struct reduction_pass *pass, struct partial *tota
     for (int64_t i = 0; i < count; i++)
         values[i] = totals->value.f64;
     const bool is_rounded = reduction->dtype != ACL_FLOAT;
-    const float *whole = is_rounded ? NULL
-                                    : elements_in_place(&pass->in, first,
-                                                        (length - 1) * pass->width + count,
-                                                        ACL_FLOAT, NULL);
+    const float *whole =
+        is_rounded ? NULL
+                   : elements_in_place(&pass->in, first, (length - 1) * pass->width + count,
+                                       ACL_FLOAT, NULL);
     if (whole)
         reduction->reducer->fold_columns(values, whole, pass->width, length, count);
     const int64_t step = TILE / BAND * (BAND / count);
@@ -119,8 +119,8 @@ static void fold_columns(const struct reduction_pass *pass, struct partial *tota
     }
 }
 
-static void fold_transposed(const struct reduction_pass *pass, struct partial *totals, int64_t count,
-                            int64_t first, int64_t length, char *buffer)
+static void fold_transposed(const struct reduction_pass *pass, struct partial *totals,
+                            int64_t count, int64_t first, int64_t length, char *buffer)
 {
     const size_t size = dtype_size(pass->reduction->reducer->working);
     const int64_t step = min64(TILE / count, REDUCE_BLOCK);
@@ -163,7 +163,9 @@ static void reduce_items(const void *context, int64_t begin, int64_t end, void *
         const int64_t count = min64(pass->band, across - left);
         const int64_t first = (result / width * pass->length + start) * width + result % width;
         memset(totals, 0, count * sizeof(*totals));
-        (width == 1 ? fold_rows : has_column_fold(pass->reduction) ? fold_columns : fold_transposed)(
+        (width == 1                         ? fold_rows
+         : has_column_fold(pass->reduction) ? fold_columns
+                                            : fold_transposed)(
             pass, totals, count, first, min64(pass->segment, pass->length - start), scratch);
         if (pass->partials)
             memcpy(&pass->partials[segment * pass->results + result], totals,

@@ -56,9 +56,9 @@ enum {
 
 /* Eight rows are combined as floats, and then with the totals. */
 #define FOLD_COLUMNS(name, combine)                                                                \
-    SIMD_FUNCTION(                                                                                 \
-        name, (double *totals, const float *x, int64_t pitch, int64_t rows, int64_t columns),      \
-        (totals, x, pitch, rows, columns))                                                         \
+    SIMD_FUNCTION(name,                                                                            \
+                  (double *totals, const float *x, int64_t pitch, int64_t rows, int64_t columns),  \
+                  (totals, x, pitch, rows, columns))                                               \
     {                                                                                              \
         int64_t row = 0;                                                                           \
         for (; row + 8 <= rows; row += 8) {                                                        \
@@ -80,8 +80,8 @@ enum {
 
 /* `result` is an expression in `total` and the reduction `r`. */
 #define FINISH(name, type, dtype, result)                                                          \
-    static aclDataType name(const struct reduction *r, const struct partial *totals, int64_t count,\
-                     void *results)                                                                \
+    static aclDataType name(const struct reduction *r, const struct partial *totals,               \
+                            int64_t count, void *results)                                          \
     {                                                                                              \
         (void)r;                                                                                   \
         for (const struct partial *total = totals; total < totals + count; total++)                \
@@ -96,11 +96,11 @@ enum {
     }
 
 /* `name` is a pair of reducers, for floats and for doubles. Both keep their totals as doubles. */
-#define REAL_REDUCERS(name, start, combine, merge, term)                                 \
+#define REAL_REDUCERS(name, start, combine, merge, term)                                           \
     FOLD(name##_of_floats, float, double, f64, start, combine, term)                               \
     FOLD(name##_of_doubles, double, double, f64, start, combine, term)                             \
     static const struct reducer name[] = {                                                         \
-        {ACL_FLOAT, ACL_DOUBLE, name##_of_floats, merge, NULL},                                \
+        {ACL_FLOAT, ACL_DOUBLE, name##_of_floats, merge, NULL},                                    \
         {ACL_DOUBLE, ACL_DOUBLE, name##_of_doubles, merge, NULL}};
 
 #define REDUCER(name, type, working, member, start, combine, merge)                                \
@@ -198,7 +198,7 @@ struct reduction reduction_mean(aclDataType dtype, unsigned axes)
 
 /* Extremes. */
 
-#define EXTREME(name, type, working, member, result, worst, combine, columns)                               \
+#define EXTREME(name, type, working, member, result, worst, combine, columns)                      \
     FOLD(name##_value, type, type, member, worst, combine, x)                                      \
     SIMD_FUNCTION(name##_position, (struct partial * out, const type *x, int count),               \
                   (out, x, count))                                                                 \
@@ -231,11 +231,13 @@ FOLD_COLUMNS(largest_of_columns, LARGER_OR_NAN)
 FOLD_COLUMNS(smallest_of_columns, SMALLER_OR_NAN)
 
 /* NOLINTBEGIN(misc-redundant-expression): a number that differs from itself is a NaN. */
-EXTREME(largest_float, float, ACL_FLOAT, f64, ACL_DOUBLE, -INFINITY, LARGER_OR_NAN, largest_of_columns)
+EXTREME(largest_float, float, ACL_FLOAT, f64, ACL_DOUBLE, -INFINITY, LARGER_OR_NAN,
+        largest_of_columns)
 EXTREME(largest_double, double, ACL_DOUBLE, f64, ACL_DOUBLE, -INFINITY, LARGER_OR_NAN, NULL)
 EXTREME(largest_integer, int64_t, ACL_INT64, i64, ACL_INT64, INT64_MIN, LARGER, NULL)
 EXTREME(largest_bool, uint8_t, ACL_BOOL, i64, ACL_INT64, 0, LARGER, NULL)
-EXTREME(smallest_float, float, ACL_FLOAT, f64, ACL_DOUBLE, INFINITY, SMALLER_OR_NAN, smallest_of_columns)
+EXTREME(smallest_float, float, ACL_FLOAT, f64, ACL_DOUBLE, INFINITY, SMALLER_OR_NAN,
+        smallest_of_columns)
 EXTREME(smallest_double, double, ACL_DOUBLE, f64, ACL_DOUBLE, INFINITY, SMALLER_OR_NAN, NULL)
 EXTREME(smallest_integer, int64_t, ACL_INT64, i64, ACL_INT64, INT64_MAX, SMALLER, NULL)
 EXTREME(smallest_bool, uint8_t, ACL_BOOL, i64, ACL_INT64, 1, SMALLER, NULL)
@@ -280,7 +282,8 @@ REAL_REDUCERS(powers, 0, ADD, add_reals, pow(fabs((double)x), p))
 REAL_REDUCERS(largest_magnitudes, 0, LARGER_OR_NAN, keep_larger, fabs((double)x))
 REAL_REDUCERS(smallest_magnitudes, INFINITY, SMALLER_OR_NAN, keep_smaller, fabs((double)x))
 
-FINISH(finish_root, double, ACL_DOUBLE, r->p == 2 ? sqrt(total->value.f64) : pow(total->value.f64, 1 / r->p))
+FINISH(finish_root, double, ACL_DOUBLE,
+       r->p == 2 ? sqrt(total->value.f64) : pow(total->value.f64, 1 / r->p))
 
 struct reduction reduction_norm(aclDataType dtype, unsigned axes, double p)
 {

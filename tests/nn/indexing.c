@@ -199,7 +199,8 @@ OPERATOR_TEST(rearrangements)
     EXPECT(y, AT(x, i[0], i[1] % 2 * 3 + i[1] / 2, i[2]));
     RUN(aclnnRepeatInterleaveWithDim, INPUT(x), INPUT(LONGS(0, 2, 0, 0, 0, 4)), 1, 6, OUTPUT(y));
     EXPECT(y, AT(x, i[0], i[1] < 2 ? 1 : 5, i[2]));
-    const struct tensor *grad = tensor(ACL_BF16, SHAPE(3, batch)), *sums = tensor(ACL_BF16, SHAPE(2, batch));
+    const struct tensor *grad = tensor(ACL_BF16, SHAPE(3, batch)),
+                        *sums = tensor(ACL_BF16, SHAPE(2, batch));
     RUN(aclnnRepeatInterleaveGrad, INPUT(grad), INPUT(LONGS(0, 3)), 0, OUTPUT(sums));
     EXPECT(sums, i[0] ? SUM(j, 3, AT(grad, j, i[1])) : 0);
     y = tensor(ACL_INT8, SHAPE(batch * 24));

@@ -18,7 +18,8 @@ static int64_t slice_count(const struct repeat_each_arguments *a)
 static int64_t *list_sources(struct job *job, const struct view *given, int64_t count,
                              int64_t total, int64_t stride)
 {
-    const int64_t *repeats = copy_to_array(job, view_broadcast(*given, &SHAPE(count), 0), ACL_INT64);
+    const int64_t *repeats =
+        copy_to_array(job, view_broadcast(*given, &SHAPE(count), 0), ACL_INT64);
     int64_t *sources = job_allocate(job, total, sizeof(*sources)), done = 0;
     for (int64_t i = 0; i < count && !job->failed; i++) {
         const int64_t times = repeats[i];
@@ -32,8 +33,7 @@ static int64_t *list_sources(struct job *job, const struct view *given, int64_t 
                 sources[done] = i * stride;
     }
     if (done < total)
-        job_fail(job, "repeats adds up to %" PRId64 ", but must make %" PRId64, done,
-                 total);
+        job_fail(job, "repeats adds up to %" PRId64 ", but must make %" PRId64, done, total);
     return sources;
 }
 
@@ -41,7 +41,8 @@ static void run_repeat_each(struct job *job)
 {
     const struct repeat_each_arguments *a = job->arguments;
     const int axis = (int)a->dim;
-    int64_t *sources = list_sources(job, a->repeats, slice_count(a), a->outputSize, a->of_all ? 1 : a->self->strides[axis]);
+    int64_t *sources = list_sources(job, a->repeats, slice_count(a), a->outputSize,
+                                    a->of_all ? 1 : a->self->strides[axis]);
     if (!view_present(a->self)) {
         copy_view(job, *a->out, view_dense(sources, ACL_INT64, a->out));
         return;
@@ -76,7 +77,8 @@ static void run_repeat_gradient(struct job *job)
     const int axis = (int)a->axis;
     const struct view sums = scatter_sums_start(job, a->out);
     const int64_t total = a->yGrad->dims[axis];
-    const int64_t *sources = list_sources(job, a->repeats, sums.dims[axis], total, sums.strides[axis]);
+    const int64_t *sources =
+        list_sources(job, a->repeats, sums.dims[axis], total, sums.strides[axis]);
     const struct selection places = selection_along(sums, axis, axis + 1, sources, total);
     scatter_sums_finish(job, a->out, &places, sums, *a->yGrad);
 }
