@@ -11,4 +11,5 @@
 #include "library/rearrange.h"
 #include "library/reduce.h"
 #include "library/sync.h"
+#include "library/traits.h"
 #include "library/unsupported.h"

@@ -1,4 +1,4 @@
-/* CPU mode: kernels built by the plain C++ compiler, and run without a device or a stream. */
+/* CPU mode: kernels that are called as functions, and run without a device or a stream. */
 #ifndef BELAY_TIKICPULIB_H
 #define BELAY_TIKICPULIB_H
 
@@ -26,7 +26,7 @@ void run_blocks(const char *name, uint32_t blocks, const Body &body)
 {
     belay_kernel kernel = {};
     kernel.abi_version = BELAY_KERNEL_ABI_VERSION;
-    kernel.flags = cpu_mode_traits.flags;
+    kernel.flags = cpu_mode_traits.flags | (build_flags & ~uint32_t{BELAY_KERNEL_PREFIXES_OUTPUT});
     kernel.name = name;
     kernel.entry = [](const void *args) { (*static_cast<const Body *>(args))(); };
     kernel.args_size = sizeof body;
@@ -52,18 +52,14 @@ void run_on_cpu(const char *name, void (*function)(Params...), uint32_t blocks, 
 namespace AscendC
 {
 
-/* Zeroed, and padded as device memory is, since a copy moves whole blocks of 32 bytes. */
 inline void *GmAlloc(size_t size)
 {
-    constexpr size_t alignment = 512;
-    size_t padded = (size / alignment + 2) * alignment;
-    void *memory = padded > size ? std::aligned_alloc(alignment, padded) : nullptr;
-    return memory ? std::memset(memory, 0, padded) : nullptr;
+    return belay_allocate_for_cpu_mode(size);
 }
 
 inline void GmFree(void *memory)
 {
-    std::free(memory);
+    belay_free_for_cpu_mode(memory);
 }
 
 inline void SetKernelMode(KernelMode mode)

@@ -12,7 +12,7 @@
 extern "C" {
 #endif
 
-#define BELAY_KERNEL_ABI_VERSION 1
+#define BELAY_KERNEL_ABI_VERSION 2
 
 enum belay_param_flag {
     BELAY_PARAM_POINTER = 1 << 0,   /* an address in device memory */
@@ -31,6 +31,7 @@ enum belay_kernel_flag {
     BELAY_KERNEL_BLOCKS_START_TOGETHER = 1 << 1,
     BELAY_KERNEL_REPORTS_RAW_ACCESSES = 1 << 2, /* its loads and stores are instrumented */
     BELAY_KERNEL_MIXED = 1 << 3,                /* declared with a ratio, even 1:0 or 0:1 */
+    BELAY_KERNEL_MANUAL_SYNC = 1 << 4,          /* the compiler orders none of a core's units */
 };
 
 /* Describes one kernel. It must outlive every launch and every model that holds one. */

@@ -49,9 +49,14 @@ enum belay_question {
     BELAY_QUERY_CYCLE,
     BELAY_QUERY_UB_SIZE,
     BELAY_QUERY_SYSTEM_WORKSPACE_SIZE,
+    BELAY_QUERY_UB_POINTER, /* where UB lies in the host's memory */
+    BELAY_QUERY_SYSTEM_WORKSPACE,
 };
 
 int64_t belay_query(const struct belay_call *call, enum belay_question what);
+
+/* What follows the system workspace. `workspace` stands for that only if none is known. */
+uint8_t *belay_user_workspace(const struct belay_call *call, uint8_t *workspace);
 
 struct belay_platform {
     uint32_t npu_arch;
@@ -83,7 +88,7 @@ enum belay_type {
 
 struct belay_operand {
     void *data;
-    uint32_t room; /* bytes from `data` to the end of its UB buffer */
+    uint32_t room; /* bytes from `data` to the end of its buffer; in GM, 0 if that is unknown */
     uint32_t bits; /* of one element */
     uint8_t type;  /* enum belay_type */
     bool is_global;
@@ -120,7 +125,7 @@ enum belay_access {
     BELAY_READ = 1 << 0,
     BELAY_WRITE = 1 << 1,
     BELAY_UNCACHED = 1 << 2,
-    BELAY_UNKNOWN_USE = 1 << 3, /* checked, but not reported to the checker */
+    BELAY_UNKNOWN_USE = 1 << 3, /* the kernel gets a reference, and may read or write it */
 };
 
 void *belay_global_element(const struct belay_call *call, const void *address, size_t size,
@@ -163,6 +168,7 @@ struct belay_queue {
 void belay_pipe_open(const struct belay_call *call, void *pipe);
 void belay_pipe_reset(const struct belay_call *call);
 void belay_pipe_close(void *pipe);
+void belay_pipe_drop(const struct belay_call *call, void *pipe); /* without waiting for any unit */
 void *belay_current_pipe(const struct belay_call *call);
 struct belay_buffer belay_pipe_buffer(const struct belay_call *call, unsigned position,
                                       uint32_t size);
@@ -188,6 +194,7 @@ enum belay_mode {
     BELAY_MODE_ATOMIC_TYPE,
     BELAY_MODE_PAD_VALUE,
     BELAY_MODE_DEQ_SCALE,
+    BELAY_MODE_SYSTEM_WORKSPACE,
 };
 
 void belay_set_mode(const struct belay_call *call, enum belay_mode mode, uint64_t first,
@@ -262,6 +269,7 @@ enum belay_operation {
     BELAY_GELU,
     BELAY_SIN,
     BELAY_COS,
+    BELAY_SHIFT_RIGHT_ROUNDED,
     BELAY_OPERATION_COUNT,
 };
 

@@ -90,6 +90,9 @@ constexpr uint32_t build_flags = 0
 #ifdef BELAY_INSTRUMENTED
                                  | BELAY_KERNEL_REPORTS_RAW_ACCESSES
 #endif
+#ifdef BELAY_MANUAL_SYNC
+                                 | BELAY_KERNEL_MANUAL_SYNC
+#endif
     ;
 
 /* Counted from the end; 0 if there is no workspace. */
@@ -188,7 +191,9 @@ struct kernel<void(Params...), Function, Facts> {
     template <size_t... Index>
     static BELAY_UNSEEN void call([[maybe_unused]] const char *args, indices<Index...>)
     {
-        Function(unpacked<Params>(args + block.params[Index].offset).value...);
+        /* Inlined here, the kernel would lose the checks on its loads and stores. */
+        void (*volatile function)(Params...) = Function;
+        function(unpacked<Params>(args + block.params[Index].offset).value...);
     }
 
     static void entry(const void *args)
@@ -243,6 +248,26 @@ BELAY_UNSEEN T &on_device(T &object)
 {
     return *static_cast<T *>(belay_variable_instance(const_cast<std::remove_cv_t<T> *>(&object)));
 }
+
+/* The step between an operand and its cast to a `__ubuf__` pointer. */
+struct ub_pointer {
+    void *address;
+
+    template <class From>
+    BELAY_UNSEEN explicit ub_pointer(From from)
+    {
+        if constexpr (std::is_pointer<From>::value || std::is_null_pointer<From>::value)
+            address = const_cast<void *>(static_cast<const volatile void *>(from));
+        else
+            address = belay_ub_pointer(static_cast<uint64_t>(from));
+    }
+
+    template <class T>
+    BELAY_UNSEEN operator T *() const
+    {
+        return static_cast<T *>(address);
+    }
+};
 
 /* Launching. */
 

@@ -45,6 +45,17 @@ void belay_unregister(const void *symbol);
 /* In a kernel, the running device's instance of a registered variable. Otherwise `symbol`. */
 void *belay_variable_instance(const void *symbol);
 
+/* The host's address of a byte in the running core's UB. A larger number is an address already. */
+void *belay_ub_pointer(uint64_t offset);
+
+/* GmAlloc and GmFree. The bytes are zero, and an access past their padding is a fault. */
+void *belay_allocate_for_cpu_mode(size_t size);
+void belay_free_for_cpu_mode(void *memory);
+
+/* memmove and memset, for device code. */
+void *belay_raw_copy(void *to, const void *from, size_t size);
+void *belay_raw_fill(void *to, int byte, size_t size);
+
 #ifdef __cplusplus
 }
 #endif

@@ -13,6 +13,7 @@
 #define __aicore__ __aicore__
 #define __host__ __host__
 #define __gm__ __gm__
+#define __ubuf__ __ubuf__
 /* Each `call` is applied to the enclosing kernel's belay::kernel_traits. */
 #define BELAY_TRAIT(call) __belay_trait__(call)
 #else
@@ -20,6 +21,7 @@
 #define __aicore__
 #define __host__
 #define __gm__
+#define __ubuf__
 #define BELAY_TRAIT(call)
 #endif
 
@@ -28,10 +30,13 @@
 #define __mix__(cube, vector) BELAY_TRAIT(mixed(cube, vector))
 #define __schedmode__(mode) BELAY_TRAIT(scheduled(mode))
 #define KERNEL_TASK_TYPE_DEFAULT(type) BELAY_TRAIT(typed(::belay::task_type::type))
+#ifdef __CCE_KT_TEST__ /* where the key is no constant, and SetKernelMode chooses the cores */
+#define KERNEL_TASK_TYPE(key, type)
+#else
 #define KERNEL_TASK_TYPE(key, type)                                                                \
     BELAY_TRAIT(keyed(TILING_KEY_VAR == (key), ::belay::task_type::type))
+#endif
 
-#define __ubuf__
 #define __cbuf__
 #define __ca__
 #define __cb__
@@ -89,7 +94,7 @@ inline uint64_t tiling_key;
 #endif
 
 #ifndef TILING_KEY_VAR
-#ifdef __BELAY_DRIVER__
+#if defined(__BELAY_DRIVER__) && !defined(__CCE_KT_TEST__)
 #define TILING_KEY_VAR 0
 #else
 #define TILING_KEY_VAR (::belay::tiling_key)

@@ -1,6 +1,6 @@
 /*
- * With BELAY_CHECK_KERNELS=1 the compiler driver includes this, and has the compiler instrument
- * loads and stores as it would for a sanitizer. The lines below send those calls to the runtime
+ * The compiler driver includes this, and has the compiler instrument the loads and stores of
+ * device code as it would for a sanitizer. The lines below send those calls to the runtime
  * instead. They rename references in this object only, so a real sanitizer elsewhere in the program
  * is left alone.
  */
@@ -16,6 +16,15 @@
 BELAY_ROUTE(__asan_loadN_noabort, read)
 BELAY_ROUTE(__asan_storeN_noabort, write)
 BELAY_ROUTE(__asan_handle_no_return, ignore)
+#if __clang_major__ >= 15
+BELAY_ROUTE(__asan_memcpy, copy)
+BELAY_ROUTE(__asan_memmove, copy)
+BELAY_ROUTE(__asan_memset, fill)
+#else
+BELAY_ROUTE(memcpy, copy)
+BELAY_ROUTE(memmove, copy)
+BELAY_ROUTE(memset, fill)
+#endif
 #else
 #define BELAY_ROUTE_SIZE(size)                                                                     \
     BELAY_ROUTE(__tsan_read##size, read_##size)                                                    \
@@ -57,9 +66,6 @@ BELAY_ROUTE_SIZE(2)
 BELAY_ROUTE_SIZE(4)
 BELAY_ROUTE_SIZE(8)
 BELAY_ROUTE_SIZE(16)
-BELAY_ROUTE(memcpy, copy)
-BELAY_ROUTE(memmove, copy)
-BELAY_ROUTE(memset, fill)
 
 #undef BELAY_ROUTE_SIZE
 #undef BELAY_ROUTE

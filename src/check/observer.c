@@ -204,8 +204,8 @@ static void accessed(const struct access *access)
     if (!region && (!this_thread->running || access->flags & ACCESS_UNSEEN))
         return;
     if (access->flags & ACCESS_UNSEEN)
-        report_unchecked("kernels' raw loads and stores were not checked; build them with "
-                         "BELAY_CHECK_KERNELS=1");
+        report_unchecked("kernels' raw loads and stores were not checked: they were built by an "
+                         "older Belay, with a sanitizer, or with BELAY_CHECK_KERNELS=0");
     while_checking () {
         struct origin *origin = origin_current();
         allocation_access(origin, access);

@@ -6,11 +6,11 @@ target_compile_options(ascendc_model PUBLIC -g1)
 belay_kernel_sources(ascendc_model)
 
 belay_test_program(ascendc arithmetic.cpp casts.cpp copies.cpp movement.cpp reductions.cpp
-                   language.cpp runner.cpp support.cpp)
+                   corners.cpp language.cpp raw.cpp runner.cpp support.cpp)
 belay_kernel_sources(test_ascendc)
 
 belay_test_program(ascendc_rules rules.cpp support.cpp)
-belay_kernel_sources(test_ascendc_rules CHECK_KERNELS)
+belay_kernel_sources(test_ascendc_rules)
 
 belay_test_program(ascendc_950 chip_950.cpp support.cpp)
 belay_kernel_sources(test_ascendc_950 ARCH 3510 PREFIX_OUTPUT)
@@ -21,6 +21,7 @@ endforeach()
 
 # These hold hundreds of small instances, which take far longer to optimise than to run.
 set_source_files_properties(arithmetic.cpp casts.cpp copies.cpp movement.cpp reductions.cpp
-                            chip_950.cpp rules.cpp language.cpp PROPERTIES COMPILE_OPTIONS -O0)
+                            chip_950.cpp rules.cpp language.cpp corners.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)
 
 belay_test_scripts(${CMAKE_CURRENT_SOURCE_DIR})

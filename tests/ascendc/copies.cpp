@@ -9,7 +9,7 @@ constexpr Type BYTE = type_of<uint8_t>();
 
 static void *bytes_of(Area which)
 {
-    return reinterpret_cast<void *>(area<uint8_t>(which).GetPhyAddr());
+    return reinterpret_cast<__ubuf__ void *>(area<uint8_t>(which).GetPhyAddr());
 }
 
 static void expect_bytes(Area to, size_t at, Area from, size_t offset, size_t size)

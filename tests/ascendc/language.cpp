@@ -94,8 +94,8 @@ TEST(device_code_on_the_host_is_explained)
 __global__ __mix__(1, 2) void mixed(__gm__ int32_t *seen, bool traps)
 {
     const int64_t slot = ASCEND_IS_AIC ? GetBlockIdx() : GetBlockNum() + GetBlockIdx();
-    seen[slot] =
-        int32_t(1000 * g_coreType + 100 * GetTaskRatio() + 10 * block_idx + GetSubBlockIdx());
+    WriteGmByPassDCache(seen + slot, int32_t(1000 * g_coreType + 100 * GetTaskRatio() +
+                                             10 * block_idx + GetSubBlockIdx()));
     SyncAll<false>();
     for (int other = 0; other < 3 * block_num; other++)
         assert(seen[other] != 0);

@@ -110,7 +110,7 @@ static uint8_t model[AREAS * AREA_BYTES];
 
 static uint8_t *real_ub()
 {
-    return reinterpret_cast<uint8_t *>(ub(0).GetPhyAddr());
+    return reinterpret_cast<__ubuf__ uint8_t *>(ub(0).GetPhyAddr());
 }
 
 static uint64_t load(const uint8_t *memory, Area which, Type type, size_t index)

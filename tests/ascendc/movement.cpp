@@ -28,7 +28,7 @@ template <class T>
 static void masked_copy()
 {
     const Type type = fresh<T>();
-    const Shape shape = random_shape(type.bits, Shape::LENGTH);
+    const Shape shape = random_shape(type.bits, Shape::LENGTH, Shape::KEPT); // see corners.cpp
     shape.repeated([&](auto isSetMask, belay::Mask mask) {
         Copy<T, isSetMask>(area<T>(DST), area<T>(A), mask, shape.repeats,
                            CopyRepeatParams(shape.block_stride[DST], shape.block_stride[A],

@@ -1,5 +1,5 @@
 // The hardware's rules. Each kernel runs with its mistake and then corrected, with and without the
-// checker. This file is built with BELAY_CHECK_KERNELS, so raw pointers are seen too.
+// checker.
 #include <cstdlib>
 #include <cstring>
 
@@ -11,14 +11,17 @@ struct Rule {
     aclError code; // what the mistake gives, with or without the checker
     const char *says;
     void (*kernel)(bool wrong);
+    bool is_warning = false;
 };
 
 #define RULE(blocks, code, says, ...) {__LINE__, blocks, code, says, [](bool wrong) __VA_ARGS__},
 #define FAULT(says, ...) RULE(1, EXCEPTION, says, __VA_ARGS__)
+#define WARNING(blocks, says, ...)                                                                 \
+    {__LINE__, blocks, ACL_SUCCESS, says, [](bool wrong) __VA_ARGS__, true},
 #define SILENT(says, ...) RULE(1, ACL_SUCCESS, says, __VA_ARGS__)
 
 static GlobalTensor<float> gm; // 1024 elements
-constexpr uint32_t UB_SIZE = 196352;
+constexpr uint32_t UB_SIZE = 196608;
 
 template <HardEvent event>
 static void order(bool skip = false)
@@ -32,6 +35,25 @@ static void order(bool skip = false)
 static void store_tile(uint32_t at, uint32_t count)
 {
     DataCopyPad(gm[at], ub(0), DataCopyExtParams(1, count * sizeof(float), 0, 0, 0));
+}
+
+// The first 64 KiB of UB hold values, which differ from block to block.
+constexpr uint32_t UNWRITTEN = 64 << 10;
+
+static void prepare_ub()
+{
+    Duplicate(ub(0, UNWRITTEN / 4), float(block_idx), UNWRITTEN / 4);
+    PipeBarrier<PIPE_ALL>();
+}
+
+[[maybe_unused]] __aicore__ static void clear(float *floats, size_t size)
+{
+    memset(floats, 0, size);
+}
+
+static void flush()
+{
+    dcci(nullptr, ENTIRE_DATA_CACHE);
 }
 
 template <TPosition position>
@@ -57,7 +79,7 @@ static const Rule rules[] = {
     FAULT("has its destination at UB offset 4, which is not a multiple of 8", {
         ReduceMax(ub(0)[1], ub(256), ub(512), 8, wrong);
     })
-    FAULT("but UB has 196352 bytes and this kernel's buffers add up to 196384", {
+    FAULT("but UB has 196608 bytes and this kernel's buffers add up to 196640", {
         TPipe pipe;
         TBuf<> all;
         pipe.InitBuffer(all, UB_SIZE + wrong);
@@ -117,7 +139,10 @@ static const Rule rules[] = {
     FAULT("asks for memory of the cube unit", {
         LocalTensor<half>(wrong ? TPosition::A1 : TPosition::VECIN, 0, 16).GetSize();
     })
-    FAULT("is given event id 8", { SetFlag<HardEvent::V_S>(7 + wrong); })
+    FAULT("is given event id 8", {
+        SetFlag<HardEvent::V_S>(7 + wrong);
+        WaitFlag<HardEvent::V_S>(7);
+    })
     RULE(1, TIMEOUT, "waits for ever: no SetFlag", {
         SetFlag<HardEvent::V_S>(0);
         WaitFlag<HardEvent::V_S>(wrong);
@@ -169,6 +194,24 @@ static const Rule rules[] = {
     SILENT("sets MTE2_V event 0 again", {
         SetFlag<HardEvent::MTE2_V>(0);
         SetFlag<HardEvent::MTE2_V>(!wrong);
+        WaitFlag<HardEvent::MTE2_V>(0);
+        WaitFlag<HardEvent::MTE2_V>(!wrong);
+    })
+    SILENT("leaves MTE3_MTE2 event 2 set", {
+        SetFlag<HardEvent::MTE3_MTE2>(2);
+        wrong ? PipeBarrier<PIPE_ALL>() : WaitFlag<HardEvent::MTE3_MTE2>(2);
+    })
+    WARNING(1, "reads a tensor after FreeTensor", {
+        TPipe pipe;
+        Queue<TPosition::VECIN> in;
+        auto x = in.pass(in.alloc());
+        wrong ? in.FreeTensor(x) : void();
+        Abs(ub(1024), x, 64);
+    })
+    WARNING(1, "reads past the size that SetGlobalBuffer gave", {
+        GlobalTensor<float> part;
+        part.SetGlobalBuffer(gm.GetPhyAddr(), 100);
+        DataCopy(ub(0), part[wrong ? 128 : 40], 64);
     })
 
     // The units of one core.
@@ -234,6 +277,19 @@ static const Rule rules[] = {
         }
     })
 
+    SILENT("HardEvent::MTE2_MTE3", {
+        TPipe pipe;
+        DataCopy(ub(0), gm, 64);
+        wrong ? pipe.DestroyWithoutPipeAll() : pipe.Destroy();
+        DataCopy(gm[64], ub(0), 64);
+    })
+    RULE(2, ACL_SUCCESS, "HardEvent::MTE2_MTE3", {
+        DataCopy(ub(0), gm[512], 8);
+        wrong ? void() : WaitPreBlock({}, ub<int32_t>(256));
+        DataCopy(gm[8 * block_idx], ub(0), 8);
+        NotifyNextBlock({}, ub<int32_t>(256));
+    })
+
     // The scalar cache.
     SILENT("stored through its scalar cache and has not flushed", {
         gm.SetValue(3, 1);
@@ -271,13 +327,101 @@ static const Rule rules[] = {
     RULE(4, ACL_SUCCESS, "both store into the 64-byte line", {
         gm.SetValue(block_idx * (wrong ? 1 : 16), 1);
     })
+    RULE(8, ACL_SUCCESS, "both store into the 64-byte line", {
+        flush();
+        gm.SetValue(block_idx * (wrong ? 1 : 16), 1);
+        flush();
+    })
+    WARNING(3, "write the same values to the 32 bytes", {
+        Duplicate(ub(0), 5.0F, 8);
+        order<HardEvent::V_MTE3>();
+        store_tile(wrong ? 0 : 8 * block_idx, 8);
+    })
+    WARNING(3, "write the same values to the 4 bytes", {
+        if (wrong || block_idx == 0)
+            gm.SetValue(0, 7);
+    })
+    RULE(2, ACL_SUCCESS, "both write the 4 bytes", {
+        if (wrong || block_idx == 0)
+            gm.SetValue(0, float(block_idx));
+    })
+    RULE(2, ACL_SUCCESS, "writes, in a race; put SyncAll between them", {
+        block_idx == 1 ? store_tile(0, 64) : void();
+        wrong ? void() : SyncAll();
+        block_idx == 0 ? DataCopy(ub(0), gm, 64) : void();
+    })
+    RULE(2, ACL_SUCCESS, "writes, in a race", {
+        if (block_idx == 0) {
+            wrong ? IBSet({}, ub<int32_t>(0), 0, 1) : void();
+            store_tile(0, 64);
+            wrong ? void() : IBSet({}, ub<int32_t>(0), 0, 1);
+        } else {
+            IBWait({}, ub<int32_t>(0), 0, 1);
+            DataCopy(ub(0), gm, 64);
+        }
+    })
+    RULE(2, ACL_SUCCESS, "writes, in a race", { // through a flag of their own, polled with a copy
+        if (block_idx == 0) {
+            Duplicate(ub(0), 1.0F, 64);
+            order<HardEvent::V_MTE3>();
+            store_tile(0, 64);
+            PipeBarrier<PIPE_MTE3>();
+            store_tile(512, 8);
+            return;
+        }
+        for (ub(0).SetValue(0, wrong); ub(0).GetValue(0) == 0;)
+            DataCopy(ub(0), gm[512], 8);
+        DataCopy(ub(256), gm, 64);
+    })
+    RULE(2, ACL_SUCCESS, "reads the 4 bytes at", {
+        block_idx == 0 ? gm.SetValue(0, 42) : void(gm.GetValue(wrong ? 0 : 16));
+    })
+    RULE(2, ACL_SUCCESS, "is still in that core's cache", {
+        block_idx == 0 ? gm.SetValue(0, 42) : void();
+        wrong ? void() : flush();
+        SyncAll();
+        block_idx == 1 ? DataCopy(ub(0), gm, 8) : void();
+    })
+    RULE(2, ACL_SUCCESS, "from its cache, which may have loaded them before", {
+        block_idx == 0 ? store_tile(0, 8) : void(gm.GetValue(8));
+        SyncAll();
+        wrong ? void() : flush();
+        block_idx == 1 ? void(gm.GetValue(0)) : void();
+    })
+
 #ifdef BELAY_INSTRUMENTED
+    // What only a kernel with checked loads and stores can show.
+    WARNING(1, "at UB offset 65536 that nothing wrote", { ub(wrong ? UNWRITTEN : 0).GetValue(0); })
+    WARNING(1, "that nothing wrote", {
+        ReduceSum(ub(0), ub(UNWRITTEN - 256, 128), ub(256), 64 + wrong);
+    })
+    WARNING(1, "were computed from bytes that nothing wrote", {
+        DataCopyPad(ub(0), gm, DataCopyExtParams(1, 20, 0, 0, 0), {false, 0, 0, 0});
+        order<HardEvent::MTE2_V>();
+        Muls(ub(0), ub(0), 2.0F, 8);
+        order<HardEvent::V_MTE3>();
+        store_tile(64, wrong ? 8 : 5);
+    })
+    SILENT("HardEvent::MTE2_S", {
+        DataCopy(ub(0), gm, 64);
+        order<HardEvent::MTE2_S>(wrong);
+        ub(256)(0) = *(volatile __ubuf__ float *)ub(0).GetPhyAddr();
+    })
+    SILENT("a store through a pointer may still be writing", {
+        *(__ubuf__ float *)ub(0).GetPhyAddr() = 1;
+        order<HardEvent::S_MTE3>(wrong);
+        store_tile(0, 8);
+    })
+    RULE(16, ACL_SUCCESS, "(through a pointer) both store into the 64-byte line", {
+        gm(block_idx * (wrong ? 1 : 16)) = 7;
+        flush();
+    })
     RULE(2, ACL_SUCCESS, "(through a pointer) both write the 4 bytes", {
         for (int i = 0; i < 16 + wrong; i++)
-            gm.GetPhyAddr()[16 * block_idx + i] = float(i);
+            gm.GetPhyAddr()[16 * block_idx + i] = float(i + block_idx);
     })
     RULE(2, ACL_SUCCESS, "(through a pointer) both write the 64 bytes", {
-        memset(gm.GetPhyAddr(16 * block_idx), 0, wrong ? 128 : 64);
+        clear(gm.GetPhyAddr(16 * block_idx), wrong ? 128 : 64);
     })
 #endif
 };
@@ -296,7 +440,10 @@ static outcome attempt(Trial trial)
             setenv("BELAY_CHECK", given.checked ? "1" : "0", 1);
             setenv("BELAY_THREADS", "1", 1); // the races are real ones otherwise
             gm = device_tensor<float>(1024);
-            const aclError code = run(given.rule->blocks, [&] { given.rule->kernel(given.wrong); });
+            const aclError code = run(given.rule->blocks, [&] {
+                prepare_ub();
+                given.rule->kernel(given.wrong);
+            });
             assert_code(code, given.wrong ? given.rule->code : 0);
             if (code && !given.checked)
                 fputs(message(), stderr);
@@ -323,7 +470,7 @@ TEST_ROWS(rule, rules)
 
     const outcome checked = attempt({row, true, true});
     assert_contains(checked.output, row->says);
-    assert_int_equal(checked.status, 66);
+    assert_int_equal(checked.status, row->is_warning ? 0 : 66);
 
     const outcome corrected = attempt({row, false, true});
     printf("%s", corrected.output);

@@ -71,6 +71,7 @@ TEST(a_block_that_polls_lets_the_others_run)
         for (ub<int32_t>(0)(0) = 0; block_idx == 1 && ub<int32_t>(0)(0) == 0;)
             DataCopy(ub<int32_t>(0), flags[16], 8);
         flags.SetValue(block_idx == 2 ? 16 : 0, 1);
+        dcci(nullptr, ENTIRE_DATA_CACHE);
     }));
 }
 
@@ -110,7 +111,7 @@ static const struct {
     {[] { asm("trap"); }, "runner.cpp", true},
     {[] { __builtin_trap(); }, "reached a trap or an illegal instruction"},
     {[] { store_at(8); }, "used a null pointer"},
-    {[] { store_at(ub(0).GetPhyAddr() + GetUBSizeInBytes()); }, "used the invalid address"},
+    {[] { store_at(uintptr_t((__ubuf__ char *)0 + (192 << 10))); }, "used the invalid address"},
 #ifndef __SANITIZE_THREAD__ // whose own record of the calls overflows first
     {[] {
          int depth = 0;
@@ -190,6 +191,7 @@ TEST(bad_launches_are_refused)
 
 TEST(a_kernel_for_another_chip_is_refused)
 {
+    errs_on_purpose("kernel");
     setenv("BELAY_CHIP", "Ascend310P3", 1);
     store<<<1, nullptr, stream()>>>(nullptr, 0, false);
     assert_code(aclrtGetLastError(ACL_RT_THREAD_LEVEL), ACL_ERROR_RT_PARAM_INVALID);
@@ -308,7 +310,7 @@ TEST(a_host_fault_reaches_the_programs_handlers_and_a_kernels_does_not)
             store_at(8);
         },
         nullptr);
-    assert_string_equal(result.output, "second first");
+    assert_string_equal(strchr(result.output, '\n'), "\nsecond first"); // after the kernel's fault
     assert_int_equal(result.status, 5);
 }
 

@@ -88,4 +88,4 @@ aclError run(uint32_t blocks, const Lambda &lambda)
     {                                                                                              \
         assert_ok(run(1, [] { kernel_##name(); }));                                                \
     }                                                                                              \
-    static void kernel_##name()
+    __aicore__ static void kernel_##name()

@@ -8,7 +8,7 @@ source "$BELAY_SOURCE/tests/toolchain/compilers.sh"
 # refused TEXT STATEMENT: the statement, on line 4 of a kernel, gives one error, which says TEXT.
 refused() {
     local compiler output
-    printf '%s\n' '#include "kernel_operator.h"' 'using namespace AscendC;' \
+    printf '%s\n' '#include "lib/matmul_intf.h"' 'using namespace AscendC;' \
         'void kernel(LocalTensor<half> h, LocalTensor<int8_t> bytes, GlobalTensor<half> gm) {' \
         "$2" '}' >kernel.cpp
     for compiler in "${compilers[@]}"; do
@@ -22,7 +22,15 @@ refused() {
 
 test_cube_unit() {
     refused "uses the cube unit" 'MmadParams params; params.m = 16; Mmad(h, h, h, params);'
-    refused "uses the cube unit" '#include "lib/matmul_intf.h"'
+    refused "uses the cube unit" 'matmul::MatmulType<TPosition::GM, half> a;'
+}
+
+test_headers_that_vector_kernels_include_and_do_not_use() {
+    printf '#include "%s"\n' kernel_tiling/kernel_tiling.h kernel_operator_list_tensor_intf.h \
+        kernel_operator_intf.h kernel_tensor.h kernel_macros.h kernel_event.h \
+        lib/matrix/matmul/tiling.h lib/matmul_intf.h >kernel.asc
+    echo 'using namespace matmul; auto event = AscendC::HardEvent::MTE2_MTE1;' >>kernel.asc
+    "$BELAY_PREFIX/cann/bin/bisheng" -fsyntax-only kernel.asc
 }
 
 test_simt() {

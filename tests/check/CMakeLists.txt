@@ -1,7 +1,7 @@
 add_library(check_plain_kernels STATIC plain.asc)
-belay_kernel_sources(check_plain_kernels)
+belay_kernel_sources(check_plain_kernels UNCHECKED)
 add_library(check_instrumented_kernels STATIC instrumented.asc)
-belay_kernel_sources(check_instrumented_kernels CHECK_KERNELS)
+belay_kernel_sources(check_instrumented_kernels)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 belay_test_program(check ${sources})

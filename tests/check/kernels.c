@@ -155,7 +155,7 @@ static void store_to_halves(bool mistaken)
     CITED(assert_ok(launch_seen_ones(second, output + SIZE / 2, SIZE / 2)));
 }
 
-TEST(raw_stores_are_checked_when_the_kernel_is_built_for_it)
+TEST(raw_stores_are_checked)
 {
     if (is_sanitized()) {
         assert_contains(run_checked(store_to_halves, false).output, "were not checked");
@@ -168,7 +168,7 @@ TEST(raw_stores_are_checked_when_the_kernel_is_built_for_it)
 TEST(raw_stores_that_were_not_checked_are_mentioned)
 {
     struct run run = run_checked(give_kernel_unwritten_input, false);
-    assert_contains(run.output, "were not checked; build them with BELAY_CHECK_KERNELS=1");
+    assert_contains(run.output, "raw loads and stores were not checked");
     assert_contains(run.output, "belay: no findings; not everything was checked");
     assert_contains(read_text_file("report.jsonl"), "\"kind\":\"unchecked\",\"severity\":\"note\"");
 }

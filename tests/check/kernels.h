@@ -11,7 +11,7 @@ extern "C" {
 /* Moves 1024 bytes with DataCopy. */
 uint32_t launch_move(void *stream, void *to, void *from);
 
-/* These store ones through a raw pointer. Only the second is built with BELAY_CHECK_KERNELS. */
+/* These store ones through a raw pointer. The first is built with BELAY_CHECK_KERNELS=0. */
 uint32_t launch_unseen_ones(void *stream, void *to, size_t size);
 uint32_t launch_seen_ones(void *stream, void *to, size_t size);
 

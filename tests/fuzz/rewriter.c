@@ -29,7 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     text_append(&input, (const char *)data, size);
     const char *text = input.bytes;
 
-    struct rewritten result = rewrite(text, size, true);
+    struct rewritten result =
+        rewrite(text, size, true, &(struct exemption){"__attribute__((cold))", true});
     if (result.error)
         assert(strstr(result.error, ": error: "));
     else if (strlen(text) == size && !strpbrk(text, "#\"'/"))

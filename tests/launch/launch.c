@@ -104,6 +104,7 @@ TEST(a_950_gives_a_dynamic_buffer_only_to_simt_kernels)
 
 TEST(a_binary_runs_only_on_its_own_family)
 {
+    errs_on_purpose("kernel");
     set_up_chip("Ascend950PR_9579", KERNELS);
     assert_refused(launch_add(1, 0, NULL), 107000, "dav-2201");
 }

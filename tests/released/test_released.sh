@@ -25,6 +25,10 @@ test_programs_with_kernels_run() {
     done
 }
 
+test_the_closing_line_says_that_their_raw_accesses_went_unchecked() {
+    expect 0 "raw loads and stores were not checked" "$belay" check "$here/6efaec7/softmax"
+}
+
 test_kernel_binaries_load() {
     local release
     for release in "${releases[@]}"; do

@@ -118,6 +118,9 @@ test_cpu_mode() {
     cmake --build .
     expect 1 "total 608" ./main
     expect 1 "kernel count failed" ./main
+    expect 0 "no findings" "$BELAY_PREFIX/bin/belay" check ./main 16
+    expect 66 "64-byte line" "$BELAY_PREFIX/bin/belay" check ./main 1
+    expect 1 "kernel mark, block 3" ./main 32
 }
 
 export LC_ALL=C.UTF-8

@@ -126,15 +126,42 @@ test_coverage_counts_kernel_lines() {
     gcov -t ./*.gcda | grep -E '^ +1: +[0-9]+: +int doubled'
 }
 
-test_raw_accesses_are_reported_only_when_asked() {
+test_raw_accesses_are_checked_unless_declined() {
+    local belay=$BELAY_PREFIX/bin/belay
     sed 's/\*out = doubled/out[1000] = doubled/' "$sources/hello.asc" >overrun.asc
     for compiler in "${compilers[@]}"; do
-        BELAY_CXX=$compiler BELAY_CHECK_KERNELS=1 bisheng -O2 -g overrun.asc -o main
-        expect 66 overrun.asc "$BELAY_PREFIX/bin/belay" check ./main
+        BELAY_CXX=$compiler bisheng -O2 -g overrun.asc -o main
+        expect 66 overrun.asc "$belay" check ./main
+        expect 66 out-of-bounds "$belay" check ./main
         if nm main | grep -E ' [TWU] __[at]san_'; then fail "a sanitizer's name is global"; fi
     done
-    BELAY_CHECK_KERNELS=1 expect 0 "built with a sanitizer" bisheng -fsanitize=address "$sources/hello.asc" -o main
+    BELAY_CHECK_KERNELS=0 bisheng "$sources/hello.asc" -o main
+    expect 0 "raw loads and stores were not checked" "$belay" check ./main
+    bisheng -fsanitize=address "$sources/hello.asc" -o main
     expect 0 "result 42" ./main
+}
+
+test_host_code_is_not_instrumented() {
+    local standard=c++17
+    for compiler in "${compilers[@]}"; do
+        BELAY_CXX=$compiler bisheng -std=$standard -O1 -S "$sources/host_code.asc" -o code.s
+        assert_equal "$(awk '/^[A-Za-z_][A-Za-z0-9_.]*:/ { name = $1 }
+            /^\t(call|jmp|bl?\t).*__[at]san_(read|write|load|store|atomic)/ { print name }' code.s |
+            grep -Ev '^_GLOBAL_|^__cxx_global_var_init' | sort -u | xargs)" \
+            "device_helper: device_kernel:"
+        standard=c++20
+    done
+}
+
+test_a_build_without_automatic_flags() {
+    cp "$sources/manual_sync.asc" .
+    bisheng manual_sync.asc -o main
+    expect 0 "no findings" "$BELAY_PREFIX/bin/belay" check ./main
+    bisheng --cce-auto-sync=off manual_sync.asc -o main
+    expect 66 "PipeBarrier<PIPE_V>" "$BELAY_PREFIX/bin/belay" check ./main
+    expect 66 "HardEvent::V_S" "$BELAY_PREFIX/bin/belay" check ./main
+    expect 0 "no findings" "$BELAY_PREFIX/bin/belay" check ./main corrected
+    "$BELAY_PREFIX/bin/belay" run --summary ./main 2>&1 | grep -E '^ *doubling .* 256 +4$'
 }
 
 run_tests

@@ -133,6 +133,10 @@ public:
     void Init(BELAY_SITE) { belay_pipe_open(site.As("Init"), this); }
     void Reset(BELAY_SITE) { belay_pipe_reset(site.As("Reset")); }
     void Destroy() { belay_pipe_close(this); }
+    void DestroyWithoutPipeAll(BELAY_SITE)
+    {
+        belay_pipe_drop(site.As("DestroyWithoutPipeAll"), this);
+    }
 
     TEventID FetchEventID(HardEvent event, BELAY_SITE)
     {

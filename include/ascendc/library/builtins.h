@@ -13,6 +13,13 @@ extern __thread int64_t block_num __asm__("belay_block_num") __attribute__((visi
 #define ASCEND_IS_NOT_AIV (!ASCEND_IS_AIV)
 #define ASCEND_IS_NOT_AIC (!ASCEND_IS_AIC)
 
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#endif
+#ifndef unlikely
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+
 #ifndef TILING_KEY_IS
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #endif
@@ -78,7 +85,18 @@ inline int64_t GetBlockNum()
 
 inline uint8_t *GetUserWorkspace(uint8_t *workspace, BELAY_SITE)
 {
-    return workspace + belay_query(site.As("GetUserWorkspace"), BELAY_QUERY_SYSTEM_WORKSPACE_SIZE);
+    return belay_user_workspace(site.As("GetUserWorkspace"), workspace);
+}
+
+inline void SetSysWorkspace(uint8_t *workspace, BELAY_SITE)
+{
+    belay_set_mode(site.As("SetSysWorkspace"), BELAY_MODE_SYSTEM_WORKSPACE,
+                   reinterpret_cast<uintptr_t>(workspace), 0);
+}
+
+inline void SetSysWorkspaceForce(uint8_t *workspace, BELAY_SITE)
+{
+    SetSysWorkspace(workspace, site);
 }
 
 // The least specialised form there is, so that a kernel's own function of the same name wins.
@@ -114,3 +132,42 @@ inline void InitSocState(BELAY_SITE)
 }
 
 } // namespace AscendC
+
+inline uint8_t *GetSysWorkSpacePtr(BELAY_SITE)
+{
+    return reinterpret_cast<uint8_t *>(
+        belay_query(site.As("GetSysWorkSpacePtr"), BELAY_QUERY_SYSTEM_WORKSPACE));
+}
+
+inline int64_t get_block_idx()
+{
+    return belay_block_idx;
+}
+
+inline int64_t get_block_num()
+{
+    return belay_block_num;
+}
+
+inline int64_t get_subblockid(BELAY_SITE)
+{
+    return AscendC::GetSubBlockIdx(site);
+}
+
+inline int64_t get_subblockdim(BELAY_SITE)
+{
+    return AscendC::GetTaskRatio(site);
+}
+
+// As with DivCeil, any other function of the name wins, std::min among them.
+#define BELAY_EXTREME(name, beats)                                                                 \
+    template <class A, class... B, std::enable_if_t<sizeof...(B) == 1, int> = 0>                   \
+    BELAY_INLINE constexpr auto(name)(A a, B... b)->std::common_type_t<A, B...>                    \
+    {                                                                                              \
+        using Common = std::common_type_t<A, B...>;                                                \
+        const Common first = static_cast<Common>(a), second = Common(b...);                        \
+        return second beats first ? second : first;                                                \
+    }
+BELAY_EXTREME(min, <)
+BELAY_EXTREME(max, >)
+#undef BELAY_EXTREME

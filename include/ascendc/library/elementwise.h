@@ -3,6 +3,31 @@
 
 #include "lanes.h"
 
+namespace belay
+{
+
+// Before Ascend 950, And and Or take 32-bit integers but count 16-bit lanes: half the data.
+template <class T>
+constexpr bool CountsHalves(belay_operation operation)
+{
+    return (operation == BELAY_AND || operation == BELAY_OR) &&
+           (types::of<T> & types::bits32 & ~types::bitwise) != 0;
+}
+
+template <class T>
+AscendC::LocalTensor<uint16_t> Halves(Local<T> tensor)
+{
+    return tensor.template ReinterpretCast<uint16_t>();
+}
+
+constexpr unsigned MathTypes(belay_operation operation)
+{
+    const bool isPower = operation == BELAY_POWER || operation == BELAY_POWER_OF_SCALAR;
+    return types::reals | (isPower ? types::of<int32_t> : 0);
+}
+
+} // namespace belay
+
 namespace AscendC
 {
 
@@ -12,8 +37,14 @@ namespace AscendC
     void Name(belay::Local<T> dst, belay::Local<S> a, belay::Local<S> b, int32_t count,            \
               BELAY_SITE)                                                                          \
     {                                                                                              \
-        BELAY_REQUIRE_TYPE(#Name, S, belay::types::set);                                           \
-        belay::Vector(site.As(#Name), count).Binary(dst, a, b).Run(operation);                     \
+        if constexpr (belay::CountsHalves<T>(operation)) {                                         \
+            belay::Vector(site.As(#Name), count)                                                   \
+                .Binary(belay::Halves(dst), belay::Halves(a), belay::Halves(b))                    \
+                .Run(operation);                                                                   \
+        } else {                                                                                   \
+            BELAY_REQUIRE_TYPE(#Name, S, belay::types::set);                                       \
+            belay::Vector(site.As(#Name), count).Binary(dst, a, b).Run(operation);                 \
+        }                                                                                          \
     }                                                                                              \
     template <__VA_ARGS__, bool isSetMask = true>                                                  \
     void Name(belay::Local<T> dst, belay::Local<S> a, belay::Local<S> b, BELAY_REPEATS,            \
@@ -63,8 +94,8 @@ BELAY_BINARY(Min, BELAY_MIN, numbers, T, class T)
 BELAY_BINARY(Div, BELAY_DIV, reals, T, class T)
 BELAY_BINARY(And, BELAY_AND, bitwise, T, class T)
 BELAY_BINARY(Or, BELAY_OR, bitwise, T, class T)
-BELAY_BINARY(AddRelu, BELAY_ADD_RELU, reals, T, class T)
-BELAY_BINARY(SubRelu, BELAY_SUB_RELU, reals, T, class T)
+BELAY_BINARY(AddRelu, BELAY_ADD_RELU, reals | belay::types::of<int16_t>, T, class T)
+BELAY_BINARY(SubRelu, BELAY_SUB_RELU, reals | belay::types::of<int16_t>, T, class T)
 BELAY_BINARY(FusedMulAdd, BELAY_FUSED_MUL_ADD, reals, T, class T)
 BELAY_BINARY(MulAddDst, BELAY_MUL_ADD_DST, reals, U, class T, class U)
 
@@ -76,6 +107,17 @@ BELAY_WITH_SCALAR(LeakyRelu, BELAY_LEAKY_RELU, reals, T, class T)
 BELAY_WITH_SCALAR(ShiftLeft, BELAY_SHIFT_LEFT, shiftable, T, class T)
 BELAY_WITH_SCALAR(ShiftRight, BELAY_SHIFT_RIGHT, shiftable, T, class T)
 BELAY_WITH_SCALAR(Axpy, BELAY_MUL_ADD_DST, reals, U, class T, class U)
+
+template <class T, bool isSetMask = true>
+void ShiftRight(belay::Local<T> dst, belay::Local<T> a, belay::Scalar<T> scalar, BELAY_REPEATS,
+                const UnaryRepeatParams &strides, bool roundEn, BELAY_SITE)
+{
+    BELAY_REQUIRE_TYPE("ShiftRight", T, belay::types::shiftable);
+    BELAY_REPEATED("ShiftRight", T)
+        .Unary(dst, a, strides)
+        .WithScalar(scalar)
+        .Run(roundEn ? BELAY_SHIFT_RIGHT_ROUNDED : BELAY_SHIFT_RIGHT);
+}
 
 BELAY_UNARY(Exp, BELAY_EXP, reals)
 BELAY_UNARY(Ln, BELAY_LN, reals)
@@ -168,7 +210,7 @@ inline void SetDeqScale(half scale, BELAY_SITE)
     template <class T, bool isReuseSource = false, bool isHighPerformance = false>                 \
     void Name(belay::Local<T> dst, BELAY_LIST SOURCES, __VA_ARGS__)                                \
     {                                                                                              \
-        BELAY_REQUIRE_TYPE(#Name, T, belay::types::reals);                                         \
+        BELAY_REQUIRE_TYPE(#Name, T, belay::MathTypes(operation));                                 \
         belay::Vector(site.As(#Name), count).build.Run(operation);                                 \
     }
 #define BELAY_MATH_FORMS(Name, operation, SOURCES, build)                                          \

@@ -111,6 +111,24 @@ using belay::belay_printf;
 #define ASSERT(...)
 #endif
 
+// These serve CPU mode. For a chip they vanish, arguments and all.
+#ifdef ASCENDC_CPU_DEBUG
+#define ASCENDC_ASSERT(condition, ...)                                                             \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            __VA_ARGS__;                                                                           \
+            belay::FailAssertion({__PRETTY_FUNCTION__, __FILE__, __LINE__, nullptr}, #condition,   \
+                                 "");                                                              \
+        }                                                                                          \
+    } while (0)
+#define ASCENDC_DEBUG_ASSERT(...) ASCENDC_ASSERT(__VA_ARGS__)
+#define KERNEL_LOG(level, format, ...) belay_printf("[" #level "] " format "\n", ##__VA_ARGS__)
+#else
+#define ASCENDC_ASSERT(...)
+#define ASCENDC_DEBUG_ASSERT(...)
+#define KERNEL_LOG(...)
+#endif
+
 namespace AscendC
 {
 

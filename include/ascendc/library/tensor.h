@@ -72,26 +72,17 @@ private:
 namespace belay
 {
 
-// The library has already reported these accesses, so they must not count as raw ones too.
-#ifdef BELAY_INSTRUMENTED
-#define BELAY_REPORTED __attribute__((no_sanitize("thread", "kernel-address"), noinline))
-#else
-#define BELAY_REPORTED
-#endif
-
 template <class T>
-BELAY_REPORTED std::remove_cv_t<T> LoadGlobal(const belay_call *call, T *address, unsigned how = 0)
+std::remove_cv_t<T> LoadGlobal(const belay_call *call, T *address, unsigned how = 0)
 {
     return *static_cast<T *>(belay_global_element(call, address, sizeof(T), BELAY_READ | how));
 }
 
 template <class T>
-BELAY_REPORTED void StoreGlobal(const belay_call *call, T *address, T value, unsigned how = 0)
+void StoreGlobal(const belay_call *call, T *address, T value, unsigned how = 0)
 {
     *static_cast<T *>(belay_global_element(call, address, sizeof(T), BELAY_WRITE | how)) = value;
 }
-
-#undef BELAY_REPORTED
 
 namespace bases
 {
@@ -100,6 +91,8 @@ namespace bases
 template <class T>
 struct View {
     using PrimType = T;
+
+    View() = default;
 
     T *data = nullptr;
     uint64_t size = 0;
@@ -156,6 +149,7 @@ public:
     {
         this->data = buffer;
         this->size = count;
+        hasSize = count != 0;
     }
 
     std::remove_cv_t<T> GetValue(uint64_t index, BELAY_SITE) const
@@ -187,6 +181,7 @@ public:
     {
         GlobalTensor<U> other;
         other.Reinterpret(*this);
+        other.hasSize = hasSize;
         return other;
     }
 
@@ -196,8 +191,9 @@ public:
 
     belay_operand Operand() const
     {
+        const uint64_t room = this->size ? this->Bytes(this->size) : hasSize;
         return {const_cast<std::remove_cv_t<T> *>(this->data),
-                0,
+                room <= UINT32_MAX ? static_cast<uint32_t>(room) : 0,
                 belay::bitsOf<T>,
                 belay::TypeOf<T>(),
                 true,
@@ -208,6 +204,8 @@ public:
 private:
     template <class>
     friend class GlobalTensor;
+
+    bool hasSize = false; // even if an offset has left none of it
 };
 
 template <class T>
@@ -244,7 +242,7 @@ public:
 
     T &operator()(belay::Located<uint32_t> index) const
     {
-        return *Element(index.value, BELAY_READ | BELAY_WRITE, index.site.As("operator()"));
+        return *Element(index.value, BELAY_READ | BELAY_UNKNOWN_USE, index.site.As("operator()"));
     }
 
     LocalTensor operator[](uint32_t offset) const
@@ -268,9 +266,17 @@ public:
     void SetSize(uint32_t count) { this->size = count; }
     int32_t GetPosition() const { return static_cast<int32_t>(position); }
 
-    uint64_t GetPhyAddr(uint32_t offset = 0) const
+    // An offset in UB. The driver makes a cast to a `__ubuf__` pointer undo that; without the
+    // driver nothing would, so then it is the host's address.
+    uint64_t GetPhyAddr(uint32_t offset = 0, [[maybe_unused]] BELAY_SITE) const
     {
-        return reinterpret_cast<uintptr_t>(this->At(offset));
+        uint64_t address = reinterpret_cast<uintptr_t>(this->At(offset));
+#ifdef __BELAY_DRIVER__
+        if (this->data)
+            address -=
+                static_cast<uint64_t>(belay_query(site.As("GetPhyAddr"), BELAY_QUERY_UB_POINTER));
+#endif
+        return address;
     }
 
     belay_operand Operand(int32_t blockStride = 1, int32_t repeatStride = 8) const

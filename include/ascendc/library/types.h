@@ -8,6 +8,9 @@
 #include "belay/kernel_library.h"
 #include "belay/qualifiers.h"
 
+// Becomes part of its caller, and so has its loads and stores checked if that is device code.
+#define BELAY_INLINE __attribute__((always_inline))
+
 // Base classes have a namespace to themselves, or argument-dependent lookup would show a kernel's
 // own calls every function in `belay`.
 namespace belay::bases
@@ -21,11 +24,11 @@ struct Float16 {
     Float16() = default;
 
     template <class N, std::enable_if_t<std::is_convertible_v<N, double>, int> = 0>
-    constexpr Float16(N value) : bits(Narrow(static_cast<double>(value)))
+    BELAY_INLINE constexpr Float16(N value) : bits(Narrow(static_cast<double>(value)))
     {
     }
 
-    constexpr operator float() const
+    BELAY_INLINE constexpr operator float() const
     {
         const uint32_t exponent = (bits & infinity) >> fractionBits;
         const uint32_t fraction = bits & fractionMask;
@@ -37,10 +40,10 @@ struct Float16 {
         return bits & 0x8000 ? -magnitude : magnitude;
     }
 
-    constexpr Float16 &operator+=(float other) { return *this = float{*this} + other; }
-    constexpr Float16 &operator-=(float other) { return *this = float{*this} - other; }
-    constexpr Float16 &operator*=(float other) { return *this = float{*this} * other; }
-    constexpr Float16 &operator/=(float other) { return *this = float{*this} / other; }
+    BELAY_INLINE constexpr Float16 &operator+=(float other) { return *this = float{*this} + other; }
+    BELAY_INLINE constexpr Float16 &operator-=(float other) { return *this = float{*this} - other; }
+    BELAY_INLINE constexpr Float16 &operator*=(float other) { return *this = float{*this} * other; }
+    BELAY_INLINE constexpr Float16 &operator/=(float other) { return *this = float{*this} / other; }
 
 private:
     static constexpr int fractionBits = 15 - exponentBits;
@@ -74,12 +77,20 @@ private:
 
 struct half : belay::bases::Float16<5> {
     half() = default;
-    using Float16::Float16;
+
+    template <class N, std::enable_if_t<std::is_convertible_v<N, double>, int> = 0>
+    BELAY_INLINE constexpr half(N value) : Float16(value)
+    {
+    }
 };
 
 struct bfloat16_t : belay::bases::Float16<8> {
     bfloat16_t() = default;
-    using Float16::Float16;
+
+    template <class N, std::enable_if_t<std::is_convertible_v<N, double>, int> = 0>
+    BELAY_INLINE constexpr bfloat16_t(N value) : Float16(value)
+    {
+    }
 };
 
 namespace AscendC
@@ -170,7 +181,7 @@ __attribute__((noinline)) inline const void *Caller()
 class Site
 {
 public:
-    static constexpr Site
+    BELAY_INLINE static constexpr Site
     Here(const char *file = __builtin_FILE(), uint32_t line = __builtin_LINE(),
          const void *pc = __builtin_is_constant_evaluated() ? nullptr : Caller())
     {
@@ -184,7 +195,7 @@ public:
     }
 
 private:
-    constexpr explicit Site(const belay_call &place) : call(place) {}
+    BELAY_INLINE constexpr explicit Site(const belay_call &place) : call(place) {}
     belay_call call;
 };
 
@@ -194,7 +205,7 @@ private:
 template <class T>
 struct Located {
     template <class From, std::enable_if_t<std::is_convertible_v<From, T>, int> = 0>
-    constexpr Located(const From &from, Site at = Site::Here())
+    BELAY_INLINE constexpr Located(const From &from, Site at = Site::Here())
         : value(static_cast<T>(from)), site(at)
     {
     }

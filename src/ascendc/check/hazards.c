@@ -9,12 +9,11 @@
 enum {
     SITES = 1024,
     RECENT_COPIES = 64,
-    WORKING_UNITS = 3,
+    WORKING_UNITS = 4,
 };
 
-/* The scalar unit needs no marks: the compiler orders its accesses against the others'. */
 static const enum belay_unit working_units[WORKING_UNITS] = {BELAY_UNIT_V, BELAY_UNIT_MTE2,
-                                                             BELAY_UNIT_MTE3};
+                                                             BELAY_UNIT_MTE3, BELAY_UNIT_S};
 
 struct mark {
     uint32_t call;  /* its number */
@@ -32,11 +31,16 @@ struct copy_mark {
 struct hazards {
     uint32_t call; /* numbers keep rising from block to block, so old marks need no clearing */
     struct unit_clock known[UNITS];
-    struct unit_clock flags[UNITS][UNITS][EVENT_IDS];
+    uint32_t first_call; /* of this block */
+    struct flag {
+        struct unit_clock clock;
+        struct belay_call set_by;
+    } flags[UNITS][UNITS][EVENT_IDS];
     struct unit_clock mutexes[MUTEX_IDS];
     struct belay_call sites[SITES];
     struct copy_mark copies[RECENT_COPIES];
     unsigned copy_count;
+    uint32_t referenced[UB_MAX_SIZE / UB_BLOCK]; /* the latest operator() on each block */
     struct mark marks[UB_MAX_SIZE / UB_BLOCK][WORKING_UNITS][2]; /* read, then written */
 };
 
@@ -78,6 +82,7 @@ void hazards_begin(struct hazards *hazards)
 {
     if (hazards->call > INT32_MAX)
         memset(hazards, 0, sizeof *hazards);
+    hazards->first_call = hazards->call + 1;
     struct unit_clock all = release(hazards, BELAY_UNIT_ALL);
     acquire(hazards, BELAY_UNIT_ALL, &all);
 }
@@ -106,9 +111,32 @@ void hazards_barrier(struct core *core, unsigned unit)
     hazards_acquire(core, unit, &clock);
 }
 
-struct unit_clock *hazards_flag(struct core *core, unsigned from, unsigned to, unsigned id)
+void hazards_set_flag(struct core *core, unsigned from, unsigned to, unsigned id)
 {
-    return core->hazards ? &core->hazards->flags[from][to][id] : NULL;
+    if (core->hazards)
+        core->hazards->flags[from][to][id] =
+            (struct flag){release(core->hazards, from), *core->call};
+}
+
+void hazards_wait_flag(struct core *core, unsigned from, unsigned to, unsigned id)
+{
+    if (core->hazards)
+        acquire(core->hazards, to, &core->hazards->flags[from][to][id].clock);
+}
+
+void hazards_end(struct core *core)
+{
+    for (unsigned from = 0; from < UNITS; from++)
+        for (unsigned to = 0; to < UNITS; to++)
+            for (unsigned id = 0; id < EVENT_IDS; id++) {
+                if (!core->registers.flags_set[from][to][id])
+                    continue;
+                core->call = &core->hazards->flags[from][to][id].set_by;
+                core_mistake(core,
+                             "leaves %s_%s event %u set when the kernel ends, for the next kernel "
+                             "on this core to find; a WaitFlag is missing",
+                             unit_name(from), unit_name(to), id);
+            }
 }
 
 struct unit_clock *hazards_mutex(struct core *core, unsigned id)
@@ -133,9 +161,19 @@ static uint16_t intern_site(struct hazards *hazards, const struct belay_call *ca
 static bool may_still_run(const struct hazards *hazards, uint32_t call, unsigned on,
                           unsigned seen_from)
 {
-    bool ordered_by_compiler = on == BELAY_UNIT_V && seen_from == BELAY_UNIT_V;
     return call > hazards->known[seen_from].ended[on] && call != hazards->call &&
-           !ordered_by_compiler;
+           (on != BELAY_UNIT_S || seen_from != BELAY_UNIT_S);
+}
+
+static bool has_manual_sync(const struct core *core)
+{
+    return core->block->grid->kernel->flags & BELAY_KERNEL_MANUAL_SYNC;
+}
+
+/* A vector instruction never overtakes the reads of an earlier one, and on Ascend 950 nothing. */
+static bool vector_unit_waits(const struct core *core, bool for_write)
+{
+    return !for_write || !has_manual_sync(core) || core_arch(core) != 2201;
 }
 
 static COLD void report(struct core *core, const char *memory, unsigned unit, bool writes,
@@ -143,16 +181,18 @@ static COLD void report(struct core *core, const char *memory, unsigned unit, bo
 {
     const struct belay_call *other = &core->hazards->sites[other_site];
     const char *from = unit_name(other_unit), *to = unit_name(unit);
-    char cure[128];
+    char cure[128], earlier[BLOCK_PLACE_MAX] = "a store through a pointer";
+    if (other->name)
+        snprintf(earlier, sizeof earlier, "%s at %s:%u", other->name, other->file, other->line);
     if (unit == other_unit)
         snprintf(cure, sizeof cure, "PipeBarrier<PIPE_%s>", to);
     else
         snprintf(cure, sizeof cure, "SetFlag and WaitFlag with HardEvent::%s_%s", from, to);
     core_mistake(core,
-                 "%s %s that %s at %s:%u may still be %s, since the %s unit does not wait for "
+                 "%s %s that %s may still be %s, since the %s unit does not wait for "
                  "it; put %s between them",
-                 writes ? "writes" : "reads", memory, other->name, other->file, other->line,
-                 other_writes ? "writing" : "reading", to, cure);
+                 writes ? "writes" : "reads", memory, earlier, other_writes ? "writing" : "reading",
+                 to, cure);
 }
 
 /* The bits for those bytes of [begin, end) that lie in UB block `block`. */
@@ -164,17 +204,18 @@ static uint32_t bytes_in_block(uint32_t block, uint32_t begin, uint32_t end)
 }
 
 static void check_marks(struct core *core, struct mark marks[WORKING_UNITS][2], uint32_t bytes,
-                        unsigned unit, bool writes)
+                        unsigned unit, bool writes, bool compiler_waits)
 {
     for (unsigned i = 0; i < WORKING_UNITS; i++)
         for (unsigned written = !writes; written < 2; written++) {
             const struct mark *mark = &marks[i][written];
-            if (!(mark->bytes & bytes) ||
+            bool is_vector_pair = unit == BELAY_UNIT_V && working_units[i] == unit;
+            if (!(mark->bytes & bytes) || (is_vector_pair && vector_unit_waits(core, written)) ||
                 !may_still_run(core->hazards, mark->call, working_units[i], unit))
                 continue;
-            if (unit != BELAY_UNIT_S)
+            if (!compiler_waits)
                 report(core, "UB", unit, writes, mark->site, working_units[i], written);
-            /* For the scalar unit the compiler adds the flag. Otherwise, one report is enough. */
+            /* Either the compiler adds the flag, or one report is enough. */
             struct unit_clock clock = release(core->hazards, working_units[i]);
             clock.ended[working_units[i]]--;
             acquire(core->hazards, unit, &clock);
@@ -185,11 +226,18 @@ void hazards_local(struct core *core, uint32_t offset, uint32_t size, enum belay
                    unsigned access)
 {
     struct hazards *hazards = core->hazards;
-    bool writes = access & BELAY_WRITE;
+    bool writes = access & BELAY_WRITE || (access & BELAY_UNKNOWN_USE && !has_manual_sync(core));
     uint16_t site = intern_site(hazards, core->call);
     for (uint32_t block = offset / UB_BLOCK; size && block * UB_BLOCK < offset + size; block++) {
         uint32_t bytes = bytes_in_block(block, offset, offset + size);
-        check_marks(core, hazards->marks[block], bytes, unit, writes);
+        bool is_raw = access & ACCESS_IS_RAW && hazards->referenced[block] < hazards->first_call;
+        bool compiler_waits = unit == BELAY_UNIT_S && !is_raw && !has_manual_sync(core);
+        if (access & BELAY_UNKNOWN_USE)
+            hazards->referenced[block] = hazards->call;
+        check_marks(core, hazards->marks[block], bytes, unit, writes, compiler_waits);
+        /* A scalar load has ended before the next call begins. */
+        if (compiler_waits || (unit == BELAY_UNIT_S && !writes))
+            continue;
         for (unsigned i = 0; i < WORKING_UNITS; i++) {
             struct mark *own = &hazards->marks[block][i][writes];
             if (working_units[i] == unit)

@@ -10,6 +10,7 @@
 
 struct hazards *hazards_create(void);
 void hazards_begin(struct hazards *hazards);
+void hazards_end(struct core *core); /* of a block that has completed */
 void hazards_next_call(struct hazards *hazards);
 
 void hazards_local(struct core *core, uint32_t offset, uint32_t size, enum belay_unit unit,
@@ -24,9 +25,10 @@ bool hazards_just_written(const struct hazards *hazards, uint32_t offset, uint32
 void hazards_release(struct core *core, unsigned unit, struct unit_clock *out);
 void hazards_acquire(struct core *core, unsigned unit, const struct unit_clock *clock);
 void hazards_barrier(struct core *core, unsigned unit);
+void hazards_set_flag(struct core *core, unsigned from, unsigned to, unsigned id);
+void hazards_wait_flag(struct core *core, unsigned from, unsigned to, unsigned id);
 
-/* Where a flag or a mutex keeps the clock that it carries. NULL without the checker. */
-struct unit_clock *hazards_flag(struct core *core, unsigned from, unsigned to, unsigned id);
+/* Where a mutex keeps the clock that it carries. NULL without the checker. */
 struct unit_clock *hazards_mutex(struct core *core, unsigned id);
 
 /* "MTE2" */

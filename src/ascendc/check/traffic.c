@@ -6,11 +6,13 @@
 #include "ascendc/check/collisions.h"
 #include "ascendc/check/hazards.h"
 #include "ascendc/core/access.h"
+#include "core/memory/region.h"
 #include "core/process/hooks.h"
 
 enum {
     OPEN_RUNS = 8,
     CACHED_LINES = 256,
+    MAX_FLAG_BYTES = 64 * UB_BLOCK, /* a block of UB for each core */
 };
 
 /* Scalar accesses to neighbouring bytes, which the observers have not yet heard of. */
@@ -25,6 +27,8 @@ struct cached_line {
     uintptr_t address; /* 0 if the slot is empty */
     uint64_t dirty;    /* stored by the scalar unit, and not flushed */
     uint64_t stale;    /* overwritten by a copy since the line was loaded */
+    uint32_t phase;    /* in which it was loaded */
+    struct belay_call store;
 };
 
 struct traffic {
@@ -32,10 +36,26 @@ struct traffic {
     unsigned run_count;
     struct cached_line lines[CACHED_LINES];
     bool has_lines;
-    struct write_log writes;
-    uint32_t barriers_passed;
-    bool has_waited; /* since the last barrier: its writes may be ordered in ways unknown here */
-    uintptr_t last_read;
+    bool has_flushed; /* in this phase, as a block that polls must */
+
+    struct use_log log;
+    size_t flushed_entries;
+    uint32_t phase; /* barriers passed */
+    uint64_t accesses;
+
+    /* The bytes of a scalar store are known only once it has been made. */
+    struct {
+        size_t entry;
+        const void *address;
+        size_t size; /* 0 if it has been digested */
+    } last_store;
+
+    /* The latest copy into UB, which is a poll if the scalar unit looks at what it brought. */
+    struct {
+        size_t entry;
+        const char *local;
+        size_t size;
+    } last_fetch;
 };
 
 struct traffic *traffic_create(void)
@@ -46,16 +66,66 @@ struct traffic *traffic_create(void)
 void traffic_destroy(struct traffic *traffic)
 {
     if (traffic)
-        free(traffic->writes.entries);
+        free(traffic->log.entries);
     free(traffic);
 }
 
 void traffic_begin(struct traffic *traffic)
 {
     traffic_flush_cache(traffic, NULL);
-    traffic->barriers_passed = 0;
-    traffic->has_waited = false;
-    traffic->last_read = 0;
+    traffic->has_flushed = false;
+    traffic->phase = 0;
+    traffic->accesses = traffic->flushed_entries = 0;
+    traffic->last_fetch.size = 0;
+}
+
+/* The log. */
+
+static uint64_t digest_of(const void *address, const void *bytes, size_t size)
+{
+    uint64_t digest = 0;
+    for (size_t at = 0; at < size; at += sizeof digest) {
+        uint64_t word = 0;
+        if (likely(size - at >= sizeof word))
+            memcpy(&word, (const char *)bytes + at, sizeof word);
+        else
+            memcpy(&word, (const char *)bytes + at, size - at);
+        word = (word ^ ((uintptr_t)address + at)) * UINT64_C(0x9E3779B97F4A7C15);
+        digest += word ^ word >> 29;
+    }
+    return digest;
+}
+
+static void digest_last_store(struct traffic *traffic)
+{
+    const void *address = traffic->last_store.address;
+    if (traffic->last_store.size)
+        traffic->log.entries[traffic->last_store.entry].digest +=
+            digest_of(address, device_view_of(address), traffic->last_store.size);
+    traffic->last_store.size = 0;
+}
+
+static struct logged_use *log_use(struct core *core, enum use use, uintptr_t begin, uintptr_t end,
+                                  uint32_t phase, const struct belay_call *call)
+{
+    struct traffic *traffic = core->traffic;
+    if (core->block->grid->instances == 1)
+        return NULL;
+    /* The copy of a struct tells of its store, then of its load, and only then makes them. */
+    if (use < USE_READ)
+        digest_last_store(traffic);
+    traffic->accesses++;
+    return use_log_add(&traffic->log, &(struct logged_use){
+                                          .begin = begin,
+                                          .end = end,
+                                          .first = traffic->accesses,
+                                          .last = traffic->accesses,
+                                          .block = core_instance(core) << 1 |
+                                                   (core->block->core == BELAY_CUBE_CORE),
+                                          .phase = phase,
+                                          .use = use,
+                                          .call = *call,
+                                      });
 }
 
 /* Observers. */
@@ -74,6 +144,7 @@ void traffic_publish(struct core *core)
     struct traffic *traffic = core->traffic;
     if (!traffic)
         return;
+    digest_last_store(traffic);
     for (int writes = 1; writes >= 0; writes--)
         for (const struct open_run *run = traffic->runs; run < traffic->runs + traffic->run_count;
              run++)
@@ -116,12 +187,17 @@ static struct cached_line *slot_of(struct traffic *traffic, uintptr_t line)
 
 static void use_cache(struct core *core, uintptr_t begin, uintptr_t end, bool writes)
 {
+    struct traffic *traffic = core->traffic;
     for (uintptr_t line = begin & -(uintptr_t)SCALAR_LINE; line < end; line += SCALAR_LINE) {
-        struct cached_line *cached = slot_of(core->traffic, line);
+        struct cached_line *cached = slot_of(traffic, line);
         uint64_t bytes = bytes_in_line(line, begin, end);
         if (cached->address != line)
-            *cached = (struct cached_line){.address = line};
+            *cached = (struct cached_line){.address = line, .phase = traffic->phase};
+        if (!writes && cached->phase != traffic->phase && bytes & ~cached->dirty)
+            log_use(core, USE_STALE_LOAD, MAX(begin, line), MIN(end, line + SCALAR_LINE),
+                    traffic->phase - 1, core->call);
         if (writes) {
+            cached->store = *core->call;
             cached->dirty |= bytes;
             cached->stale &= ~bytes;
         } else if (cached->stale & bytes) {
@@ -130,7 +206,7 @@ static void use_cache(struct core *core, uintptr_t begin, uintptr_t end, bool wr
                          "before a copy overwrote it; call DataCacheCleanAndInvalid first");
         }
     }
-    core->traffic->has_lines = true;
+    traffic->has_lines = true;
 }
 
 static void bypass_cache(struct core *core, uintptr_t begin, uintptr_t end, bool writes)
@@ -151,22 +227,35 @@ static void bypass_cache(struct core *core, uintptr_t begin, uintptr_t end, bool
 void traffic_flush_cache(struct traffic *traffic, const void *address)
 {
     uintptr_t line = (uintptr_t)address & -(uintptr_t)SCALAR_LINE;
+    traffic->has_flushed = true;
+    for (; traffic->flushed_entries < traffic->log.count; traffic->flushed_entries++)
+        traffic->log.entries[traffic->flushed_entries].is_flushed = true;
     if (address && slot_of(traffic, line)->address == line) {
         *slot_of(traffic, line) = (struct cached_line){0};
     } else if (!address && traffic->has_lines) {
-        memset(traffic->lines, 0, sizeof traffic->lines);
+        for (size_t i = 0; i < CACHED_LINES; i++)
+            traffic->lines[i].address = 0;
         traffic->has_lines = false;
     }
 }
 
+static enum use use_of(const struct core *core, enum belay_unit unit, unsigned access)
+{
+    bool is_cached = unit == BELAY_UNIT_S && !(access & BELAY_UNCACHED);
+    if (access & BELAY_WRITE)
+        return access & ACCESS_IS_ATOMIC ? USE_ATOMIC : is_cached ? USE_STORE : USE_WRITE;
+    if (unit == BELAY_UNIT_S && (!is_cached || core->traffic->has_flushed))
+        return USE_POLL;
+    return unit == BELAY_UNIT_S ? USE_LOAD : USE_READ;
+}
+
 void traffic_note(struct core *core, const void *address, size_t size, enum belay_unit unit,
-                  unsigned access)
+                  unsigned access, const void *local)
 {
     struct traffic *traffic = core->traffic;
     uintptr_t begin = (uintptr_t)address, end = begin + size;
     bool writes = access & BELAY_WRITE, is_atomic = access & ACCESS_IS_ATOMIC;
-    bool is_cached = unit == BELAY_UNIT_S && !is_atomic && !(access & BELAY_UNCACHED);
-    if (is_cached) {
+    if (unit == BELAY_UNIT_S && !is_atomic && !(access & BELAY_UNCACHED)) {
         use_cache(core, begin, end, writes);
         extend_run(core, begin, end, writes);
     } else {
@@ -179,42 +268,64 @@ void traffic_note(struct core *core, const void *address, size_t size, enum bela
     if (unit != BELAY_UNIT_S)
         hazards_global(core, begin, size, unit, access);
 
-    if (!writes && !is_cached) {
-        traffic->has_waited |= begin == traffic->last_read;
-        traffic->last_read = begin;
-    } else if (writes && !traffic->has_waited) {
-        write_log_add(&traffic->writes, &(struct logged_write){
-                                            .begin = begin,
-                                            .end = end,
-                                            .writer = core_instance(core) << 1 |
-                                                      (core->block->core == BELAY_CUBE_CORE),
-                                            .phase = traffic->barriers_passed,
-                                            .kind = is_atomic   ? WRITE_ATOMIC
-                                                    : is_cached ? WRITE_CACHED
-                                                                : WRITE_DIRECT,
-                                            .call = *core->call,
-                                        });
+    /* What a scalar atomic returns can tell a block that it is the last, or holds a lock. */
+    if (is_atomic && unit == BELAY_UNIT_S)
+        log_use(core, USE_POLL, begin, end, traffic->phase, core->call);
+    struct logged_use *entry =
+        log_use(core, use_of(core, unit, access), begin, end, traffic->phase, core->call);
+    if (!entry || is_atomic)
+        return;
+    size_t index = (size_t)(entry - traffic->log.entries);
+    if (writes && local) {
+        entry->digest += digest_of(address, local, size);
+    } else if (writes) {
+        traffic->last_store = (__typeof__(traffic->last_store)){index, address, size};
+    } else if (local && size <= MAX_FLAG_BYTES) {
+        traffic->last_fetch = (__typeof__(traffic->last_fetch)){index, local, size};
     }
+}
+
+void traffic_note_local_load(struct core *core, const void *local)
+{
+    struct traffic *traffic = core->traffic;
+    if ((uintptr_t)local - (uintptr_t)traffic->last_fetch.local < traffic->last_fetch.size)
+        traffic->log.entries[traffic->last_fetch.entry].use = USE_POLL;
 }
 
 void traffic_end(struct core *core)
 {
+    if (core->block->state != BLOCK_COMPLETED) /* the store may be what faulted */
+        core->traffic->last_store.size = 0;
     traffic_publish(core);
-    collisions_collect(core->block->grid, &core->traffic->writes);
+    collisions_collect(core->block->grid, &core->traffic->log);
 }
 
 void traffic_passed_barrier(struct core *core)
 {
-    if (core->traffic) {
-        core->traffic->barriers_passed++;
-        core->traffic->has_waited = false;
+    struct traffic *traffic = core->traffic;
+    if (!traffic)
+        return;
+    traffic->phase++;
+    for (size_t i = 0; traffic->has_lines && i < CACHED_LINES; i++) {
+        const struct cached_line *line = &traffic->lines[i];
+        if (line->address && line->dirty)
+            log_use(core, USE_UNFLUSHED, line->address + (unsigned)__builtin_ctzll(line->dirty),
+                    line->address + SCALAR_LINE - (unsigned)__builtin_clzll(line->dirty),
+                    traffic->phase, &line->store);
     }
+    traffic->has_flushed = false;
+}
+
+void traffic_signal(struct core *core)
+{
+    if (core->traffic)
+        log_use(core, USE_SIGNAL, 0, 0, core->traffic->phase, core->call);
 }
 
 void traffic_passed_wait(struct core *core)
 {
     if (core->traffic)
-        core->traffic->has_waited = true;
+        log_use(core, USE_WAIT, 0, 0, core->traffic->phase, core->call);
 }
 
 void traffic_give_way(struct core *core)

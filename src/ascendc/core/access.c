@@ -1,9 +1,13 @@
 #include "ascendc/core/access.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "ascendc/check/contents.h"
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
+#include "base/code.h"
+#include "base/fiber.h"
 #include "core/kernel/kernel.h"
 #include "core/memory/aperture.h"
 #include "core/memory/region.h"
@@ -12,8 +16,6 @@
 
 enum {
     SCRATCH_OFFSET = (192 - 8) << 10,
-    /* A block that keeps reading may be polling for another, which needs its turn on the worker. */
-    READS_PER_TURN = 1024,
 };
 
 static const char *verb(unsigned access)
@@ -54,6 +56,24 @@ void local_check_start(struct core *core, const struct belay_operand *tensor, co
                    (unsigned long long)start, alignment);
 }
 
+static void check_local(struct core *core, uint32_t at, uint32_t size, enum belay_unit unit,
+                        unsigned access)
+{
+    if (buffer_is_freed(core, at))
+        core_finding(core, FINDING_MISUSE,
+                     "%s a tensor after FreeTensor, when the queue may hand its buffer out again",
+                     verb(access));
+    hazards_local(core, at, size, unit, access);
+    if (unit == BELAY_UNIT_S && access & BELAY_READ)
+        traffic_note_local_load(core, core->ub + at);
+    if (!core->contents || access & (ACCESS_KEEPS_CONTENTS | BELAY_UNKNOWN_USE))
+        return;
+    if (access & BELAY_WRITE)
+        contents_set(core, core->ub + at, size, true);
+    else if (unit == BELAY_UNIT_S)
+        contents_use(core, core->ub + at, size);
+}
+
 void *local_bytes(struct core *core, const struct belay_operand *tensor, uint64_t offset,
                   uint64_t size, enum belay_unit unit, unsigned access)
 {
@@ -65,7 +85,7 @@ void *local_bytes(struct core *core, const struct belay_operand *tensor, uint64_
             core_mistake(core,
                          "%s %llu bytes past the end of its buffer, in whatever lies next in UB",
                          verb(access), (unsigned long long)(offset + size - tensor->room));
-        hazards_local(core, (uint32_t)at, (uint32_t)size, unit, access);
+        check_local(core, (uint32_t)at, (uint32_t)size, unit, access);
     }
     return core->ub + at;
 }
@@ -82,6 +102,43 @@ void local_clobber_scratch(struct core *core)
     memset(core->ub + SCRATCH_OFFSET, 0xFF, UB_BLOCK);
 }
 
+/* The device block among the arguments that lies nearest to a stray address, if that is close
+ * enough for a 32-bit offset to have led there, and no other argument is closer. */
+static const struct region *block_strayed_from(const struct grid *grid, const void *address)
+{
+    const struct region *nearest = NULL;
+    uint64_t least = UINT64_C(1) << 35;
+    for (size_t at = 0; at + sizeof(void *) <= grid->args_size; at += sizeof(void *)) {
+        const char *word;
+        memcpy(&word, (const char *)grid->args + at, sizeof word);
+        uintptr_t from = (uintptr_t)kernel_unseal(word), to = (uintptr_t)address;
+        uint64_t distance = MAX(from, to) - MIN(from, to);
+        if (distance < least) {
+            least = distance;
+            nearest = region_find_live(word);
+        }
+    }
+    return nearest && nearest->kind == REGION_DEVICE ? nearest : NULL;
+}
+
+static void fault_if_strayed(struct core *core, const void *address, size_t size, unsigned access)
+{
+    const struct grid *grid = core->block->grid;
+    const struct region *region = block_strayed_from(grid, address);
+    if (!region)
+        return;
+    struct region_text block;
+    char cause[ERROR_SENTENCE_MAX];
+    uintptr_t base = (uintptr_t)region->base, at = (uintptr_t)address;
+    snprintf(cause, sizeof cause,
+             "%s %zu bytes outside device memory, %zu bytes %s the nearest block that it was "
+             "given, %.200s; an index is wrong, or an offset has overflowed",
+             verb(access), size, at < base ? base - at : at - base - region->requested,
+             at < base ? "before" : "past the end of", region_describe(region->base, &block));
+    core_finding(core, FINDING_OUT_OF_BOUNDS, "%s", cause);
+    block_fail(core->block, grid_exception_code(grid), core->call, "%s", cause);
+}
+
 static void check_global(struct core *core, const void *address, size_t size, unsigned access)
 {
     struct region_text why;
@@ -90,6 +147,9 @@ static void check_global(struct core *core, const void *address, size_t size, un
     enum region_fault fault = region_check(grid->device->id, address, size, how, &why);
     if (likely(!fault))
         return;
+    const struct region *region = region_find(address);
+    if (!region || region->kind == REGION_VACANT)
+        fault_if_strayed(core, address, size, access);
     /* The checker has kinds of its own for the other faults. */
     if (fault == REGION_FAULT_PAGEABLE || fault == REGION_FAULT_NOT_MAPPED_HOST)
         core_fault(core, "%s %zu bytes of the host's memory: %s", verb(access), size, why.text);
@@ -102,7 +162,7 @@ static void check_global(struct core *core, const void *address, size_t size, un
 }
 
 void *global_bytes(struct core *core, const void *address, size_t size, enum belay_unit unit,
-                   unsigned access)
+                   unsigned access, const void *local)
 {
     const struct grid *grid = core->block->grid;
     if (unlikely(!address))
@@ -112,33 +172,27 @@ void *global_bytes(struct core *core, const void *address, size_t size, enum bel
     if (!(access & BELAY_WRITE) && ++core->registers.global_reads % READS_PER_TURN == 0)
         traffic_give_way(core);
     address = kernel_unseal(address);
-    if (!grid->device)
-        return (void *)address;
-    check_global(core, address, size, access);
+    if (grid->device)
+        check_global(core, address, size, access);
     /* The kernel keeps such a reference, and its uses are raw accesses. */
-    if (unlikely(access & BELAY_UNKNOWN_USE)) {
+    if (unlikely(access & (BELAY_UNKNOWN_USE | ACCESS_IS_RAW)) && grid->device)
         aperture_open(address);
+    if (unlikely(access & BELAY_UNKNOWN_USE))
         return (void *)address;
-    }
+    core->registers.global_bytes[!!(access & BELAY_WRITE)] += size;
     if (unlikely(core->traffic))
-        traffic_note(core, address, size, unit, access);
+        traffic_note(core, address, size, unit, access, local);
     return device_view_of(address);
-}
-
-/* Going around the cache is how a kernel waits for another block by hand. */
-static void note_polling(struct core *core)
-{
-    traffic_passed_wait(core);
-    traffic_give_way(core);
 }
 
 void *belay_global_element(const struct belay_call *call, const void *address, size_t size,
                            unsigned access)
 {
     struct core *core = core_enter(call);
+    /* Going around the cache is how a kernel waits for another block by hand. */
     if (access == (BELAY_READ | BELAY_UNCACHED))
-        note_polling(core);
-    return global_bytes(core, address, size, BELAY_UNIT_S, access);
+        traffic_give_way(core);
+    return global_bytes(core, address, size, BELAY_UNIT_S, access, NULL);
 }
 
 void *belay_local_element(const struct belay_call *call, const struct belay_operand *tensor,
@@ -149,21 +203,68 @@ void *belay_local_element(const struct belay_call *call, const struct belay_oper
                        access);
 }
 
+/* Raw accesses. */
+
+static void open_window(struct core *core, unsigned access, const void *begin, size_t size)
+{
+    bool writes = access & BELAY_WRITE;
+    uint32_t *count = &core->registers.window_counts[writes];
+    *count += *count < RAW_WINDOWS;
+    memmove(core->windows[writes] + 1, core->windows[writes], (*count - 1) * sizeof(struct window));
+    core->windows[writes][0] = (struct window){(uintptr_t)begin, size};
+}
+
+/* Beside GM and UB, a kernel has its arguments, and the variables and constants of its program. */
+static bool is_kernels_own(struct core *core, const void *address, size_t size, unsigned access)
+{
+    const struct grid *grid = core->block->grid;
+    if (grid_args_contain(grid, address, size)) {
+        open_window(core, access, grid->args, grid->args_size);
+        return true;
+    }
+    if (address == &belay_block_idx || address == &belay_block_num || address == &belay_core_type) {
+        open_window(core, access, address, size);
+        return true;
+    }
+    struct code_segment segment = code_segment_of((uintptr_t)address);
+    if (segment.end)
+        open_window(core, access, (const void *)segment.begin, segment.end - segment.begin);
+    return segment.end;
+}
+
 void raw_access(const void *address, size_t size, unsigned access, const void *pc)
 {
-    if (!current_block->grid->device)
-        return;
-    aperture_open(address);
-    if (!runtime.options.check)
-        return;
-    /* Stacks, UB and the program's variables are in no region. */
-    const void *unsealed = kernel_unseal(address);
-    if (size == 0 || (unsealed == address && !region_find(address)))
-        return;
     const struct belay_call call = {.pc = pc};
     struct core *core = core_enter(&call);
-    check_global(core, unsealed, size, access);
-    traffic_note(core, unsealed, size, BELAY_UNIT_S, access);
+    const struct grid *grid = core->block->grid;
+    if (!(access & BELAY_WRITE) && core->registers.raw_reads &&
+        core->registers.raw_reads % RAW_READS_PER_TURN == 0)
+        traffic_give_way(core);
+    if (size == 0)
+        return;
+    if (core_is_near_ub(core, address)) {
+        const struct belay_operand whole = {.data = core->ub, .room = core->ub_size};
+        local_bytes(core, &whole, (uintptr_t)address - (uintptr_t)core->ub, size, BELAY_UNIT_S,
+                    access | ACCESS_IS_RAW);
+        if (!core->hazards)
+            open_window(core, access, core->ub, core->ub_size);
+        return;
+    }
+    if (!grid->device && !core->traffic) { /* in CPU mode, only the CPU judges an address */
+        open_window(core, access, (const void *)((uintptr_t)address & -(uintptr_t)UB_MAX_SIZE),
+                    UB_MAX_SIZE);
+        return;
+    }
+    const struct region *region = region_find(kernel_unseal(address));
+    /* The CPU's own fault says more about a null pointer, and about a stack that is full. */
+    if (!region && ((uintptr_t)address < UB_MAX_SIZE ||
+                    fiber_guard_contains(core->block->fiber, (uintptr_t)address) ||
+                    is_kernels_own(core, address, size, access)))
+        return;
+    global_bytes(core, address, size, BELAY_UNIT_S, access | ACCESS_IS_RAW, NULL);
+    /* The rights to a range of host memory may end anywhere. */
+    if (region && grid->device && !observed() && region->kind == REGION_DEVICE)
+        open_window(core, access, region->base, region->size);
 }
 
 void belay_flush_cache(const struct belay_call *call, const void *address)
@@ -171,5 +272,5 @@ void belay_flush_cache(const struct belay_call *call, const void *address)
     struct core *core = core_enter(call);
     if (core->traffic)
         traffic_flush_cache(core->traffic, address);
-    note_polling(core);
+    traffic_give_way(core);
 }

@@ -41,7 +41,6 @@ static void empty_pipe(struct core *core)
     registers->pipe_end = registers->buffer_count = registers->used_end = 0;
     for (size_t i = 0; i < countof(registers->queue_buffers); i++)
         registers->queue_buffers[i] = 0;
-    hazards_barrier(core, BELAY_UNIT_ALL);
 }
 
 void belay_pipe_open(const struct belay_call *call, void *pipe)
@@ -51,23 +50,33 @@ void belay_pipe_open(const struct belay_call *call, void *pipe)
         core_fault(core, "makes a second TPipe while the first is alive, and both would hand out "
                          "the same UB; pass the first by pointer, or Destroy it");
     core->registers.pipe = pipe;
-    empty_pipe(core);
-    belay_set_mode(call, BELAY_MODE_RESET, 0, 0);
+    belay_pipe_reset(call);
 }
 
 void belay_pipe_reset(const struct belay_call *call)
 {
-    empty_pipe(core_enter(call));
+    struct core *core = core_enter(call);
+    empty_pipe(core);
+    hazards_barrier(core, BELAY_UNIT_ALL);
+    belay_set_mode(call, BELAY_MODE_RESET, 0, 0);
+}
+
+void belay_pipe_drop(const struct belay_call *call, void *pipe)
+{
+    struct core *core = core_enter(call);
+    if (core->registers.pipe == pipe) {
+        core->registers.pipe = NULL;
+        empty_pipe(core);
+    }
 }
 
 void belay_pipe_close(void *pipe)
 {
     static const struct belay_call call = {.name = "~TPipe", .file = "?"};
     struct core *core = core_enter(&call);
-    if (core->registers.pipe == pipe) {
-        core->registers.pipe = NULL;
-        empty_pipe(core);
-    }
+    if (core->registers.pipe == pipe)
+        hazards_barrier(core, BELAY_UNIT_ALL);
+    belay_pipe_drop(&call, pipe);
 }
 
 void *belay_current_pipe(const struct belay_call *call)
@@ -162,12 +171,17 @@ static struct belay_buffer take(struct core *core, uint32_t id, unsigned unit)
     return (struct belay_buffer){(void *)((uintptr_t)core->ub + buffer->offset), buffer->size, id};
 }
 
+static bool is_idle(const struct pipe_buffer *buffer)
+{
+    return buffer->state == BUFFER_IDLE || buffer->state == BUFFER_FREED;
+}
+
 /* Buffers take turns, which is what lets hardware fill one while it works on another. */
 static uint32_t find_idle(struct core *core, const struct belay_queue *queue)
 {
     for (unsigned i = 0; i < queue->buffer_count; i++) {
         uint32_t id = queue->first_id + (queue->next_buffer + i) % queue->buffer_count;
-        if (buffer_of(core, id)->state == BUFFER_IDLE)
+        if (is_idle(buffer_of(core, id)))
             return id;
     }
     return 0;
@@ -225,9 +239,17 @@ void belay_queue_free(const struct belay_call *call, struct belay_queue *queue, 
 {
     struct core *core = core_enter(call);
     struct pipe_buffer *buffer = buffer_of(core, id);
-    if (buffer->state == BUFFER_IDLE)
+    if (is_idle(buffer))
         core_mistake(core, "frees a tensor that is already free");
     if (buffer->state != BUFFER_PLAIN)
-        buffer->state = BUFFER_IDLE;
+        buffer->state = BUFFER_FREED;
     hazards_release(core, consumer(queue), &buffer->handed_over);
+}
+
+bool buffer_is_freed(const struct core *core, uint32_t offset)
+{
+    for (uint32_t i = 0; i < core->registers.buffer_count; i++)
+        if (offset - core->buffers[i].offset < core->buffers[i].size)
+            return core->buffers[i].state == BUFFER_FREED;
+    return false;
 }

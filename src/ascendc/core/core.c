@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "ascendc/check/contents.h"
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
 #include "base/clock.h"
@@ -16,6 +17,7 @@
 enum {
     UB_GUARD = 1 << 20, /* on each side, for raw __ubuf__ pointers */
     UB_MAPPING = UB_GUARD + UB_MAX_SIZE + UB_GUARD,
+    UB_MESSAGE_AREA = 256,
     MAX_CORES = 128,
     NANOSECONDS_PER_CYCLE = 20,
 };
@@ -23,11 +25,26 @@ enum {
 uint32_t usable_ub_size(unsigned npu_arch)
 {
     switch (npu_arch) {
-    case 2201: return (192 << 10) - 256;
+    case 2201: return (192 << 10) - UB_MESSAGE_AREA;
     case 3002:
     case 3510: return 248 << 10;
     default: return 256 << 10;
     }
+}
+
+/* Only a kernel that runs on both kinds of core needs room for messages between them. */
+static uint32_t ub_size_of(const struct grid *grid)
+{
+    unsigned arch = grid_npu_arch(grid);
+    bool is_mixed = grid->kernel->cube_share && grid->kernel->vector_share;
+    return usable_ub_size(arch) + (arch == 2201 && !is_mixed ? UB_MESSAGE_AREA : 0);
+}
+
+const char *advice_on_tails(unsigned npu_arch)
+{
+    return npu_arch == 1001 || npu_arch == 2002
+               ? "copy the tail as a whole block that ends where the data does"
+               : "use DataCopyPad";
 }
 
 uint32_t core_instance(const struct core *core)
@@ -101,8 +118,15 @@ static void end_core(struct block_extension *extension, bool completed)
     output_flush(&core->output);
     if (completed)
         bequeath_modes(core);
-    if (core->traffic)
+    if (completed && core->hazards)
+        hazards_end(core);
+    if (core->traffic) {
         traffic_end(core);
+    } else if (observed() && core->block->grid->device) {
+        /* The timeline wants only the totals. */
+        observe_access(NULL, core->registers.global_bytes[0], ACCESS_READ);
+        observe_access(NULL, core->registers.global_bytes[1], ACCESS_WRITE);
+    }
 }
 
 static void destroy_core(struct block_extension *extension)
@@ -111,6 +135,7 @@ static void destroy_core(struct block_extension *extension)
     if (core->mapping)
         munmap(core->mapping, UB_MAPPING);
     free(core->hazards);
+    free(core->kept_contents);
     traffic_destroy(core->traffic);
     free(core->output.text);
     free(core);
@@ -127,7 +152,8 @@ static struct core *create_core(void)
     core->mapping = mapping == MAP_FAILED ? NULL : mapping;
     if (core->mapping && mprotect(mapping + UB_GUARD, UB_MAX_SIZE, PROT_READ | PROT_WRITE) == 0 &&
         (!runtime.options.check ||
-         ((core->hazards = hazards_create()) && (core->traffic = traffic_create()))))
+         ((core->hazards = hazards_create()) && (core->traffic = traffic_create()) &&
+          (core->kept_contents = contents_create()))))
         return core;
     destroy_core(&core->extension);
     return NULL;
@@ -144,9 +170,10 @@ static COLD struct core *begin_core(struct block *block)
     struct core *core = container_of(block->extension, struct core, extension);
     core->extension.in_use = true;
     core->block = block;
-    core->ub_size = usable_ub_size(core_arch(core));
+    core->ub_size = ub_size_of(block->grid);
     core->ub = core->mapping + UB_GUARD + UB_MAX_SIZE - core->ub_size;
     core->registers = (struct registers){.atomic_type = BELAY_FLOAT, .dequantisation_scale = 1};
+    core->registers.system_workspace = block->grid->system_workspace;
     core->mode_call.name = NULL;
     core->reported_count = 0;
     core_set_mask_length(core, MAX_LANES);
@@ -154,6 +181,8 @@ static COLD struct core *begin_core(struct block *block)
     if (core->hazards) {
         hazards_begin(core->hazards);
         traffic_begin(core->traffic);
+        contents_begin(core->kept_contents);
+        core->contents = grid_reports_raw_accesses(block->grid) ? core->kept_contents : NULL;
     }
     return core;
 }
@@ -179,11 +208,11 @@ struct core *core_enter(const struct belay_call *call)
 
 /* Faults and mistakes. */
 
-static void report(struct core *core, const char *cause)
+static void report(struct core *core, enum finding_kind kind, const char *cause)
 {
     char place[BLOCK_PLACE_MAX];
-    report_finding_at(FINDING_KERNEL, core->call->pc, "%s %s",
-                      block_place(core->block, core->call, place), cause);
+    report_finding_at(kind, core->call->pc, "%s %s", block_place(core->block, core->call, place),
+                      cause);
 }
 
 void core_fault(struct core *core, const char *format, ...)
@@ -193,11 +222,11 @@ void core_fault(struct core *core, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    report(core, cause);
+    report(core, FINDING_KERNEL, cause);
     block_fail(core->block, grid_exception_code(core->block->grid), core->call, "%s", cause);
 }
 
-void core_mistake(struct core *core, const char *format, ...)
+void core_finding(struct core *core, enum finding_kind kind, const char *format, ...)
 {
     if (!core->hazards)
         return;
@@ -212,7 +241,7 @@ void core_mistake(struct core *core, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    report(core, cause);
+    report(core, kind, cause);
 }
 
 BELAY_EXPORT void belay_trap(const char *file, int line)
@@ -267,8 +296,14 @@ void belay_set_mode(const struct belay_call *call, enum belay_mode mode, uint64_
         registers->atomic_type = (uint8_t)second;
         break;
     case BELAY_MODE_ATOMIC_TYPE: registers->atomic_type = (uint8_t)first; break;
-    case BELAY_MODE_PAD_VALUE: registers->pad_value = first; break;
+    case BELAY_MODE_PAD_VALUE:
+        registers->pad_value = first;
+        registers->has_pad_value = true;
+        break;
     case BELAY_MODE_DEQ_SCALE: registers->dequantisation_scale = f16_to_float(first); break;
+    case BELAY_MODE_SYSTEM_WORKSPACE:
+        registers->system_workspace = (uint8_t *)(uintptr_t)first;
+        break;
     }
 }
 
@@ -280,8 +315,32 @@ int64_t belay_query(const struct belay_call *call, enum belay_question what)
     case BELAY_QUERY_SUB_BLOCK_INDEX: return core->block->sub_index;
     case BELAY_QUERY_TASK_RATIO: return block_peers(core->block);
     case BELAY_QUERY_CYCLE: return (int64_t)(clock_now() / NANOSECONDS_PER_CYCLE);
-    case BELAY_QUERY_UB_SIZE: return core->ub_size;
+    case BELAY_QUERY_UB_SIZE: return usable_ub_size(core_arch(core));
+    case BELAY_QUERY_UB_POINTER: return (intptr_t)core->ub;
+    case BELAY_QUERY_SYSTEM_WORKSPACE: return (intptr_t)core->registers.system_workspace;
     case BELAY_QUERY_SYSTEM_WORKSPACE_SIZE: return system_workspace_size(core_arch(core));
     }
     return 0;
+}
+
+uint8_t *belay_user_workspace(const struct belay_call *call, uint8_t *workspace)
+{
+    const struct core *core = core_enter(call);
+    if (!core->block->grid->device)
+        return workspace;
+    uint8_t *system = core->registers.system_workspace;
+    return (uint8_t *)((uintptr_t)(system ? system : workspace) +
+                       system_workspace_size(core_arch(core)));
+}
+
+BELAY_EXPORT void *belay_ub_pointer(uint64_t offset)
+{
+    static const struct belay_call call = {.name = "a cast to __ubuf__", .file = "?"};
+    bool is_offset = current_block && offset < UB_GUARD;
+    return (void *)((is_offset ? (uintptr_t)core_enter(&call)->ub : 0) + offset);
+}
+
+bool core_is_near_ub(const struct core *core, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)core->mapping < UB_MAPPING;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/kernel/grid.h"
+#include "core/process/hooks.h"
 
 enum {
     UB_BLOCK = 32,
@@ -11,6 +12,7 @@ enum {
     UNITS = BELAY_UNIT_ALL,
     EVENT_IDS = 8,
     MUTEX_IDS = 32,
+    RAW_WINDOWS = 8,
     MAX_BUFFERS = 256, /* well past the hardware's limit, which the checker reports */
 };
 
@@ -23,6 +25,7 @@ struct pipe_buffer {
     uint32_t offset, size;
     enum {
         BUFFER_IDLE,
+        BUFFER_FREED, /* idle too */
         BUFFER_HELD,
         BUFFER_QUEUED,
         BUFFER_PLAIN
@@ -36,11 +39,18 @@ struct output {
     size_t length, capacity;
 };
 
+/* Bytes that raw accesses may use with no further check. */
+struct window {
+    uintptr_t begin;
+    size_t size;
+};
+
 /* What every block finds afresh. */
 struct registers {
     uint64_t mask[MAX_LANES / 64]; /* in counter mode, the first word is the count */
     bool counter_mode;
     uint8_t atomic_operation, atomic_type;
+    bool has_pad_value;
     uint64_t pad_value;
     float dequantisation_scale;
     float last_sum;
@@ -55,7 +65,11 @@ struct registers {
     uint8_t flags_set[UNITS][UNITS][EVENT_IDS]; /* and not yet waited for */
     uint8_t reserved_events[UNITS][UNITS];      /* a bit for each id */
     uint32_t reserved_mutexes;
-    uint32_t global_reads;
+    uint8_t *system_workspace;
+
+    uint32_t global_reads, raw_reads;
+    uint64_t global_bytes[2]; /* read, then written */
+    uint32_t window_counts[2];
 };
 
 struct core {
@@ -66,12 +80,15 @@ struct core {
     uint32_t ub_size;
     struct registers registers;
     struct pipe_buffer buffers[MAX_BUFFERS];
+    struct window windows[2][RAW_WINDOWS]; /* for reading, then for writing */
     struct output output;
     char *mapping;
 
     /* Only under the checker; otherwise NULL. */
     struct hazards *hazards;
     struct traffic *traffic;
+    struct contents *contents; /* and only if every store to UB is seen */
+    struct contents *kept_contents;
     struct belay_call mode_call; /* the latest to turn on atomics or counter mode */
     struct reported {
         const char *format;
@@ -89,7 +106,12 @@ struct core *core_enter(const struct belay_call *call);
 _Noreturn COLD PRINTF_LIKE(2, 3) void core_fault(struct core *core, const char *format, ...);
 
 /* A mistake that hardware lets pass. A block reports each one once. */
-COLD PRINTF_LIKE(2, 3) void core_mistake(struct core *core, const char *format, ...);
+COLD PRINTF_LIKE(3, 4) void core_finding(struct core *core, enum finding_kind kind,
+                                         const char *format, ...);
+#define core_mistake(core, ...) core_finding((core), FINDING_KERNEL, __VA_ARGS__)
+
+/* How to copy what is not whole blocks, on that chip. */
+const char *advice_on_tails(unsigned npu_arch);
 
 /* Sets the mask register from a number of lanes. */
 void core_set_mask_length(struct core *core, uint64_t lanes);
@@ -106,11 +128,17 @@ static inline uint32_t block_peers(const struct block *block)
     return MAX(1, block->core == BELAY_CUBE_CORE ? kernel->cube_share : kernel->vector_share);
 }
 
+/* In UB, or in the guard on either side of it. */
+bool core_is_near_ub(const struct core *core, const void *address);
+
 /* GetBlockIdx: counts the instances on this kind of core. */
 uint32_t core_instance(const struct core *core);
 
-/* The bytes of UB that kernels may use. */
+/* The bytes of UB that a chip says it has. See ub_size_of for what kernels can reach. */
 uint32_t usable_ub_size(unsigned npu_arch);
+
+/* Whether the byte at `offset` is in a queue's buffer that FreeTensor has taken back. */
+bool buffer_is_freed(const struct core *core, uint32_t offset);
 
 /* Writes out what the block has printed. In print.c. */
 void output_flush(struct output *output);

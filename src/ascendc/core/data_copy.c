@@ -1,6 +1,7 @@
 /* Copies between GM and UB, and atomic updates of GM. */
 #include <string.h>
 
+#include "ascendc/check/contents.h"
 #include "ascendc/core/access.h"
 #include "ascendc/core/elements.h"
 #include "ascendc/core/streaming.h"
@@ -78,7 +79,7 @@ uint64_t belay_atomic(const struct belay_call *call, enum belay_atomic_operation
     size_t size = type_size(target->type);
     check_global_start(core, target->data, size);
     void *element =
-        global_bytes(core, target->data, size, BELAY_UNIT_S, BELAY_WRITE | ACCESS_IS_ATOMIC);
+        global_bytes(core, target->data, size, BELAY_UNIT_S, BELAY_WRITE | ACCESS_IS_ATOMIC, NULL);
     return update(core, operation, target->type, element, value, expected);
 }
 
@@ -94,34 +95,66 @@ static void update_each(struct core *core, char *out, const char *in, size_t siz
 
 /* Copies. */
 
-static void *bytes_of(struct core *core, const struct belay_operand *tensor, uint64_t offset,
-                      size_t size, enum belay_unit unit, unsigned access)
+static void *global_piece(struct core *core, const struct belay_operand *tensor, uint64_t offset,
+                          size_t size, enum belay_unit unit, unsigned access, const void *local)
 {
-    if (!tensor->is_global)
-        return local_bytes(core, tensor, offset, size, unit, access);
     const void *address = tensor->data ? (const void *)((uintptr_t)tensor->data + offset) : NULL;
-    return global_bytes(core, address, size, unit, access);
+    void *bytes = global_bytes(core, address, size, unit, access, local);
+    if (unlikely(core->hazards) && tensor->room && offset + size > align_up(tensor->room, UB_BLOCK))
+        core_finding(core, FINDING_MISUSE,
+                     "%s past the size that SetGlobalBuffer gave its tensor, out of bounds",
+                     access & BELAY_WRITE ? "writes" : "reads");
+    return bytes;
+}
+
+static void move_in(struct core *core, const struct belay_copy *copy, uint64_t to, uint64_t from,
+                    size_t size)
+{
+    char *out = local_bytes(core, &copy->dst, to, size, BELAY_UNIT_MTE2, BELAY_WRITE);
+    const char *in = global_piece(core, &copy->src, from, size, BELAY_UNIT_MTE2, BELAY_READ, out);
+    if (is_worth_streaming(copy->src.data, size))
+        stream_tile_in(out, in, size);
+    else
+        memmove(out, in, size);
+}
+
+static void move_out(struct core *core, const struct belay_copy *copy, uint64_t to, uint64_t from,
+                     size_t size)
+{
+    bool is_atomic = core->registers.atomic_operation;
+    const char *in = local_bytes(core, &copy->src, from, size, BELAY_UNIT_MTE3, BELAY_READ);
+    char *out = global_piece(core, &copy->dst, to, size, BELAY_UNIT_MTE3,
+                             BELAY_WRITE | (is_atomic ? ACCESS_IS_ATOMIC : 0), in);
+    if (unlikely(core->contents))
+        contents_export(core, in, size);
+    if (unlikely(is_atomic))
+        update_each(core, out, in, size);
+    else if (is_worth_streaming(copy->dst.data, size))
+        copy_uncached(out, in, size);
+    else
+        memmove(out, in, size);
+}
+
+static void move_within(struct core *core, const struct belay_copy *copy, uint64_t to,
+                        uint64_t from, size_t size)
+{
+    const char *in = local_bytes(core, &copy->src, from, size, BELAY_UNIT_V, BELAY_READ);
+    char *out =
+        local_bytes(core, &copy->dst, to, size, BELAY_UNIT_V, BELAY_WRITE | ACCESS_KEEPS_CONTENTS);
+    if (unlikely(core->contents))
+        contents_copy(core, out, in, size);
+    memmove(out, in, size);
 }
 
 static void move_piece(struct core *core, const struct belay_copy *copy, uint64_t to, uint64_t from,
                        size_t size)
 {
-    enum belay_unit unit = copy->src.is_global   ? BELAY_UNIT_MTE2
-                           : copy->dst.is_global ? BELAY_UNIT_MTE3
-                                                 : BELAY_UNIT_V;
-    enum belay_atomic_operation operation =
-        copy->dst.is_global ? core->registers.atomic_operation : BELAY_ATOMIC_NONE;
-    const char *in = bytes_of(core, &copy->src, from, size, unit, BELAY_READ);
-    char *out = bytes_of(core, &copy->dst, to, size, unit,
-                         BELAY_WRITE | (operation ? ACCESS_IS_ATOMIC : 0));
-    if (unlikely(operation))
-        update_each(core, out, in, size);
-    else if (copy->src.is_global && is_worth_streaming(copy->src.data, size))
-        stream_tile_in(out, in, size);
-    else if (copy->dst.is_global && is_worth_streaming(copy->dst.data, size))
-        copy_uncached(out, in, size);
+    if (copy->src.is_global)
+        move_in(core, copy, to, from, size);
+    else if (copy->dst.is_global)
+        move_out(core, copy, to, from, size);
     else
-        memmove(out, in, size);
+        move_within(core, copy, to, from, size);
 }
 
 /* Returns whether there is anything to copy. */
@@ -149,8 +182,9 @@ void belay_copy_elements(const struct belay_copy *copy)
     if (unlikely(size != asked))
         core_mistake(core,
                      "copies only %llu of its %u elements, because it moves whole blocks of 32 "
-                     "bytes; use DataCopyPad",
-                     (unsigned long long)size * 8 / copy->dst.bits, copy->length);
+                     "bytes; %s",
+                     (unsigned long long)size * 8 / copy->dst.bits, copy->length,
+                     advice_on_tails(core_arch(core)));
     if (check_copy(core, copy, size))
         move_piece(core, copy, 0, 0, size);
 }
@@ -171,7 +205,8 @@ static void pad_piece(struct core *core, const struct belay_copy *copy,
                       const struct belay_padding *padding, uint64_t to, size_t left, size_t whole)
 {
     size_t size = MAX(1, copy->dst.bits / 8), after = left + copy->length;
-    char *piece = local_bytes(core, &copy->dst, to, whole, BELAY_UNIT_MTE2, BELAY_WRITE);
+    char *piece = local_bytes(core, &copy->dst, to, whole, BELAY_UNIT_MTE2,
+                              BELAY_WRITE | ACCESS_KEEPS_CONTENTS);
     if (size > sizeof(uint64_t) || size & (size - 1))
         return; /* no padding value has such a type, and filler is arbitrary */
     uint64_t value = !padding->left && !padding->right ? load_bits(piece, size)
@@ -179,6 +214,11 @@ static void pad_piece(struct core *core, const struct belay_copy *copy,
                                                        : core->registers.pad_value;
     fill_elements(piece, value, size, left / size);
     fill_elements(piece + after, value, size, (whole - after) / size);
+    if (unlikely(core->contents)) {
+        bool is_chosen = padding->has_value || core->registers.has_pad_value;
+        contents_set(core, piece, left, is_chosen);
+        contents_set(core, piece + after, whole - after, is_chosen);
+    }
 }
 
 void belay_copy_bytes(const struct belay_copy *copy, const struct belay_padding *padding)

@@ -275,9 +275,10 @@ void belay_dump_tensor(const struct belay_call *call, const struct belay_operand
         if ((places *= MAX(shape[i], 1)) > (uint64_t)count + UB_MAX_SIZE)
             core_fault(core, "is given a shape far larger than its %u elements", count);
     struct dump dump = {.output = &core->output, .type = tensor->type, .count = count};
-    dump.elements = tensor->is_global
-                        ? global_bytes(core, tensor->data, size, BELAY_UNIT_S, BELAY_UNKNOWN_USE)
-                        : local_bytes(core, tensor, 0, size, BELAY_UNIT_S, BELAY_READ);
+    dump.elements =
+        tensor->is_global
+            ? global_bytes(core, tensor->data, size, BELAY_UNIT_S, BELAY_UNKNOWN_USE, NULL)
+            : local_bytes(core, tensor, 0, size, BELAY_UNIT_S, BELAY_READ | ACCESS_KEEPS_CONTENTS);
     uintptr_t address = (uintptr_t)tensor->data - (tensor->is_global ? 0 : (uintptr_t)core->ub);
     append(
         dump.output,

@@ -2,9 +2,32 @@
 #include <string.h>
 
 #include "ascendc/core/access.h"
+#include "belay/launch_abi.h"
+
+/* Most accesses are to the stack, or to a block that an earlier one has been checked against. */
+static inline bool needs_no_check(const struct block *block, uintptr_t address, size_t size,
+                                  unsigned access)
+{
+    if (block->stack_top - address <= BLOCK_STACK_SIZE)
+        return true;
+    if (unlikely(!block->extension || !block->extension->in_use))
+        return false;
+    struct core *core = container_of(block->extension, struct core, extension);
+    bool writes = access & BELAY_WRITE;
+    if (!writes && unlikely(++core->registers.raw_reads % RAW_READS_PER_TURN == 0))
+        return false;
+    for (uint32_t i = 0; i < core->registers.window_counts[writes]; i++) {
+        const struct window *window = &core->windows[writes][i];
+        if (address - window->begin < window->size)
+            return size <= window->size - (address - window->begin);
+    }
+    return false;
+}
 
 #define NOTE(address, size, access)                                                                \
-    (current_block ? raw_access((address), (size), (access), __builtin_return_address(0)) : (void)0)
+    (!current_block || needs_no_check(current_block, (uintptr_t)(address), (size), (access))       \
+         ? (void)0                                                                                 \
+         : raw_access((address), (size), (access), __builtin_return_address(0)))
 
 BELAY_EXPORT void belay_raw_read(const void *address, size_t size)
 {
@@ -62,6 +85,7 @@ BELAY_EXPORT void belay_raw_fence(void)
     BELAY_EXPORT uint##bits##_t belay_raw_##name##_##bits(_Atomic uint##bits##_t *target,          \
                                                           uint##bits##_t value)                    \
     {                                                                                              \
+        NOTE(target, sizeof value, BELAY_WRITE | ACCESS_IS_ATOMIC);                                \
         return atomic_##name(target, value);                                                       \
     }
 
@@ -74,11 +98,13 @@ BELAY_EXPORT void belay_raw_fence(void)
     DEFINE_UPDATE(bits, fetch_xor)                                                                 \
     BELAY_EXPORT uint##bits##_t belay_raw_load_##bits(_Atomic uint##bits##_t *target)              \
     {                                                                                              \
+        NOTE(target, sizeof *target, BELAY_UNKNOWN_USE);                                           \
         return *target;                                                                            \
     }                                                                                              \
     BELAY_EXPORT bool belay_raw_compare_exchange_##bits(                                           \
         _Atomic uint##bits##_t *target, uint##bits##_t *expected, uint##bits##_t value)            \
     {                                                                                              \
+        NOTE(target, sizeof value, BELAY_WRITE | ACCESS_IS_ATOMIC);                                \
         return atomic_compare_exchange_strong(target, expected, value);                            \
     }
 DEFINE_ATOMICS(8)

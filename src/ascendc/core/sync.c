@@ -31,7 +31,7 @@ void belay_set_flag(const struct belay_call *call, unsigned from, unsigned to, i
         core_mistake(core, "sets %s_%s event %d again with no WaitFlag in between", unit_name(from),
                      unit_name(to), id);
     *flag += *flag < UINT8_MAX;
-    hazards_release(core, from, hazards_flag(core, from, to, (unsigned)id));
+    hazards_set_flag(core, from, to, (unsigned)id);
 }
 
 void belay_wait_flag(const struct belay_call *call, unsigned from, unsigned to, int32_t id)
@@ -41,7 +41,7 @@ void belay_wait_flag(const struct belay_call *call, unsigned from, unsigned to, 
     if (!*flag)
         hang(core, "no SetFlag with the same event and id comes before it");
     --*flag;
-    hazards_acquire(core, to, hazards_flag(core, from, to, (unsigned)id));
+    hazards_wait_flag(core, from, to, (unsigned)id);
 }
 
 void belay_pipe_barrier(const struct belay_call *call, unsigned unit)
@@ -125,17 +125,27 @@ static uint64_t send(struct core *core, uint64_t key)
     return grid_count(core->block, key);
 }
 
-static void receive(struct core *core, uint64_t key)
+static void signal_one(struct core *core, uint64_t key)
+{
+    traffic_signal(core);
+    send(core, key);
+}
+
+/* The first `head_start` waits need no signal. */
+static void receive(struct core *core, uint64_t key, uint64_t head_start)
 {
     hazards_barrier(core, BELAY_UNIT_ALL);
-    grid_await(core->block, core->call, key, grid_count(core->block, key | 1));
-    traffic_passed_wait(core);
+    uint64_t signals = grid_count(core->block, key | 1) - head_start;
+    grid_await(core->block, core->call, key, signals);
+    if (signals)
+        traffic_passed_wait(core);
 }
 
 void belay_sync_all(const struct belay_call *call, bool vector_cores_only, int32_t cores)
 {
     struct core *core = core_enter(call);
     const struct grid *grid = core->block->grid;
+    hazards_barrier(core, BELAY_UNIT_ALL);
     if (vector_cores_only && core->block->core == BELAY_CUBE_CORE)
         return;
     uint32_t per_block =
@@ -152,23 +162,30 @@ void belay_sync_all(const struct belay_call *call, bool vector_cores_only, int32
 
 void belay_signal_block(const struct belay_call *call, int32_t block, int32_t event)
 {
-    send(core_enter(call), key_of(CHANNEL_EVENT, (uint32_t)block, (uint32_t)event));
+    signal_one(core_enter(call), key_of(CHANNEL_EVENT, (uint32_t)block, (uint32_t)event));
 }
 
 void belay_await_block(const struct belay_call *call, int32_t block, int32_t event)
 {
-    receive(core_enter(call), key_of(CHANNEL_EVENT, (uint32_t)block, (uint32_t)event));
+    receive(core_enter(call), key_of(CHANNEL_EVENT, (uint32_t)block, (uint32_t)event), 0);
+}
+
+/* Turns go round in a ring, which the launch's first block starts. */
+static uint32_t place_in_ring(const struct core *core)
+{
+    return core_instance(core) - core->block->grid->first_block * block_peers(core->block);
 }
 
 void belay_signal_next_block(const struct belay_call *call)
 {
     struct core *core = core_enter(call);
-    send(core, key_of(CHANNEL_TURN, core_instance(core) + 1, 0));
+    uint32_t size = core->block->grid->blocks * block_peers(core->block);
+    signal_one(core, key_of(CHANNEL_TURN, (place_in_ring(core) + 1) % size, core->block->core));
 }
 
 void belay_await_previous_block(const struct belay_call *call)
 {
     struct core *core = core_enter(call);
-    if (core_instance(core) > 0)
-        receive(core, key_of(CHANNEL_TURN, core_instance(core), 0));
+    uint32_t place = place_in_ring(core);
+    receive(core, key_of(CHANNEL_TURN, place, core->block->core), place == 0);
 }

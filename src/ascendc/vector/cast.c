@@ -211,7 +211,7 @@ void belay_cast(const struct belay_vector *vector, enum belay_rounding rounding)
     struct core *core = core_enter(&vector->call);
     check_conversion(core, vector->a.type, vector->dst.type, rounding);
     struct walk walk;
-    for (walk_begin(&walk, core, vector, WALK_ALL); walk_next(&walk);) {
+    for (walk_begin(&walk, core, vector, WALK_ALL | WALK_COMPUTES); walk_next(&walk);) {
         struct run run = walk_access(&walk);
         for (size_t done = 0; done < walk.count; done += CHUNK)
             cast_run(core, vector, rounding, (char *)run.dst + done * vector->dst.bits / 8,

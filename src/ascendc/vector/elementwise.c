@@ -12,6 +12,17 @@
     for (size_t i = 0; i < count; i++)                                                             \
         out[i] = (__typeof__(*out))(expression);
 
+/* It wraps. A negative exponent gives the quotient, rounded towards zero. */
+static uint64_t integer_power(int64_t base, int64_t exponent)
+{
+    if (exponent < 0 && base != 1 && base != -1)
+        return 0;
+    uint64_t result = 1, square = (uint64_t)base;
+    for (uint64_t bits = (uint64_t)exponent; bits; bits >>= 1, square *= square)
+        result *= bits & 1 ? square : 1;
+    return result;
+}
+
 /* Sums and products wrap, so they are taken in an unsigned type no narrower than int. */
 #define DEFINE_INTEGER_LOOPS(name, type, unsigned_type, low, high)                                 \
     SIMD_FUNCTION(loops_##type,                                                                    \
@@ -38,6 +49,15 @@
         case BELAY_SHIFT_LEFT: EACH(shift > last_bit ? 0 : (wrapping)a[i] << shift) break;         \
         case BELAY_SHIFT_RIGHT:                                                                    \
             EACH(shift > last_bit ? a[i] >> last_bit >> 1 : a[i] >> shift) break;                  \
+        case BELAY_SHIFT_RIGHT_ROUNDED:                                                            \
+            EACH(!shift                 ? a[i]                                                     \
+                 : shift > last_bit + 1 ? 0                                                        \
+                                        : (a[i] >> (shift - 1) >> 1) + (a[i] >> (shift - 1) & 1))  \
+            break;                                                                                 \
+        case BELAY_ADD_RELU: EACH(MAX((type)((wrapping)a[i] + (wrapping)b[i]), (type)0)) break;    \
+        case BELAY_SUB_RELU: EACH(MAX((type)((wrapping)a[i] - (wrapping)b[i]), (type)0)) break;    \
+        case BELAY_POWER: EACH(integer_power((int64_t)a[i], (int64_t)b[i])) break;                 \
+        case BELAY_POWER_OF_SCALAR: EACH(integer_power((int64_t)b[i], (int64_t)a[i])) break;       \
         default: break;                                                                            \
         }                                                                                          \
     }
@@ -142,11 +162,11 @@ static void *advance(const void *elements, const struct belay_operand *operand, 
     return elements ? (char *)elements + count * operand->bits / 8 : NULL;
 }
 
-void belay_elementwise(const struct belay_vector *vector, enum belay_operation operation)
+static void apply(struct core *core, const struct belay_vector *vector,
+                  enum belay_operation operation)
 {
-    struct core *core = core_enter(&vector->call);
     struct walk walk;
-    walk_begin(&walk, core, vector, WALK_ALL);
+    walk_begin(&walk, core, vector, WALK_ALL | WALK_COMPUTES);
     size_t size = vector->dst.bits / 8;
     bool computes = operation != BELAY_FILL && operation != BELAY_MOVE;
     if (computes && is_real(vector->a.type) != is_real(vector->dst.type))
@@ -172,5 +192,31 @@ void belay_elementwise(const struct belay_vector *vector, enum belay_operation o
                                 advance(run.a, &vector->a, done), advance(run.b, &vector->b, done)};
             compute_chunk(core, vector, operation, chunk, MIN(walk.count - done, CHUNK), &scalar);
         }
+    }
+}
+
+/* The operand of one repeat, laid out so that its blocks run on past the usual eight. */
+static struct belay_operand long_repeat(struct belay_operand operand, int32_t repeat)
+{
+    uint32_t offset = (uint32_t)(repeat * operand.repeat_stride * UB_BLOCK);
+    operand.data = (void *)((uintptr_t)operand.data + offset);
+    operand.room -= MIN(operand.room, offset);
+    operand.repeat_stride = operand.block_stride * (REPEAT_BYTES / UB_BLOCK);
+    return operand;
+}
+
+void belay_elementwise(const struct belay_vector *vector, enum belay_operation operation)
+{
+    struct core *core = core_enter(&vector->call);
+    if (likely(operation != BELAY_MOVE || !core->registers.counter_mode)) {
+        apply(core, vector, operation);
+        return;
+    }
+    /* Unlike other instructions, Copy takes the count to be that of each repeat. */
+    for (int32_t repeat = 0; repeat < vector->lanes.repeats; repeat++) {
+        struct belay_vector one = *vector;
+        one.dst = long_repeat(vector->dst, repeat);
+        one.a = long_repeat(vector->a, repeat);
+        apply(core, &one, operation);
     }
 }

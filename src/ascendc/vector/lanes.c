@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ascendc/check/contents.h"
 #include "ascendc/check/hazards.h"
 
 enum {
@@ -154,6 +155,10 @@ static void check_overlap(const struct walk *walk, const char *source, size_t so
 
 struct run walk_access(const struct walk *walk)
 {
+    const struct belay_vector *vector = walk->vector;
+    bool follows_contents = unlikely(walk->core->contents) && walk->flags & WALK_COMPUTES &&
+                            vector->dst.bits >= 8 && vector->a.bits >= 8;
+    unsigned writing = BELAY_WRITE | (follows_contents ? ACCESS_KEEPS_CONTENTS : 0);
     void *bytes[3] = {NULL};
     for (unsigned i = 3; i-- > 0;) { /* the sources are read first */
         const struct belay_operand *operand = operand_of(walk, i);
@@ -161,9 +166,15 @@ struct run walk_access(const struct walk *walk)
             continue;
         struct span span = span_of(walk, operand);
         bytes[i] = local_bytes(walk->core, operand, span.offset, span.size, BELAY_UNIT_V,
-                               i == 0 ? BELAY_WRITE : BELAY_READ);
+                               i == 0 ? writing : BELAY_READ);
         if (unlikely(walk->core->hazards) && i > 0 && operand_of(walk, 0))
             check_overlap(walk, bytes[i], span.size, roles[i]);
     }
+    if (unlikely(walk->core->contents) && walk->flags & WALK_TOTALS)
+        contents_use(walk->core, bytes[1], (size_t)walk->count * vector->a.bits / 8);
+    if (follows_contents)
+        contents_compute(walk->core, (struct lane_bytes){bytes[0], vector->dst.bits / 8},
+                         (struct lane_bytes){bytes[1], vector->a.bits / 8},
+                         (struct lane_bytes){bytes[2], vector->b.bits / 8}, walk->count);
     return (struct run){bytes[0], bytes[1], bytes[2]};
 }

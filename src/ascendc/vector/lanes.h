@@ -15,6 +15,8 @@ enum walk_flag {
 
     WALK_BY_REPEAT = 1 << 3, /* no run crosses from one repeat into the next */
     WALK_UNMASKED = 1 << 4,  /* whole repeats, whatever the mask says */
+    WALK_COMPUTES = 1 << 5,  /* each result depends on its lane of every source */
+    WALK_TOTALS = 1 << 6,    /* the one result depends on every lane of `a` */
 };
 
 struct walk {

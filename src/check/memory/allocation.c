@@ -97,10 +97,19 @@ static bool has_only_seen_writes(const struct allocation *allocation)
            !(region->flags & REGION_EXPORTED) && !allocation->shadow.untraced;
 }
 
+/* Padding recurs or comes last, and kernels read whole blocks. A gap or two in a copy is none of
+ * these. */
+static bool is_hole(const struct visit *visit, struct extent gap, size_t run)
+{
+    return !visit->touch.pc && run > DATA_BLOCK && gap.end > gap.begin &&
+           visit->unwritten_bytes <= 2 * (gap.end - gap.begin);
+}
+
 static void note_unwritten(struct allocation *allocation, const struct visit *visit, size_t run)
 {
     struct extent gap = {visit->unwritten.begin, MIN(visit->unwritten.end, allocation->requested)};
-    if (gap.end < gap.begin + MIN(MIN(run, allocation->requested), DATA_BLOCK) ||
+    bool is_short = gap.end < gap.begin + MIN(MIN(run, allocation->requested), DATA_BLOCK);
+    if ((is_short && (gap.end == allocation->requested || !is_hole(visit, gap, run))) ||
         allocation->blind_read.origin || !has_only_seen_writes(allocation))
         return;
     allocation->blind_read = visit->touch;
@@ -124,8 +133,10 @@ static void touch_extent(struct allocation_visit *self, struct allocation *alloc
     self->allocation = allocation;
     if (allocation_is_live(allocation)) {
         visit->unwritten = (struct extent){0};
+        visit->unwritten_bytes = 0;
         shadow_touch(&allocation->shadow, visit, extent);
-        if (visit->touch.kind == TOUCH_READ)
+        if (visit->touch.kind == TOUCH_READ ||
+            (visit->touch.kind == TOUCH_ATOMIC && visit->touch.pc))
             note_unwritten(allocation, visit, extent.end - extent.begin);
     } else if (allocation->region->kind != REGION_REGISTERED ||
                !origin_follows(visit->position, allocation->release.origin)) {
@@ -266,7 +277,7 @@ static void touch(struct touch touch, const struct access *access)
     if (allocation->pool_blocks)
         pool_blocks_check(allocation, (struct extent){offset, offset + span_of(&shape)}, &touch);
 
-    struct allocation_visit self = {.visit = {touch, touch.origin, on_conflict, {0, 0}}};
+    struct allocation_visit self = {.visit = {touch, touch.origin, .conflict = on_conflict}};
     if (!touch_shape(&self, &shape) && touch.kind != TOUCH_READ && allocation_is_live(allocation))
         origin_add_to(touch.origin, &allocation->shadow.untraced);
 }
@@ -285,7 +296,7 @@ void allocation_check_release(struct allocation *allocation, struct extent exten
                               struct origin *release, const struct origin *position)
 {
     struct allocation_visit self = {
-        .visit = {{release, .kind = TOUCH_RELEASE}, position, on_conflict, {0, 0}},
+        .visit = {{release, .kind = TOUCH_RELEASE}, position, .conflict = on_conflict},
         .allocation = allocation,
     };
     shadow_touch(&allocation->shadow, &self.visit, extent);

@@ -47,6 +47,7 @@ struct visit {
     const struct origin *position;
     void (*conflict)(struct visit *visit, const struct touch *earlier, struct extent extent);
     struct extent unwritten; /* the longest stretch so far that nothing had written */
+    size_t unwritten_bytes;  /* in all such stretches */
 };
 
 void shadow_touch(struct shadow *shadow, struct visit *visit, struct extent extent);

@@ -14,9 +14,6 @@
 #include "core/memory/region.h"
 #include "core/process/hooks.h"
 
-/* A core has 32 KiB, but unoptimised and sanitized host code needs far more. */
-#define STACK_SIZE ((size_t)1 << 20)
-
 _Thread_local struct block *current_block;
 
 static bool end_by_signal(const siginfo_t *info, void *context)
@@ -106,7 +103,8 @@ static struct block *take_spare(void)
     struct block *block = list_first(struct block, &spares->blocks, link);
     if (likely(block)) {
         list_remove(&block->link);
-    } else if ((block = calloc(1, sizeof *block)) && !(block->fiber = fiber_create(STACK_SIZE))) {
+    } else if ((block = calloc(1, sizeof *block)) &&
+               !(block->fiber = fiber_create(BLOCK_STACK_SIZE))) {
         free(block);
         return NULL;
     }
@@ -192,6 +190,16 @@ static enum finding_kind describe_bad_address(const struct block *block, char *t
                                                   : FINDING_KERNEL;
 }
 
+static void fail_in_code(struct block *block, aclError code, const void *pc, const char *cause)
+{
+    char place[BLOCK_PLACE_MAX];
+    Dl_info module = {.dli_fname = "?"};
+    dladdr(pc, &module);
+    grid_fail(block->grid, code, "%s %s (in the code at %s+%#zx)", block_place(block, NULL, place),
+              cause, basename(module.dli_fname),
+              (size_t)((uintptr_t)pc - (uintptr_t)module.dli_fbase));
+}
+
 static COLD void report_signal(struct block *block)
 {
     char cause[sizeof(struct region_text) + 64], place[BLOCK_PLACE_MAX];
@@ -205,11 +213,7 @@ static COLD void report_signal(struct block *block)
     block_place(block, NULL, place);
     const char *as_return_address = (const char *)block->fault.pc + 1;
     report_finding_at(kind, as_return_address, "%s %s", place, cause);
-    Dl_info module = {.dli_fname = "?"};
-    dladdr(block->fault.pc, &module);
-    grid_fail(block->grid, grid_exception_code(block->grid), "%s %s (in the code at %s+%#zx)",
-              place, cause, basename(module.dli_fname),
-              (size_t)((uintptr_t)block->fault.pc - (uintptr_t)module.dli_fbase));
+    fail_in_code(block, grid_exception_code(block->grid), block->fault.pc, cause);
 }
 
 void block_quit(struct block *block)
@@ -225,7 +229,10 @@ void block_fail(struct block *block, aclError code, const struct belay_call *cal
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    grid_fail(block->grid, code, "%s %s", block_place(block, call, place), cause);
+    if (call && !call->name)
+        fail_in_code(block, code, (const char *)call->pc - 1, cause);
+    else
+        grid_fail(block->grid, code, "%s %s", block_place(block, call, place), cause);
     block_quit(block);
 }
 
@@ -239,6 +246,7 @@ void block_fail_no_memory(struct block *block)
 static void block_main(void *argument)
 {
     struct block *block = argument;
+    block->stack_top = (uintptr_t)__builtin_frame_address(0);
     block->grid->kernel->entry(block->grid->args);
     block->state = BLOCK_COMPLETED;
 }

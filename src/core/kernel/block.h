@@ -10,6 +10,9 @@
 
 struct grid;
 
+/* A core has 32 KiB, but unoptimised and sanitized host code needs far more. */
+#define BLOCK_STACK_SIZE ((size_t)1 << 20)
+
 /* What the kernel library keeps for a block. It stays with the stack, for later blocks to reuse. */
 struct block_extension {
     bool in_use; /* the library sets this, and `end` is then called as the block ends */
@@ -38,6 +41,7 @@ struct block {
     struct block_wait wait;
     struct list link; /* in its worker, or among its thread's spares */
     struct fiber *fiber;
+    uintptr_t stack_top; /* above every frame of the kernel */
     struct block_extension *extension;
 
     /* Written by the signal handler. */

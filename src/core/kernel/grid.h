@@ -21,6 +21,7 @@ struct grid {
     const void *args;
     size_t args_size;
     const void *sealed_argument; /* the first, as the program gave it; see core/kernel/kernel.h */
+    uint8_t *system_workspace;   /* NULL unless a parameter is declared to be the workspace */
     struct device *device;       /* NULL in CPU mode */
     uint32_t blocks, first_block;
     uint32_t instances;       /* a mixed kernel runs several for each block */
@@ -62,6 +63,11 @@ aclError grid_exception_code(const struct grid *grid);
 aclError grid_timeout_code(const struct grid *grid);
 
 unsigned grid_npu_arch(const struct grid *grid);
+
+static inline bool grid_reports_raw_accesses(const struct grid *grid)
+{
+    return grid->kernel->flags & BELAY_KERNEL_REPORTS_RAW_ACCESSES;
+}
 
 static inline uint32_t system_workspace_size(unsigned npu_arch)
 {

@@ -130,6 +130,17 @@ static void copy_bytes(void *to, const void *from, size_t size)
         memcpy(to, from, size);
 }
 
+/* Many programs ignore a launch's status, and `<<<>>>` may have none. The checker has its own way
+ * of telling them. */
+static COLD void announce_failure(const struct belay_kernel *kernel, aclError code,
+                                  const char *text)
+{
+    static _Atomic uintptr_t announced[61]; /* a loop would repeat the line without end */
+    uintptr_t key = (uintptr_t)kernel + (uintptr_t)code;
+    if (!runtime.options.check && atomic_exchange(&announced[key % countof(announced)], key) != key)
+        fprintf(stderr, "belay: %s (error %d)\n", text, code);
+}
+
 /* Running. */
 
 /* Whether any use of `pointer` would be a fault that the CPU alone would let pass. */
@@ -162,8 +173,10 @@ static void prepare_pointers(struct grid *grid, char *args)
                 grid->sealed_argument = (void *)pointer;
             pointer |= KERNEL_SEAL;
         }
-        if (pointer && param->flags & BELAY_PARAM_WORKSPACE)
+        if (pointer && param->flags & BELAY_PARAM_WORKSPACE) {
+            grid->system_workspace = (uint8_t *)pointer;
             pointer += system_workspace_size(grid_npu_arch(grid));
+        }
         memcpy(args + param->offset, &pointer, sizeof pointer);
     }
 }
@@ -225,6 +238,17 @@ static void observe_unseen_accesses(const struct kernel_launch *launch)
         observe_access(argument_word(launch->args, i), 1, ACCESS_WRITE | ACCESS_UNSEEN);
 }
 
+/* A kernel that was cut short might yet have used any block that it was given. */
+static void observe_freed_arguments(const struct kernel_launch *launch, const struct device *device)
+{
+    for (size_t i = 0; i < launch->args_size / sizeof(void *); i++) {
+        const void *word = argument_word(launch->args, i);
+        const struct region *region = region_find(word);
+        if (region && !region->live && !region_check(device->id, word, 1, REGION_BY_TASK, NULL))
+            observe_access(word, 1, ACCESS_READ);
+    }
+}
+
 static void foresee_kernel(const struct task *task, const void *extra, struct stream *stream)
 {
     const struct kernel_launch *launch = &((const struct kernel_task *)task)->launch;
@@ -275,11 +299,16 @@ static aclError run_kernel(struct task *task, struct stream *stream)
     watchdog_disarm(&run.watchdog);
     if (observed())
         observe_unseen_accesses(&launch);
+    if (observed() && err && err != grid_exception_code(&run.grid))
+        observe_freed_arguments(&launch, stream->device);
     if (observed() && launch.function && !object_is_live(launch.function))
         report_finding(FINDING_MISUSE,
                        "the binary of kernel %s was unloaded before this launch had ended; "
                        "aclrtBinaryUnLoad does not wait, so synchronize first",
                        launch.kernel->name);
+    if (unlikely(err) &&
+        (err == grid_exception_code(&run.grid) || err == grid_timeout_code(&run.grid)))
+        announce_failure(launch.kernel, err, run.grid.failure_text);
     return err ? task_fail(stream, err, "%s", run.grid.failure_text) : ACL_SUCCESS;
 }
 
@@ -348,13 +377,17 @@ static aclError check_chip(const struct belay_kernel *kernel)
 {
     if (likely(kernel->npu_arch == runtime.chip->family->npu_arch) || kernel->npu_arch == 0)
         return ACL_SUCCESS;
-    for (size_t i = 0; i < chip_count; i++)
-        if (chips[i].family->npu_arch == kernel->npu_arch)
-            return fail(ACL_ERROR_RT_PARAM_INVALID,
-                        "kernel %s was built for dav-%u, but the device is an %s (dav-%u); rebuild "
-                        "it, or choose a chip such as BELAY_CHIP=%s",
-                        kernel->name, kernel->npu_arch, runtime.chip->name,
-                        runtime.chip->family->npu_arch, chips[i].name);
+    for (size_t i = 0; i < chip_count; i++) {
+        if (chips[i].family->npu_arch != kernel->npu_arch)
+            continue;
+        aclError err = fail(ACL_ERROR_RT_PARAM_INVALID,
+                            "kernel %s was built for dav-%u, but the device is an %s (dav-%u); "
+                            "rebuild it, or choose a chip such as BELAY_CHIP=%s",
+                            kernel->name, kernel->npu_arch, runtime.chip->name,
+                            runtime.chip->family->npu_arch, chips[i].name);
+        report_finding(FINDING_KERNEL, "%s", error_latest());
+        return err;
+    }
     return ACL_SUCCESS;
 }
 
@@ -388,8 +421,10 @@ static void mark_regions(const struct kernel_launch *launch, const struct stream
 aclError kernel_submit(struct stream *stream, const struct kernel_launch *launch)
 {
     aclError err = check_launch(launch);
-    if (err || (err = check_chip(launch->kernel)))
+    if (unlikely(err || (err = check_chip(launch->kernel)))) {
+        announce_failure(launch->kernel, err, error_latest());
         return err;
+    }
 
     const void *extra = launch->args;
     size_t extra_size = launch->args_on_device ? 0 : launch->args_size;
@@ -430,6 +465,9 @@ aclError kernel_run_on_host(const struct kernel_launch *launch)
     aclError err = check_launch(launch);
     if (err)
         return err;
+    if (!(launch->kernel->flags & BELAY_KERNEL_REPORTS_RAW_ACCESSES))
+        report_unchecked("the raw loads and stores of kernels in CPU mode were not checked: they "
+                         "were not built through the compiler driver");
     fault_install();
     struct grid grid;
     grid_init(&grid, launch->kernel, launch->blocks & KERNEL_MAX_BLOCKS, 0, NULL);

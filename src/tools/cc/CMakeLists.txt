@@ -14,10 +14,10 @@ foreach(link ${directory}/ccec ${BELAY_ARCH_DIR}/bin/bisheng ${BELAY_ARCH_DIR}/b
     belay_stage_link(${directory}/bisheng ${link})
 endforeach()
 
-# belay_kernel_sources(<target> [ARCH 2201] [PREFIX_OUTPUT] [CHECK_KERNELS])
+# belay_kernel_sources(<target> [ARCH 2201] [PREFIX_OUTPUT] [UNCHECKED])
 # Compiles the C++ and .asc sources of a test or benchmark as Ascend C, with the driver just built.
 function(belay_kernel_sources target)
-    cmake_parse_arguments(PARSE_ARGV 1 given "PREFIX_OUTPUT;CHECK_KERNELS" "ARCH" "")
+    cmake_parse_arguments(PARSE_ARGV 1 given "PREFIX_OUTPUT;UNCHECKED" "ARCH" "")
     set(driver ${PROJECT_BINARY_DIR}/${BELAY_ARCH_DIR}/ccec_compiler/bin/bisheng)
     get_target_property(sources ${target} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.(asc|cpp)$")
@@ -28,6 +28,6 @@ function(belay_kernel_sources target)
     target_compile_definitions(${target} PRIVATE
         $<$<BOOL:${given_ARCH}>:__NPU_ARCH__=${given_ARCH}>
         $<$<NOT:$<BOOL:${given_PREFIX_OUTPUT}>>:BELAY_KERNEL_LIBRARY>
-        $<$<BOOL:${given_CHECK_KERNELS}>:BELAY_CHECK_KERNELS=1>)
+        $<$<BOOL:${given_UNCHECKED}>:BELAY_CHECK_KERNELS=0>)
     target_link_libraries(${target} PRIVATE belay)
 endfunction()

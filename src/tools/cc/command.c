@@ -30,6 +30,7 @@ enum action {
     SOC,
     AICORE_ARCH,
     RUN_MODE,
+    AUTO_SYNC,
     DEVICE_ONLY,
     RELOCATABLE,
     HOST_SIDE,
@@ -63,6 +64,7 @@ static const struct option {
     {"--run-mode=", PREFIX, .action = RUN_MODE},
     {"-Xhost-start -forward-options-to-host-compiler", EXACT, .action = HOST_SIDE},
     {"-Xhost-end -Xaicore-start -Xaicore-end", EXACT, .action = DEVICE_SIDE},
+    {"--cce-auto-sync", PREFIX, .action = AUTO_SYNC},
     {"--cce- -cce- --asc- --sanitizer --gcc-toolchain= --enable-simt", PREFIX, .action = IGNORE},
     {"-mllvm", VALUED, .action = IGNORE},
     {"-v", EXACT, .action = VERBOSE},
@@ -114,7 +116,7 @@ static bool is_on(const char *value)
 {
     if (!equal(value, "0") && !equal(value, "1") && *value)
         die("BELAY_CHECK_KERNELS is '%s'; it must be 0 or 1", value);
-    return equal(value, "1");
+    return !equal(value, "0");
 }
 
 /* The CMake files speak through definitions, since a change of those rebuilds the objects. */
@@ -123,7 +125,7 @@ static void define(struct command *command, const char *definition)
     if (equal(definition, "BELAY_KERNEL_LIBRARY"))
         command->in_library = true;
     else if (starts_with(definition, "BELAY_CHECK_KERNELS="))
-        command->check_kernels |= is_on(strchr(definition, '=') + 1);
+        command->check_kernels = is_on(strchr(definition, '=') + 1);
     else if (starts_with(definition, "__NPU_ARCH__=") && !command->arch)
         command->arch = target_from_arch(format("dav-%s", strchr(definition, '=') + 1));
     if (!starts_with(definition, "__NPU_ARCH__="))
@@ -172,6 +174,7 @@ static void apply(struct parser *parser, const struct option *option, const stru
             define(command, "__DAV_CUBE__");
         break;
     case RUN_MODE: set_run_mode(command, value); break;
+    case AUTO_SYNC: command->manual_sync = equal(value, "=off") || equal(value, "=false"); break;
     case DEVICE_ONLY: command->device_only = true; break;
     case RELOCATABLE:
         command->relocatable = true;
@@ -237,7 +240,7 @@ static void parse_file(struct parser *parser, const char *path)
 struct command command_parse(int argc, char **argv)
 {
     const char *check_kernels = getenv("BELAY_CHECK_KERNELS");
-    struct command command = {.check_kernels = check_kernels && is_on(check_kernels)};
+    struct command command = {.check_kernels = !check_kernels || is_on(check_kernels)};
     struct parser parser = {.command = &command};
 
     /* As CMake's compiler launcher, the driver is handed a whole command for the host's compiler.

@@ -40,10 +40,11 @@ struct command {
 
     unsigned arch; /* 0 if none was given */
     bool has_files;
-    bool device_only; /* the result is a kernel binary */
-    bool relocatable; /* -dc: an object, even so */
-    bool in_library;  /* part of an ascendc_library or ascendc_fatbin_library */
-    bool check_kernels;
+    bool device_only;   /* the result is a kernel binary */
+    bool relocatable;   /* -dc: an object, even so */
+    bool in_library;    /* part of an ascendc_library or ascendc_fatbin_library */
+    bool check_kernels; /* their raw loads and stores */
+    bool manual_sync;   /* --cce-auto-sync=off */
     bool verbose;
 };
 

@@ -67,6 +67,8 @@ struct host host_find(const struct command *command)
     words_add(&probe, "--version");
     run(&probe, NULL, &version);
     host.is_clang = strstr(text_string(&version), "clang") != NULL;
+    const char *number = strstr(text_string(&version), "clang version ");
+    host.clang_version = number ? strtol(number + strlen("clang version "), NULL, 10) : 0;
     return host;
 }
 
@@ -113,7 +115,8 @@ static bool has_own_sanitizer(const struct command *command)
     for (size_t i = 0; i < command->common.count; i++) {
         const char *option = command->common.items[i];
         if (starts_with(option, "-fsanitize=") &&
-            (strstr(option, "address") || strstr(option, "thread") || strstr(option, "memory")))
+            (strstr(option, "address") || strstr(option, "thread") || strstr(option, "memory") ||
+             strstr(option, "leak")))
             return true;
     }
     return false;
@@ -141,8 +144,10 @@ struct rewritten host_translate(const struct host *host, const struct input *sou
     if (command->arch)
         words_add(&words, format("-D__NPU_ARCH__=%u", command->arch));
     if (instruments(command))
-        words_add(&words, "-DBELAY_INSTRUMENTED", "-U_FORTIFY_SOURCE", "-include",
+        words_add(&words, "-DBELAY_INSTRUMENTED", "-include",
                   format("%s/include/belay/raw_accesses.h", host->toolkit));
+    if (command->manual_sync)
+        words_add(&words, "-DBELAY_MANUAL_SYNC");
     add_headers(host, &words);
     words_extend(&words, depend);
     words_add(&words, "-E", "-x", "c++", source->path);
@@ -152,8 +157,12 @@ struct rewritten host_translate(const struct host *host, const struct input *sou
     if (command->goal == GOAL_PREPROCESSED)
         return (struct rewritten){.code = preprocessed};
 
-    struct rewritten result =
-        rewrite(text_string(&preprocessed), preprocessed.size, command->in_library);
+    static const struct exemption for_gcc = {"__attribute__((no_sanitize(\"thread\")))", true};
+    static const struct exemption for_clang = {"__attribute__((no_sanitize(\"kernel-address\")))",
+                                               false};
+    const struct exemption *exemption = host->is_clang ? &for_clang : &for_gcc;
+    struct rewritten result = rewrite(text_string(&preprocessed), preprocessed.size,
+                                      command->in_library, instruments(command) ? exemption : NULL);
     if (result.error) {
         fprintf(stderr, "%s\n", result.error);
         exit(EXIT_FAILURE);
@@ -181,17 +190,19 @@ static struct words depend_options(const struct command *command, const struct i
  * sanitizer's runtime is linked: belay/raw_accesses.h answers the calls. */
 static void add_instrumentation(const struct host *host, struct words *words)
 {
-    words_add(words, "-fno-builtin");
     if (host->is_clang)
         words_add(words, "-fsanitize=kernel-address", "-mllvm",
                   "-asan-instrumentation-with-call-threshold=0", "-mllvm", "-asan-opt-same-temp=0",
-                  "-mllvm", "-asan-stack=0", "-mllvm", "-asan-globals=0");
+                  "-mllvm", "-asan-stack=0", "-mllvm", "-asan-opt-stack=1", "-mllvm",
+                  "-asan-globals=0", "-mllvm", "-asan-instrument-atomics=0");
     else
         words_add(words, "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0",
                   "-Wno-tsan");
+    if (host->clang_version >= 15)
+        words_add(words, "-mllvm", "-asan-kernel-mem-intrinsic-prefix");
 }
 
-static struct words kernel_command(const struct host *host, const struct input *source)
+static struct words kernel_command(const struct host *host, bool is_instrumented)
 {
     const struct command *command = host->command;
     struct words words = host_command(host);
@@ -213,13 +224,8 @@ static struct words kernel_command(const struct host *host, const struct input *
     /* Unique symbols would be shared between binaries, and keep each one loaded for good. */
     if (command->device_only && !host->is_clang)
         words_add(&words, "-fno-gnu-unique");
-    if (instruments(command))
+    if (is_instrumented)
         add_instrumentation(host, &words);
-    else if (command->check_kernels)
-        fprintf(stderr,
-                "bisheng: note: BELAY_CHECK_KERNELS is off for %s, since it is built with a "
-                "sanitizer\n",
-                source->path);
     words_add(&words, "-x", "c++-cpp-output", "-");
     return words;
 }
@@ -250,14 +256,15 @@ void host_compile(const struct host *host, const struct input *source, enum goal
     struct words words;
     struct text code = {0};
     if (is_ascend_c(source)) {
-        code = host_translate(host, source, &depend).code;
+        struct rewritten rewritten = host_translate(host, source, &depend);
+        code = rewritten.code;
         if (goal == GOAL_PREPROCESSED && output && !equal(output, "-"))
             file_write(output, &code);
         else if (goal == GOAL_PREPROCESSED)
             fwrite(text_string(&code), 1, code.size, stdout);
         if (goal == GOAL_PREPROCESSED)
             return;
-        words = kernel_command(host, source);
+        words = kernel_command(host, rewritten.wants_instrumenting);
     } else {
         words = plain_command(host, source, &depend);
     }

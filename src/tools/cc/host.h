@@ -8,6 +8,7 @@ struct host {
     const struct command *command;
     struct words compiler;
     bool is_clang;
+    long clang_version;
     const char *toolkit; /* the directory that holds include and lib64 */
 };
 

@@ -5,7 +5,7 @@
 static void erase_qualifiers(struct source *source)
 {
     for (size_t at = 1, end; at < source->count; at++) {
-        if (qualifier_at(source, at, &end))
+        if (qualifier_at(source, at, &end) || token_is(source, at, "__ubuf__"))
             source_erase(source, (struct span){at, end});
     }
 }
@@ -58,7 +58,8 @@ static void rewrite_kernels(struct source *source, const struct outline *outline
     }
 }
 
-struct rewritten rewrite(const char *text, size_t size, bool launchers)
+struct rewritten rewrite(const char *text, size_t size, bool launchers,
+                         const struct exemption *exemption)
 {
     struct rewritten result = {0};
     struct source source = source_read(text, size);
@@ -71,6 +72,8 @@ struct rewritten rewrite(const char *text, size_t size, bool launchers)
         rewrite_overloads(&source, &outline);
         rewrite_launches(&source);
         rewrite_traps(&source);
+        rewrite_casts(&source);
+        result.wants_instrumenting = exemption && rewrite_accesses(&source, &outline, exemption);
     }
     erase_traits(&source);
 

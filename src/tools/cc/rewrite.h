@@ -18,11 +18,20 @@ struct rewritten {
     const char *error; /* "file:line:column: error: ...", or NULL */
     struct text code;
     struct launch_headers headers;
+    bool wants_instrumenting; /* it has device code, and the rest is exempt */
+};
+
+/* How to keep the compiler from instrumenting a function. */
+struct exemption {
+    const char *attribute;
+    bool follows_specifiers; /* in a lambda, such as `mutable` */
 };
 
 /* `text` must end in a NUL after `size` bytes. With `launchers`, each kernel also gets its
- * aclrtlaunch_ function. Mistakes that the compiler explains better are left for it to find. */
-struct rewritten rewrite(const char *text, size_t size, bool launchers);
+ * aclrtlaunch_ function. `exemption` is NULL if nothing will be instrumented.
+ * Mistakes that the compiler explains better are left to it. */
+struct rewritten rewrite(const char *text, size_t size, bool launchers,
+                         const struct exemption *exemption);
 
 /* The passes. */
 
@@ -41,6 +50,13 @@ void rewrite_variables(struct source *source, const struct outline *outline);
 
 /* Renames device functions that differ from a host function only in their qualifiers. */
 void rewrite_overloads(struct source *source, const struct outline *outline);
+
+/* Makes a cast from a number to a `__ubuf__` pointer lead into the running core's UB. */
+void rewrite_casts(struct source *source);
+
+/* Exempts each function that is not device code. False if there is no device code. */
+bool rewrite_accesses(struct source *source, const struct outline *outline,
+                      const struct exemption *exemption);
 
 /* Names the kernel even where one of its parameters has the same name. */
 const char *kernel_reference(const struct source *source, const struct declaration *kernel);

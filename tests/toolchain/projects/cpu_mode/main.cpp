@@ -9,8 +9,17 @@ extern "C" __global__ __aicore__ void count(GM_ADDR total, int32_t step)
     __atomic_fetch_add(reinterpret_cast<__gm__ int32_t *>(total), step, __ATOMIC_RELAXED);
 }
 
-int main()
+extern "C" __global__ __aicore__ void mark(__gm__ int32_t *words, int32_t stride)
 {
+    words[stride * block_idx] = 1;
+}
+
+int main(int count_of_words, char **words)
+{
+    if (count_of_words > 1) {
+        ICPU_RUN_KF(mark, 4, AscendC::GmAlloc(256), atoi(words[1]));
+        return 0;
+    }
     auto *total = static_cast<int32_t *>(AscendC::GmAlloc(sizeof(int32_t)));
     AscendC::SetKernelMode(KernelMode::AIV_MODE);
     ICPU_RUN_KF(count, 8, reinterpret_cast<uint8_t *>(total), 1);
