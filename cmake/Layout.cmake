@@ -5,6 +5,7 @@ set(BELAY_CANN_DIR cann)
 set(BELAY_ARCH_DIR ${BELAY_CANN_DIR}/${CMAKE_SYSTEM_PROCESSOR}-linux)
 set(BELAY_LIB_DIR ${BELAY_ARCH_DIR}/lib64)
 set(BELAY_CANN_VERSION 9.1.0)
+set(BELAY_DRIVER_VERSION 24.1.0)
 
 install(CODE "set(belay_library ${CMAKE_SYSTEM_PROCESSOR}-linux/lib64/libbelay.so)")
 install(SCRIPT cmake/RefuseForeignToolkit.cmake)
@@ -35,14 +36,22 @@ function(belay_stage_file source destination)
 endfunction()
 
 # A whole source directory. The build tree links to its entries, so edits show at once.
+# EXCEPT names an entry that is staged in some other way.
 function(belay_stage_directory source destination)
+    cmake_parse_arguments(PARSE_ARGV 2 given "" EXCEPT "")
     cmake_path(ABSOLUTE_PATH source)
     file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${source} ${source}/*)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
+    if(given_EXCEPT)
+        list(REMOVE_ITEM entries ${given_EXCEPT})
+    endif()
     foreach(entry ${entries})
         file(CREATE_LINK ${source}/${entry} ${PROJECT_BINARY_DIR}/${destination}/${entry} SYMBOLIC)
     endforeach()
-    install(DIRECTORY ${source}/ DESTINATION ${destination} USE_SOURCE_PERMISSIONS)
+    if(given_EXCEPT)
+        set(exclusion PATTERN ${given_EXCEPT} EXCLUDE)
+    endif()
+    install(DIRECTORY ${source}/ DESTINATION ${destination} USE_SOURCE_PERMISSIONS ${exclusion})
 endfunction()
 
 # A relative symbolic link at `link` that leads to `target`.
@@ -55,4 +64,10 @@ function(belay_stage_link target link)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${directory})
     file(CREATE_LINK ${relative} ${PROJECT_BINARY_DIR}/${link} SYMBOLIC)
     install(FILES ${PROJECT_BINARY_DIR}/${link} DESTINATION ./${directory})
+endfunction()
+
+# Lets any linker link against a library, whatever that needs of this system.
+function(belay_weaken_imports target)
+    add_custom_command(TARGET ${target} POST_BUILD VERBATIM COMMAND
+        ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/weaken_imports.py $<TARGET_FILE:${target}>)
 endfunction()

@@ -6,7 +6,7 @@ set(BELAY_VENDOR_LIBRARIES
     acl_op_compiler runtime ascend_hal hccl hcomm
     # Link lines name these while nothing is called from them.
     ge_runner graph acl_rt_impl register graph_base ascendalog unified_dlog mmpa
-    error_manager ge_common_base ascendc_runtime tiling_api platform)
+    error_manager ge_common_base ascendc_runtime tiling_api platform metadef runtime_camodel)
 # torch_npu finds functions through libraries that, in CANN, depend on those that have them.
 set(opapi_needs nnopbase)
 set(acl_op_compiler_needs ascendcl)
@@ -59,6 +59,7 @@ target_link_options(belay PRIVATE LINKER:-z,nodelete LINKER:-z,noexecstack LINKE
                                   LINKER:-Bsymbolic-functions)
 if(NOT BELAY_SANITIZE)
     target_link_options(belay PRIVATE LINKER:-z,defs)
+    belay_weaken_imports(belay)
 endif()
 belay_stage_target(belay ${BELAY_LIB_DIR})
 
@@ -86,3 +87,17 @@ foreach(library ${BELAY_VENDOR_LIBRARIES})
     target_include_directories(${library} INTERFACE ${public_headers})
     belay_stage_target(${library} ${BELAY_LIB_DIR})
 endforeach()
+
+# Its functions must end in jumps, so that the runtime sees their callers.
+add_library(ms_tools_ext SHARED src/exports/ms_tools_ext.c)
+target_include_directories(ms_tools_ext PRIVATE src)
+target_compile_options(ms_tools_ext PRIVATE -O2 -fno-sanitize=all)
+target_link_libraries(ms_tools_ext PRIVATE belay)
+belay_stage_target(ms_tools_ext ${BELAY_LIB_DIR})
+
+# It is empty, and has only to exist: see src/check/frameworks/torch_npu.c.
+file(CONFIGURE OUTPUT ${generated}/empty.c CONTENT "typedef int nothing;\n")
+add_library(ascend_kernel_hook SHARED ${generated}/empty.c)
+target_compile_options(ascend_kernel_hook PRIVATE -fno-sanitize=all)
+target_link_options(ascend_kernel_hook PRIVATE -fno-sanitize=all)
+belay_stage_target(ascend_kernel_hook ${BELAY_LIB_DIR})

@@ -5,6 +5,7 @@ set(arch ${BELAY_ARCH_DIR})
 
 add_subdirectory(../src/securec securec)
 add_subdirectory(cmake)
+include(headers.cmake)
 
 belay_stage_file(set_env.sh ${root}/set_env.sh)
 belay_stage_link(${root}/set_env.sh ${arch}/bin/setenv.bash)
@@ -23,11 +24,16 @@ belay_stage_link(${arch}/include/ascendc ${arch}/asc/include)
 belay_stage_link(${arch}/include/profiling ${arch}/pkg_inc/profiling)
 
 # CANN keeps link-time stubs here. The real libraries serve as well.
-foreach(library ${BELAY_VENDOR_LIBRARIES} belay c_sec)
+foreach(library ${BELAY_VENDOR_LIBRARIES} belay c_sec ms_tools_ext)
     belay_stage_link(${BELAY_LIB_DIR}/lib${library}.so ${arch}/devlib/lib${library}.so)
 endforeach()
+belay_stage_link(${arch}/devlib ${BELAY_LIB_DIR}/stub)
 
-foreach(package runtime compiler toolkit opp bisheng-compiler hccl oam-tools ops-legacy)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${root}/python/site-packages)
+install(DIRECTORY DESTINATION ${root}/python/site-packages)
+
+belay_stage_file(version/driver.info.in ${root}/share/info/driver/version.info)
+foreach(package CANN runtime compiler toolkit opp bisheng-compiler hccl oam-tools ops-legacy)
     belay_stage_file(version/version.info.in ${root}/share/info/${package}/version.info)
 endforeach()
 foreach(package compiler toolkit opp)

@@ -5,6 +5,7 @@
  *     order/      what happens before what
  *     memory/     who last touched each byte, and what is still allocated
  *     host/       the host's own loads and stores
+ *     frameworks/ the tensors in PyTorch's pools
  *     report/     findings: their words, stacks, suppression and output
  */
 #pragma once

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "check/check.h"
+#include "check/frameworks/tensors.h"
+#include "check/frameworks/torch_npu.h"
 #include "check/host/guard.h"
 #include "check/host/touch.h"
 #include "check/host/watch.h"
@@ -16,6 +18,7 @@
 #include "check/own_heap.h"
 #include "check/report/explain.h"
 #include "check/report/failed_calls.h"
+#include "check/report/python.h"
 #include "check/report/report.h"
 #include "core/stream/epoch.h"
 #include "core/stream/holdback.h"
@@ -69,7 +72,7 @@ static struct live_count *live_count_of(const struct object *object)
 static void object_created(struct object *object)
 {
     while_checking () {
-        struct live_count *live_count = live_count_add(object->type->name, 0);
+        struct live_count *live_count = live_count_add(object->type, 0);
         object->note = live_count;
         if (object->type == &stream_type) {
             struct actor *actor = object->note = actor_create((struct stream *)object);
@@ -133,8 +136,10 @@ static void region_freed_again(const struct region *region)
 static void task_created(struct stream *stream, struct task *task)
 {
     (void)stream;
-    while_checking ()
+    while_checking () {
+        python_follow_thread();
         actor_create_task(task);
+    }
 }
 
 static void foreseen(struct stream *stream, const void *address, size_t size, unsigned flags)
@@ -173,11 +178,10 @@ static void task_replaced(struct task *task, struct task *replacement)
 
 static void task_ended(struct stream *stream, struct task *task, aclError result)
 {
-    (void)task;
     while_checking () {
         /* An execution fails because one of its tasks has. */
         if (result && (result != ACL_ERROR_RT_MODEL_EXECUTE || actor_of(stream)->mistake))
-            calls_note_task_failure(actor_of(stream)->mistake);
+            calls_note_task_failure(actor_of(stream)->mistake, task);
         guard_resume(actor_of(stream));
         actor_end_task(actor_of(stream));
     }
@@ -284,6 +288,11 @@ static void signal_changed(void **note, uint64_t value, bool accumulates)
                 FINDING_MISUSE, NULL,
                 "this record and one on another stream could each release the same wait, "
                 "so the wait is sure of neither; give each an event or notify of its own");
+        else if (!accumulates && history_could_cancel(history, actor_current(), value))
+            explain_relay(FINDING_MISUSE, NULL,
+                          "nothing orders a record of this event or notify with the reset of the "
+                          "record before it, so the two records may count as one, and a wait then "
+                          "hangs; let the waiting stream finish before recording again");
         history_change(history, actor_current(), value, accumulates);
     }
 }
@@ -389,7 +398,7 @@ static bool is_nothing_runnable(void *unused)
 
 static void conclude(int status, void *unused)
 {
-    (void)status, (void)unused;
+    (void)unused;
     if (!is_forked && !check_lock_is_mine() && thread_self()) {
         touch_enter_runtime();
         /* Work that nobody waited for may still have a mistake to show. */
@@ -399,7 +408,10 @@ static void conclude(int status, void *unused)
         while_checking () {
             allocation_for_each_live(watch_end_for_allocation);
             allocation_for_each_live(allocation_report_blind_read);
+            tensors_report_unwritten();
+            calls_report_held(status);
             live_counts_report_leaks();
+            torch_npu_conclude();
         }
     }
     if (own_heap_is_exhausted())

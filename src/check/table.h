@@ -25,6 +25,13 @@ static inline uint64_t digest_add_pointer(uint64_t digest, const void *pointer)
     return digest_add(digest, (uintptr_t)pointer);
 }
 
+static inline uint64_t digest_add_text(uint64_t digest, const char *text)
+{
+    for (; *text; text++)
+        digest = digest_add(digest, (unsigned char)*text);
+    return digest;
+}
+
 void *table_get(const struct table *table, uint64_t key);
 
 /* `key` must be absent. */

@@ -13,6 +13,7 @@ belay_stage_target(belay_command ${BELAY_ARCH_DIR}/bin)
 belay_stage_link(${BELAY_ARCH_DIR}/bin/belay bin/belay)
 
 add_executable(npu-smi npu_smi/main.c npu_smi/processes.c)
+target_compile_definitions(npu-smi PRIVATE DRIVER_VERSION="${BELAY_DRIVER_VERSION}")
 target_link_libraries(npu-smi PRIVATE cli_common)
 belay_stage_target(npu-smi ${BELAY_ARCH_DIR}/bin)
 

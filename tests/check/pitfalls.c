@@ -179,14 +179,6 @@ static void keep_every_graph(bool mistaken)
     assert_code(err, mistaken ? ACL_ERROR_RT_NO_STREAM_RESOURCE : 0);
 }
 
-static void initialise_twice(bool mistaken)
-{
-    CITED(assert_ok(aclInit(NULL)));
-    if (mistaken)
-        CITED(assert_code(aclInit(NULL), ACL_ERROR_REPEAT_INITIALIZE));
-    assert_ok(aclFinalize());
-}
-
 static void launch_with_new_workspaces(int count, size_t size, bool frees)
 {
     open_device();
@@ -224,9 +216,8 @@ static void wait_for_missing_record(bool mistaken)
 
 static void use_device_after_fork(bool mistaken)
 {
-    uint32_t count;
     if (mistaken)
-        CITED(assert_ok(aclrtGetDeviceCount(&count)));
+        CITED(assert_ok(aclInit(NULL)));
     pid_t child = fork();
     if (child == 0) {
         CITED(assert_int_equal(aclrtSetDevice(0) != ACL_SUCCESS, mistaken));
@@ -266,11 +257,10 @@ static const struct scenario pitfalls[] = {
     {destroy_stream_of_other_device, "api-error",
      .says = {"107003", "of device 0 was created", "made device 1 current"}},
     {keep_every_graph, "api-error", .says = {"207008", "live streams, made by aclmdlRICapture"}},
-    {initialise_twice, "api-error", .says = {"100002", "first called"}},
     {leak_until_exit, "leak", .says = {"10240 bytes in 10 blocks"}},
     {leak_until_exhausted, "leak", .says = {"ran out of memory", "in 4 blocks"}},
     {wait_for_missing_record, "deadlock", .says = {"no record has set"}},
-    {use_device_after_fork, "misuse", .says = {"started by aclrtGetDeviceCount"}},
+    {use_device_after_fork, "misuse", .says = {"started by aclInit"}},
     {copy_in_wrong_direction, "misuse", .says = {"pageable", "ACL_MEMCPY_HOST_TO_DEVICE"}},
     {queue_copy_in_wrong_direction, "api-error", .says = {"107000", "ACL_MEMCPY_HOST_TO_DEVICE"}},
 };

@@ -34,7 +34,11 @@ TEST(the_installed_versions)
     assert_string_equal(text, "9.1.0");
     assert_ok(aclsysGetVersionNum("runtime", &number));
     assert_int_equal(number, 90100000);
-    for (int name = ACL_PKG_NAME_CANN; name < ACL_PKG_NAME_DRIVER; name++)
+    assert_ok(aclsysGetVersionNum("CANN", &number));
+    assert_int_equal(number, 90100000);
+    assert_ok(aclsysGetVersionStr("driver", text));
+    assert_string_equal(text, "24.1.0");
+    for (int name = ACL_PKG_NAME_CANN; name <= ACL_PKG_NAME_DRIVER; name++)
         assert_ok(aclsysGetCANNVersion((aclCANNPackageName)name, &version));
     assert_code(aclsysGetCANNVersion((aclCANNPackageName)8, &version), 100000);
     assert_code(aclsysGetVersionStr("absent", text), 100003);

@@ -64,6 +64,7 @@ TEST(bad_descriptors_are_recognised)
         aclCreateTensor(NULL, 0, ACL_DT_UNDEFINED, NULL, 0, ACL_FORMAT_ND, NULL, 0, NULL);
     aclFormat format;
     assert_ok(aclDestroyTensor(NULL));
+    errs_on_purpose("use-after-free");
     assert_code(aclDestroyScalar((aclScalar *)handle), ACLNN_ERR_PARAM_INVALID);
     assert_ok(aclDestroyTensor(handle));
     assert_code(aclDestroyTensor(handle), ACLNN_ERR_PARAM_INVALID);
@@ -89,6 +90,7 @@ TEST(arrays_and_lists)
     assert_ok(aclDestroyFloatArray(floats));
     assert_ok(aclDestroyBoolArray(bools));
     assert_ok(aclDestroyScalarList(scalars));
+    errs_on_purpose("use-after-free");
     assert_code(aclDestroyScalar(scalar), ACLNN_ERR_PARAM_INVALID);
 }
 
@@ -98,6 +100,7 @@ TEST(a_list_owns_its_members)
     struct tensor *a = tensor(ACL_FLOAT, SHAPE(1)), *b = tensor(ACL_FLOAT, SHAPE(1));
     aclTensorList *list = LIST(a, b);
     assert_ok(aclDestroyTensor(a->handle));
+    errs_on_purpose("use-after-free");
     assert_code(aclDestroyTensorList(list), ACLNN_ERR_PARAM_INVALID);
     assert_contains(aclGetRecentErrMsg(), "destroy only the list");
     assert_code(aclDestroyTensor(b->handle), ACLNN_ERR_PARAM_INVALID);
@@ -128,7 +131,7 @@ static aclOpExecutor *plan_negation(const struct tensor *x, const struct tensor 
     aclOpExecutor *executor;
     uint64_t workspace_size = 1;
     assert_ok(aclnnNegGetWorkspaceSize(x->handle, y->handle, &workspace_size, &executor));
-    assert_int_equal(workspace_size, 0);
+    assert_int_equal(workspace_size, getenv("BELAY_CHECK") ? 256 : 0);
     return executor;
 }
 

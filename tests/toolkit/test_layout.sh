@@ -12,7 +12,8 @@ test_the_paths_that_scripts_probe_exist() {
         {,compiler/,tools/,"$arch"/}tikcpp/ascendc_kernel_cmake/ascendc.cmake \
         {"$arch"/tikcpp/tikcfw,asc/include}/kernel_operator.h \
         {compiler,tools,"$arch"}/ccec_compiler/bin/{bisheng,ccec} \
-        lib64/cmake/asc-config.cmake tools/tikicpulib/lib/cmake opp \
+        lib64/cmake/asc-config.cmake tools/tikicpulib/lib/cmake opp python/site-packages \
+        {runtime,acllib}/lib64/stub/lib{ascendcl,opapi,ascend_hal,graph,metadef,runtime_camodel}.so \
         ../ascend-toolkit/{set_env.sh,latest/bin/setenv.bash}; do
         [[ -e $root/$path ]] || fail "$path is missing"
     done
@@ -35,8 +36,22 @@ test_versions_agree() {
     for file in share/info/runtime/version.info compiler/version.info; do
         assert_equal "$(cat "$root/$file")" Version=9.1.0
     done
+    expect 0 "$(cut -d= -f2 "$root/share/info/driver/version.info")" "$root/bin/npu-smi" info
     grep -qx version=9.1.0 "$root"/*-linux/ascend_toolkit_install.info
     grep -qx 'runtime_running_version=\[.*:9.1.0\]' "$root/version.cfg"
+}
+
+test_functions_are_declared_in_the_header_that_scripts_search() {
+    for name in aclrtMemRetainAllocationHandle aclmdlRICaptureBegin ACL_MEM_MALLOC_HUGE_FIRST; do
+        grep -qw $name "$root/include/acl/acl_rt.h" || fail "acl_rt.h lacks $name"
+    done
+}
+
+# conda's is such a one.
+test_a_linker_that_finds_no_system_library_accepts_belay() {
+    echo 'int aclFinalize(void); void _start(void) { aclFinalize(); }' | cc -c -x c - -o start.o
+    ld -nostdlib --sysroot="$PWD" -rpath-link "$root/lib64" start.o -L"$root/runtime/lib64/stub" -lascendcl -lc_sec 2>log
+    assert_contains "$(cat log)" libjansson
 }
 
 test_headers_are_free_of_warnings() {
@@ -50,7 +65,7 @@ test_set_env_exports_the_toolkit() {
     for script in cann/{set_env.sh,bin/setenv.bash} ascend-toolkit/{,latest/}set_env.sh; do
         (
             source "$prefix/$script"
-            assert_equal "$(printenv ASCEND_{HOME_PATH,TOOLKIT_HOME,AICPU_PATH,INSTALL_PATH} | uniq)" "$root"
+            assert_equal "$(printenv ASCEND_{HOME_PATH,HOME_DIR,TOOLKIT_HOME,AICPU_PATH,INSTALL_PATH} | uniq)" "$root"
             assert_equal "$(printenv ASCEND_OPP_PATH TOOLCHAIN_HOME)" "$root/opp"$'\n'"$root/toolkit"
             assert_equal "$(printenv LD_LIBRARY_PATH)" "$root/lib64"
             assert_equal "$(printenv PYTHONPATH)" "$root/python/site-packages"

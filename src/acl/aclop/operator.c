@@ -7,7 +7,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static const struct object_type attributes_type = {.name = "set of attributes"};
+static const struct object_type attributes_type = {.name = "set of attributes", .can_leak = true};
 
 aclopAttr *aclopCreateAttr(void)
 {

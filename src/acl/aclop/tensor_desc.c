@@ -17,7 +17,7 @@ struct tensor_desc {
     int64_t dims[];
 };
 
-static const struct object_type desc_type = {.name = "tensor description"};
+static const struct object_type desc_type = {.name = "tensor description", .can_leak = true};
 
 static aclError check_dims(int count, const int64_t *dims)
 {

@@ -16,7 +16,6 @@ static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static struct {
     _Atomic uint64_t count;
-    bool finalized;
     bool in_callbacks;
     struct config_text text; /* of the first aclInit that succeeded */
     struct callback_list on_init, on_finalize;
@@ -109,6 +108,8 @@ static aclError init_locked(const char *path)
     else
         free(text.bytes);
     state.count = !err;
+    if (!err)
+        runtime.is_finalized = false;
     return err;
 }
 
@@ -124,7 +125,7 @@ static aclError finalize_locked(void)
         return err;
     stop_services();
     state.count = 0;
-    state.finalized = true;
+    runtime.is_finalized = true;
     return ACL_SUCCESS;
 }
 
@@ -144,7 +145,7 @@ aclError aclInit(const char *configPath)
 aclError aclFinalize(void)
 {
     pthread_mutex_lock(&mutex);
-    aclError err = state.finalized && !state.count ? refuse_finalize() : finalize_locked();
+    aclError err = runtime.is_finalized ? refuse_finalize() : finalize_locked();
     pthread_mutex_unlock(&mutex);
     return err;
 }

@@ -43,7 +43,7 @@ struct data_buffer {
     size_t size;
 };
 
-static const struct object_type buffer_type = {.name = "data buffer"};
+static const struct object_type buffer_type = {.name = "data buffer", .can_leak = true};
 
 aclDataBuffer *aclCreateDataBuffer(void *data, size_t size)
 {

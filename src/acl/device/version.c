@@ -41,34 +41,20 @@ static aclError read_value(const char *path, const char *key, char *out, size_t 
     return err;
 }
 
-/* The directory that holds the package's own. */
-static aclError find_packages(const char *package, char out[PATH_MAX])
+/* The driver's version is with the toolkit's, since a real driver on this host has no part here. */
+static aclError read_version(const char *package, char out[ACL_PKG_VERSION_MAX_SIZE])
 {
-    static const char install_info[] = "/etc/ascend_install.info";
-    if (strcmp(package, "driver") == 0)
-        return read_value(install_info, "Driver_Install_Path_Param=", out, PATH_MAX);
-    if (strcmp(package, "firmware") == 0)
-        return read_value(install_info, "Firmware_Install_Path_Param=", out, PATH_MAX);
     const char *home = getenv("ASCEND_HOME_PATH");
     if (!home || !*home)
         return fail(ACL_ERROR_INVALID_FILE,
                     "ASCEND_HOME_PATH is not set; source set_env.sh, or use belay run");
-    snprintf(out, PATH_MAX, "%s/share/info", home);
-    return ACL_SUCCESS;
-}
-
-static aclError read_version(const char *package, char out[ACL_PKG_VERSION_MAX_SIZE])
-{
-    char directory[PATH_MAX], name[NAME_MAX + 1], path[PATH_MAX + NAME_MAX + 16];
-    aclError err = find_packages(package, directory);
-    if (err)
-        return err;
+    char name[NAME_MAX + 1], path[PATH_MAX];
     snprintf(name, sizeof(name), "%s", package);
-    snprintf(path, sizeof(path), "%s/%s/version.info", directory, name);
+    snprintf(path, sizeof(path), "%s/share/info/%s/version.info", home, name);
     if (access(path, R_OK) != 0) {
         for (char *dash = name; (dash = strpbrk(dash, "-_")); dash++)
             *dash = *dash == '-' ? '_' : '-';
-        snprintf(path, sizeof(path), "%s/%s/version.info", directory, name);
+        snprintf(path, sizeof(path), "%s/share/info/%s/version.info", home, name);
     }
     return read_value(path, "Version=", out, ACL_PKG_VERSION_MAX_SIZE);
 }

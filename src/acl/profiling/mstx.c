@@ -1,7 +1,13 @@
-/* What the inline functions of mstx/ms_tools_ext.h call. They have no way to report a failure. */
+/* Behind mstx/ms_tools_ext.h and libms_tools_ext.so, which have no way to report a failure. */
+#include "acl/profiling/mstx.h"
+
+#include <string.h>
+
 #include "acl/gate.h"
 #include "acl/handle.h"
-#include "mstx/ms_tools_ext.h"
+#include "check/frameworks/tensors.h"
+#include "check/own_heap.h"
+#include "core/process/runtime.h"
 #include "trace/annotation.h"
 #include "trace/timeline.h"
 
@@ -11,6 +17,10 @@ struct domain {
 };
 
 static const struct object_type domain_type = {.name = "mstx domain"};
+
+/* torch_npu creates its allocators' domains for every block, and never destroys them. */
+static char allocator_domain;
+#define ALLOCATOR_DOMAIN ((mstxDomainHandle_t) & allocator_domain)
 
 static bool begin(struct call *call, const struct call_info *info, const void *site)
 {
@@ -26,6 +36,8 @@ static const char *name_of(mstxDomainHandle_t handle)
 static mstxDomainHandle_t create_domain(const char *name)
 {
     static const struct call_info info = {.name = "mstxDomainCreateA"};
+    if (name && (strcmp(name, "ptaCaching") == 0 || strcmp(name, "ptaWorkspace") == 0))
+        return ALLOCATOR_DOMAIN;
     struct call call;
     mstxDomainHandle_t handle = NULL;
     if (begin(&call, &info, __builtin_return_address(0)) && name) {
@@ -43,7 +55,7 @@ static void destroy_domain(mstxDomainHandle_t domain)
 {
     static const struct call_info info = {.name = "mstxDomainDestroy"};
     struct call call;
-    if (begin(&call, &info, __builtin_return_address(0)) && domain)
+    if (begin(&call, &info, __builtin_return_address(0)) && domain && domain != ALLOCATOR_DOMAIN)
         handle_destroy(&domain_type, domain);
     call_end(&call, ACL_SUCCESS);
 }
@@ -77,6 +89,32 @@ static void end_range(mstxRangeId id)
     call_end(&call, ACL_SUCCESS);
 }
 
-BELAY_EXPORT const struct belay_mstx_v1 belay_mstx_table_v1 = {
+static bool is_for_checker(mstxDomainHandle_t domain)
+{
+    return domain == ALLOCATOR_DOMAIN && runtime.options.check && observed() &&
+           !own_heap_is_exhausted();
+}
+
+void belay_mstx_register_regions(mstxDomainHandle_t domain, const struct mstx_new_regions *batch)
+{
+    static const struct call_info info = {.name = "mstxMemRegionsRegister", .flags = CALL_PURE};
+    struct call call;
+    if (begin(&call, &info, __builtin_return_address(0)) && is_for_checker(domain) && batch)
+        for (size_t i = 0; i < batch->count; i++)
+            tensors_note_made(batch->regions[i].address, batch->regions[i].size);
+    call_end(&call, ACL_SUCCESS);
+}
+
+void belay_mstx_unregister_regions(mstxDomainHandle_t domain, const struct mstx_old_regions *batch)
+{
+    static const struct call_info info = {.name = "mstxMemRegionsUnregister", .flags = CALL_PURE};
+    struct call call;
+    if (begin(&call, &info, __builtin_return_address(0)) && is_for_checker(domain) && batch)
+        for (size_t i = 0; i < batch->count; i++)
+            tensors_note_freed(batch->regions[i].address);
+    call_end(&call, ACL_SUCCESS);
+}
+
+const struct belay_mstx_v1 belay_mstx_table_v1 = {
     create_domain, destroy_domain, mark, start_range, end_range,
 };

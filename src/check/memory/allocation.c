@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/frameworks/tensors.h"
+#include "check/frameworks/torch_npu.h"
 #include "check/memory/live_counts.h"
 #include "check/memory/pool_blocks.h"
 #include "check/memory/unmapped.h"
@@ -46,6 +48,8 @@ void allocation_create(struct region *region)
         .live_count = can_leak(region) ? live_count_add(NULL, region->requested) : NULL,
         .shadow.size = region->size,
     };
+    if (region->kind == REGION_DEVICE && torch_npu_contains(call_site()))
+        torch_npu_note_segment();
     list_init(&allocation->watches);
     list_append(&live_allocations, &allocation->link);
 }
@@ -78,6 +82,7 @@ struct allocation_visit {
     struct visit visit;
     struct allocation *allocation;
     struct stamp last_rival; /* so that one conflict counts once, however many rows it has */
+    const struct tensor_block *tensor;
 };
 
 static void on_conflict(struct visit *visit, const struct touch *earlier, struct extent extent)
@@ -105,12 +110,18 @@ static bool is_hole(const struct visit *visit, struct extent gap, size_t run)
            visit->unwritten_bytes <= 2 * (gap.end - gap.begin);
 }
 
-static void note_unwritten(struct allocation *allocation, const struct visit *visit, size_t run)
+static void note_unwritten(const struct allocation_visit *self, size_t run)
 {
+    struct allocation *allocation = self->allocation;
+    const struct visit *visit = &self->visit;
     struct extent gap = {visit->unwritten.begin, MIN(visit->unwritten.end, allocation->requested)};
     bool is_short = gap.end < gap.begin + MIN(MIN(run, allocation->requested), DATA_BLOCK);
-    if ((is_short && (gap.end == allocation->requested || !is_hole(visit, gap, run))) ||
-        allocation->blind_read.origin || !has_only_seen_writes(allocation))
+    if (is_short && (gap.end == allocation->requested || !is_hole(visit, gap, run)))
+        return;
+    if (self->tensor && !(allocation->region->flags & REGION_EXPORTED) &&
+        !vector_clock_knows(allocation->shadow.untraced, visit->since))
+        tensors_note_unwritten(self->tensor, allocation, gap, &visit->touch);
+    if (self->tensor || allocation->blind_read.origin || !has_only_seen_writes(allocation))
         return;
     allocation->blind_read = visit->touch;
     allocation->unwritten = gap;
@@ -137,7 +148,7 @@ static void touch_extent(struct allocation_visit *self, struct allocation *alloc
         shadow_touch(&allocation->shadow, visit, extent);
         if (visit->touch.kind == TOUCH_READ ||
             (visit->touch.kind == TOUCH_ATOMIC && visit->touch.pc))
-            note_unwritten(allocation, visit, extent.end - extent.begin);
+            note_unwritten(self, extent.end - extent.begin);
     } else if (allocation->region->kind != REGION_REGISTERED ||
                !origin_follows(visit->position, allocation->release.origin)) {
         /* What is no longer registered is the program's own again. */
@@ -277,7 +288,12 @@ static void touch(struct touch touch, const struct access *access)
     if (allocation->pool_blocks)
         pool_blocks_check(allocation, (struct extent){offset, offset + span_of(&shape)}, &touch);
 
-    struct allocation_visit self = {.visit = {touch, touch.origin, .conflict = on_conflict}};
+    struct allocation_visit self = {
+        .visit = {.touch = touch, .position = touch.origin, .conflict = on_conflict},
+        .tensor = tensors_check(start, span_of(&shape), &touch),
+    };
+    if (self.tensor)
+        self.visit.since = self.tensor->made.stamp;
     if (!touch_shape(&self, &shape) && touch.kind != TOUCH_READ && allocation_is_live(allocation))
         origin_add_to(touch.origin, &allocation->shadow.untraced);
 }
@@ -333,6 +349,7 @@ void allocation_release(struct allocation *allocation)
     shadow_clear(&allocation->shadow);
     table_clear(&allocation->histories, history_destroy);
     pool_blocks_clear(allocation);
+    tensors_forget(allocation->base, allocation->shadow.size);
     list_remove(&allocation->link);
     if (allocation->region->flags & REGION_MAPPING)
         unmapped_remember(allocation);

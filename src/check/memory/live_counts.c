@@ -1,5 +1,6 @@
 #include "check/memory/live_counts.h"
 
+#include "check/frameworks/torch_npu.h"
 #include "check/own_heap.h"
 #include "check/table.h"
 #include "core/process/thread.h"
@@ -11,15 +12,21 @@ enum {
 static struct table by_place;
 static struct live_count *first, **end = &first;
 
-struct live_count *live_count_add(const char *noun, size_t bytes)
+struct live_count *live_count_add(const struct object_type *type, size_t bytes)
 {
-    const struct stack *stack = stack_of_call();
-    uint64_t key = digest_add_pointer(digest_add_pointer(0, noun), stack);
+    /* It leaves its caches to the end of the process, and its users can do nothing about that. */
+    bool is_torchs = torch_npu_contains(call_site());
+    const struct stack *stack = is_torchs && type && type->can_leak ? NULL : stack_of_call();
+    uint64_t key = digest_add_pointer(digest_add_pointer(stack_key(stack), type), call_name());
     struct live_count *live_count = table_get(&by_place, key);
     if (!live_count) {
         live_count = *end = own_heap_new(struct live_count);
-        *live_count =
-            (struct live_count){noun, call_name() ? call_name() : "the runtime", .stack = stack};
+        *live_count = (struct live_count){
+            .noun = type ? type->name : NULL,
+            .call = call_name() ? call_name() : "the runtime",
+            .stack = stack,
+            .can_leak = !is_torchs && (!type || type->can_leak),
+        };
         end = &live_count->next;
         table_add(&by_place, key, live_count);
     }
@@ -75,15 +82,23 @@ void live_counts_cite(struct finding *finding, const char *noun)
 void live_counts_report_leaks(void)
 {
     for (const struct live_count *live_count = first; live_count; live_count = live_count->next) {
-        if (live_count->noun || !live_count->count)
+        if (!live_count->can_leak || !live_count->count)
             continue;
         struct finding *finding = finding_open(FINDING_LEAK, digest_add_pointer(0, live_count));
         if (!finding)
             continue;
-        finding_say(finding, "%zu bytes in %zu block%s from %s were never freed", live_count->bytes,
-                    live_count->count, plural(live_count->count), live_count->call);
         cite(finding, live_count);
-        finding_fix(finding, "free each block once the work that uses it has finished");
+        if (live_count->noun) {
+            finding_say(finding, "%zu %s%s from %s %s never destroyed", live_count->count,
+                        live_count->noun, plural(live_count->count), live_count->call,
+                        live_count->count == 1 ? "was" : "were");
+            finding_fix(finding, "destroy each one after its last use; they take host memory");
+        } else {
+            finding_say(finding, "%zu bytes in %zu block%s from %s were never freed",
+                        live_count->bytes, live_count->count, plural(live_count->count),
+                        live_count->call);
+            finding_fix(finding, "free each block once the work that uses it has finished");
+        }
     }
 }
 
@@ -94,7 +109,7 @@ void live_counts_report_exhaustion(void)
         count += live_count->noun ? 0 : live_count->count;
         bytes += live_count->bytes;
     }
-    uint64_t key = digest_add_pointer(0, stack_of_call());
+    uint64_t key = stack_key(stack_of_call());
     struct finding *finding = count ? finding_open(FINDING_LEAK, key) : NULL;
     if (!finding)
         return;

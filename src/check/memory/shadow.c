@@ -261,7 +261,9 @@ void shadow_touch(struct shadow *shadow, struct visit *visit, struct extent exte
         if (segment->extent.end > extent.end)
             split(segment, extent.end);
         size_t end = segment->extent.end;
-        bool is_written = segment->count && is_write(&segment->touches[0]);
+        bool is_written =
+            segment->count && is_write(&segment->touches[0]) &&
+            (!visit->since.time || origin_knows(segment->touches[0].origin, visit->since));
         visit->unwritten_bytes += is_written ? 0 : end - segment->extent.begin;
         if (is_written)
             gap = end;

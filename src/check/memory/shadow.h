@@ -48,6 +48,7 @@ struct visit {
     void (*conflict)(struct visit *visit, const struct touch *earlier, struct extent extent);
     struct extent unwritten; /* the longest stretch so far that nothing had written */
     size_t unwritten_bytes;  /* in all such stretches */
+    struct stamp since;      /* for these, earlier writes do not count */
 };
 
 void shadow_touch(struct shadow *shadow, struct visit *visit, struct extent extent);

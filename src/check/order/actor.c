@@ -200,6 +200,7 @@ static struct origin *origin_create(const struct actor *actor, enum origin_kind 
     origin->kind = kind;
     origin->stamp = actor->stamp;
     origin->clock = vector_clock_retain(actor->clock);
+    origin->stored_after = NULL;
     origin->is_stored = origin->has_raced = false;
     origin->phrase[0] = '\0';
     return origin;
@@ -232,6 +233,9 @@ static struct origin *origin_of_task(const struct actor *actor)
     origin->stack = task_stack(actor->task);
     origin->is_stored = actor->stream->model != NULL;
     origin->launch = origin->is_stored ? actor->launch : actor_launch(actor);
+    const struct task_note *note = actor->task->check_note;
+    if (origin->is_stored && note)
+        origin->stored_after = vector_clock_retain(note->snapshot);
     if (has_phrase)
         task_describe(actor->task, origin->phrase, PHRASE_SIZE);
     return origin;
@@ -268,6 +272,7 @@ void origin_release(struct origin *origin)
 {
     if (origin && --origin->references == 0) {
         vector_clock_release(origin->clock);
+        vector_clock_release(origin->stored_after);
         free(origin);
     }
 }

@@ -37,6 +37,7 @@ struct origin {
     struct vector_clock *clock; /* what came before it */
     const char *call;
     const struct stack *stack;
+    struct vector_clock *stored_after; /* of a stored task: what the host had done by then */
     bool is_stored, has_raced;
     union {
         struct launch launch;

@@ -19,9 +19,10 @@ struct change {
 struct history {
     struct change *changes; /* oldest first; never empty */
     size_t count, capacity;
-    struct vector_clock *all; /* what precedes any change */
-    struct stamp last_pass;   /* the last wait to pass, */
-    struct stamp last_cause;  /* and the oldest change that could have released it */
+    struct vector_clock *all;    /* what precedes any change */
+    struct stamp last_pass;      /* the last wait to pass, */
+    struct stamp last_cause;     /* and the oldest change that could have released it */
+    struct stamp last_change[2]; /* to 0, and to anything else */
 };
 
 static void append(struct history *history, struct change change)
@@ -59,6 +60,7 @@ void history_change(struct history *history, struct actor *actor, uint64_t value
     if (actor == &host)
         host.stamp.time++;
     struct change change = {value, actor->stamp, NULL};
+    history->last_change[value != 0] = actor->stamp;
     actor_release(actor, &change.clock);
     vector_clock_join(&history->all, change.clock);
     const struct change *last = &history->changes[history->count - 1];
@@ -95,4 +97,9 @@ void history_pass(struct history *history, struct actor *actor, const struct sig
 bool history_could_have_released(const struct history *history, const struct actor *actor)
 {
     return !actor_knows(actor, history->last_pass) && !actor_knows(actor, history->last_cause);
+}
+
+bool history_could_cancel(const struct history *history, const struct actor *actor, uint64_t value)
+{
+    return !actor_knows(actor, history->last_change[!value]);
 }

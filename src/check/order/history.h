@@ -19,3 +19,6 @@ void history_pass(struct history *history, struct actor *actor, const struct sig
 
 /* Whether, with other timing, a change by this actor could have released the last wait instead. */
 bool history_could_have_released(const struct history *history, const struct actor *actor);
+
+/* Whether setting or clearing by this actor could come on either side of the opposite change. */
+bool history_could_cancel(const struct history *history, const struct actor *actor, uint64_t value);

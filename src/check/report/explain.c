@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "check/frameworks/torch_npu.h"
+
 struct phrase {
     char text[160];
 };
@@ -97,10 +99,17 @@ static void cite_allocation(struct finding *finding, const struct allocation *al
         allocation->call;
 }
 
+static void cite_tensor(struct finding *finding, const struct tensor_block *block)
+{
+    finding_site(finding, block->made.stack, "the tensor was made");
+}
+
 static uint64_t key_of(const struct touch *touch)
 {
-    const struct stack *stack = stack_outside_libc(touch->origin->stack);
-    return digest_add_pointer(digest_add_pointer(0, stack), touch->pc);
+    const struct origin *origin = touch->origin;
+    bool is_access = origin->kind == ORIGIN_HOST_CODE;
+    return digest_add_pointer((is_access ? stack_key_of_access : stack_key)(origin->stack),
+                              touch->pc);
 }
 
 /* The host did wait after the task was queued, only for something else. */
@@ -125,6 +134,17 @@ static void advise(struct finding *finding, const struct origin *first, const st
         finding_fix(finding, "order the two inside the graph, with an event or a notify");
     } else if (first->is_stored && origin_knows(second, first->launch.stamp)) {
         finding_fix(finding, "make the model's end marker wait for all of its streams");
+    } else if (is_task && torch_npu_is_present()) {
+        finding_fix(finding,
+                    "call later.wait_stream(earlier) first, where `later` is %s and "
+                    "`earlier` is %s",
+                    stream_of(second).text, stream_of(first).text);
+    } else if (torch_npu_is_present()) {
+        finding_fix(finding, "call synchronize() on %s first, or torch.npu.synchronize()%s",
+                    stream_of(first).text,
+                    second->kind == ORIGIN_HOST_CODE
+                        ? "; a copy with non_blocking=True is only queued"
+                        : "");
     } else if (is_task) {
         finding_fix(finding,
                     "call aclrtRecordEvent on %s after its access, and aclrtStreamWaitEvent on %s "
@@ -138,22 +158,63 @@ static void advise(struct finding *finding, const struct origin *first, const st
     }
 }
 
+/* The two did not share a tensor, but only memory that the allocator had handed out again. */
+static void report_reuse(const struct touch *stale, const struct tensor_block *old,
+                         const struct touch *fresh, const struct tensor_block *next)
+{
+    uint64_t key = digest_add(key_of(stale), stack_key(old->freed.stack));
+    struct finding *finding = finding_open(FINDING_USE_AFTER_FREE, key);
+    if (!finding)
+        return;
+    finding_say(finding,
+                "%s %s a tensor that is freed without waiting for it, and whose memory "
+                "%s then %s",
+                actor_name(stale->origin).text, verb(stale), actor_name(fresh->origin).text,
+                verb(fresh));
+    cite(finding, stale);
+    cite_tensor(finding, old);
+    finding_site(finding, old->freed.stack, "it was freed");
+    finding_site(finding, next->made.stack, "its memory was handed out again");
+    cite(finding, fresh);
+    finding_fix(finding,
+                "call tensor.record_stream(stream) with %s before it is freed, or keep it "
+                "until its own stream has waited for that one",
+                stream_of(stale->origin).text);
+}
+
+/* In a graph's own pool, tasks keep their addresses while the tensors come and go. */
+static const struct tensor_block *tensor_of(const void *address, const struct touch *touch)
+{
+    const struct tensor_block *block = tensors_find(address, touch->origin);
+    return block && block->is_graphs_own && touch->origin->is_stored ? NULL : block;
+}
+
 static void report_race(const struct allocation *allocation, struct extent extent,
                         const struct touch *first, const struct touch *second)
 {
     /* The host's part is told second, since it is the one that has to wait. */
     const struct origin *task = first->origin, *other = second->origin;
+    const struct tensor_block *earlier = tensor_of(allocation->base + extent.begin, first),
+                              *tensor = tensor_of(allocation->base + extent.begin, second);
+    if (earlier && tensor && earlier->freed.stack &&
+        earlier->made.stamp.time < tensor->made.stamp.time) {
+        report_reuse(first, earlier, second, tensor);
+        return;
+    }
     enum finding_kind kind = other->kind == ORIGIN_HOST_CODE ? FINDING_HOST_RACE : FINDING_RACE;
     struct finding *finding = finding_open(kind, key_of(first) + key_of(second));
     if (!finding)
         return;
     finding_say(finding, "%s %s %s that %s %s, without waiting for it", actor_name(other).text,
-                verb(second), bytes_name(allocation, extent).text, actor_name(task).text,
-                verb(first));
+                verb(second), tensor ? "a tensor" : bytes_name(allocation, extent).text,
+                actor_name(task).text, verb(first));
     cite(finding, second);
     cite(finding, first);
     advise(finding, task, other);
-    cite_allocation(finding, allocation);
+    if (tensor)
+        cite_tensor(finding, tensor);
+    else
+        cite_allocation(finding, allocation);
 }
 
 static void report_use_after_free(const struct allocation *allocation, struct extent extent,
@@ -241,7 +302,7 @@ void explain_bad_address(const struct allocation *allocation, struct extent exte
 
 void explain_update_race(const struct origin *update, const struct origin *run)
 {
-    uint64_t key = digest_add_pointer(digest_add_pointer(0, update->stack), run->launch.stack);
+    uint64_t key = digest_add(stack_key(update->stack), stack_key(run->launch.stack));
     struct finding *finding = finding_open(FINDING_RACE, key);
     if (!finding)
         return;
@@ -255,7 +316,7 @@ void explain_update_race(const struct origin *update, const struct origin *run)
 
 void explain_overlapping_launches(const struct stack *one, const struct stack *other)
 {
-    uint64_t key = digest_add_pointer(0, one) + digest_add_pointer(0, other);
+    uint64_t key = stack_key(one) + stack_key(other);
     struct finding *finding = finding_open(FINDING_MISUSE, key);
     if (!finding)
         return;
@@ -293,6 +354,51 @@ void explain_pool_overrun(const struct allocation *allocation, struct extent ext
     cite_origin(finding, declaration, NULL, "handed out");
     cite_allocation(finding, allocation);
     finding_fix(finding, "ask the pool for a larger block, or correct the size of the access");
+}
+
+void explain_replay_on_freed_tensor(const struct touch *touch, const struct tensor_block *block)
+{
+    bool is_known = block && block->freed.stack;
+    uint64_t key = stack_key(is_known ? block->made.stack : touch->origin->stack);
+    struct finding *finding = finding_open(FINDING_USE_AFTER_FREE, key);
+    if (!finding)
+        return;
+    finding_say(finding, "%s %s a tensor that was freed before the graph was replayed",
+                actor_name(touch->origin).text, verb(touch));
+    cite(finding, touch);
+    if (is_known) {
+        cite_tensor(finding, block);
+        finding_site(finding, block->freed.stack, "it was freed");
+    }
+    finding_fix(finding, "keep the tensor for as long as the graph, and give it new values with "
+                         "copy_()");
+}
+
+void explain_tensor_overrun(const struct touch *touch, const struct tensor_block *block,
+                            size_t excess)
+{
+    struct finding *finding = finding_open(FINDING_OUT_OF_BOUNDS, key_of(touch));
+    if (!finding)
+        return;
+    finding_say(finding, "%s %s %zu bytes past the end of a tensor and its padding",
+                actor_name(touch->origin).text, verb(touch), excess);
+    cite(finding, touch);
+    cite_tensor(finding, block);
+    finding_fix(finding, "make the tensor larger, or correct the size of the access");
+}
+
+void explain_unwritten_tensor(const struct touch *read, const struct tensor_block *block,
+                              struct extent gap)
+{
+    struct finding *finding = finding_open(FINDING_UNINITIALIZED, key_of(read));
+    if (!finding)
+        return;
+    finding_say(finding, "%s reads bytes %zu to %zu of a tensor, which nothing has written",
+                actor_name(read->origin).text, gap.begin, gap.end - 1);
+    cite(finding, read);
+    cite_tensor(finding, block);
+    finding_fix(finding, "write it first, or make it with torch.zeros; torch.empty leaves what "
+                         "was in the memory before");
 }
 
 void explain_refusal(enum finding_kind kind, const struct allocation *allocation,
@@ -335,7 +441,7 @@ static uint64_t key_of_held_tasks(void)
     uint64_t key = 0;
     list_for_each (struct actor, actor, &stream_actors, link)
         if (actor->task)
-            key += digest_add_pointer(0, task_stack(actor->task));
+            key += stack_key(task_stack(actor->task));
     return key;
 }
 

@@ -1,7 +1,7 @@
 /* The findings about memory, in words. Under the checker's lock. */
 #pragma once
 
-#include "check/memory/allocation.h"
+#include "check/frameworks/tensors.h"
 #include "check/report/finding.h"
 
 /* Two touches that must not both happen: a race, a host race, or a use after free. */
@@ -20,6 +20,13 @@ void explain_uninitialized(const struct allocation *allocation, struct extent ex
 void explain_pool_overrun(const struct allocation *allocation, struct extent extent,
                           struct extent declared, const struct touch *touch,
                           const struct origin *declaration);
+
+/* `block` is the one that the task was captured with, or NULL if it has been forgotten. */
+void explain_replay_on_freed_tensor(const struct touch *touch, const struct tensor_block *block);
+void explain_tensor_overrun(const struct touch *touch, const struct tensor_block *block,
+                            size_t excess);
+void explain_unwritten_tensor(const struct touch *read, const struct tensor_block *block,
+                              struct extent gap);
 
 /* An access that the runtime will refuse. `block` may be NULL. */
 void explain_refusal(enum finding_kind kind, const struct allocation *allocation,

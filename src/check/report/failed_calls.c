@@ -1,9 +1,14 @@
 #include "check/report/failed_calls.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "check/frameworks/torch_npu.h"
 #include "check/memory/live_counts.h"
+#include "check/own_heap.h"
+#include "check/report/explain.h"
 #include "check/table.h"
+#include "core/process/runtime.h"
 #include "core/sync/event.h"
 #include "core/sync/notify.h"
 
@@ -20,8 +25,34 @@ static _Thread_local struct trail {
     unsigned calls_left;
 } trail;
 
-static const struct stack *first_init;
-static const struct mistake *task_failure;
+static const struct stack *first_init, *last_finalize;
+
+static struct task_failure {
+    const struct mistake *cause;
+    const struct stack *stack;
+    const char *call;
+} task_failure;
+
+/* A failure that is a mistake only if its thread gets no further. One record serves each place. */
+struct held_failure {
+    struct held_failure *next;
+    struct finding *draft;
+    uint64_t key;
+    aclError code;
+    size_t stuck_threads;
+};
+
+static struct held_failure *held_failures;
+static _Thread_local struct held_failure *own_held_failure;
+
+static bool has_any(const char *name, const char *const *words)
+{
+    while (*words && !strstr(name, *words))
+        words++;
+    return *words != NULL;
+}
+
+#define name_has(name, ...) has_any((name), (const char *const[]){__VA_ARGS__, NULL})
 
 /* Whether the thread's newest sentence is this call's, and has these words in it. */
 static bool has_own_sentence(const char *call, const char *words)
@@ -35,6 +66,8 @@ static bool has_own_sentence(const char *call, const char *words)
 /* Answers that a correct program asks for and acts on. */
 static bool is_routine(const char *call, aclError code)
 {
+    if (has_own_sentence(call, "made to fail by --fail"))
+        return true;
     switch (code) {
     case ACL_ERROR_RT_STREAM_SYNC_TIMEOUT:
     case ACL_ERROR_RT_EVENT_SYNC_TIMEOUT:
@@ -46,14 +79,13 @@ static bool is_routine(const char *call, aclError code)
     case ACL_ERROR_RT_INSUFFICIENT_INPUT_ARRAY:
     case ACL_ERROR_RT_MODEL_ABORT_NORMAL: return true;
     case ACL_ERROR_RT_THREAD_SUBSCRIBE: return strstr(call, "Process");
-    case ACL_ERROR_RT_CONTEXT_NULL:
-        return strcmp(call, "aclrtGetDevice") == 0 || strcmp(call, "aclrtGetCurrentContext") == 0;
+    case ACL_ERROR_INVALID_FILE: return strstr(call, "aclsysGet");
+    /* It empties its cache and tries again, and raises an exception if that fails too. */
+    case ACL_ERROR_RT_MEMORY_ALLOCATION: return torch_npu_contains(call_site());
     case ACL_ERROR_RT_FEATURE_NOT_SUPPORT:
         return (strstr(call, "Get") && !strstr(call, "Event")) || strstr(call, "Capabilit") ||
                strcmp(call, "aclrtMemAllocManaged") == 0;
-    default:
-        /* One returns an earlier call's code, and the other was asked for. */
-        return strstr(call, "LastError") || has_own_sentence(call, "made to fail by --fail");
+    default: return strstr(call, "LastError"); /* an earlier call's code */
     }
 }
 
@@ -153,32 +185,37 @@ static void explain(struct finding *finding, const struct call *call, aclError c
     }
 }
 
-static const struct mistake *find_cause(aclError code)
+static void describe(struct finding *finding, const struct call *call, aclError code)
 {
-    const struct mistake *cause = finding_take_latest();
-    if (!cause && code / 1000 == 507) {
-        cause = task_failure;
-        task_failure = NULL;
-    }
-    return cause ? cause : is_echo(code) ? trail.cause : NULL;
+    const char *name = call->info->name;
+    finding_say(finding, "%s returned %d", name, code);
+    if (has_own_sentence(name, ""))
+        finding_say(finding, "%s", error_latest() + strlen(name));
+    finding_site(finding, stack_of_call(), "called on thread %u", this_thread->id)->call = name;
+    explain(finding, call, code);
 }
 
 static void report_failure(const struct call *call, aclError code)
 {
-    const char *name = call->info->name;
-    const struct mistake *cause = find_cause(code);
-    const struct stack *stack = stack_of_call();
-    struct finding *finding =
-        finding_open(FINDING_API_ERROR, digest_add(digest_add_pointer(0, stack), (uint64_t)code));
+    const struct mistake *cause = finding_take_latest();
+    struct task_failure task = {0};
+    if (!cause && code / 1000 == 507) {
+        task = task_failure;
+        task_failure = (struct task_failure){0};
+        cause = task.cause;
+    }
+    if (!cause && !task.stack && is_echo(code))
+        cause = trail.cause;
+    uint64_t key = digest_add(stack_key(stack_of_call()) + stack_key(task.stack), (uint64_t)code);
+    struct finding *finding = finding_open(FINDING_API_ERROR, key);
     const struct mistake *own = finding_take_latest();
     if (finding) {
         finding->cause = cause;
-        finding_say(finding, "%s returned %d", name, code);
-        if (has_own_sentence(name, ""))
-            finding_say(finding, "%s", error_latest() + strlen(name));
-        finding_site(finding, stack, "called on thread %u", this_thread->id)->call = name;
-        explain(finding, call, code);
+        describe(finding, call, code);
     }
+    if (finding && task.stack)
+        finding_site(finding, task.stack, "the task that failed was queued by %s", task.call)
+            ->call = task.call;
     trail = (struct trail){.cause = cause ? cause : own, .code = code, .calls_left = ECHO_RANGE};
     if (code == ACL_ERROR_RT_MEMORY_ALLOCATION)
         live_counts_report_exhaustion();
@@ -194,6 +231,94 @@ static bool is_init(const struct call *call)
     return strcmp(call->info->name, "aclInit") == 0;
 }
 
+/* Programs ask these to learn whether they have yet to set up. */
+static bool is_probe(const char *call, aclError code)
+{
+    return code == ACL_ERROR_REPEAT_INITIALIZE ||
+           (code == ACL_ERROR_RT_CONTEXT_NULL &&
+            (strcmp(call, "aclrtGetDevice") == 0 || strcmp(call, "aclrtGetCurrentContext") == 0));
+}
+
+static void drop_held_failure(void)
+{
+    if (own_held_failure)
+        own_held_failure->stuck_threads--;
+    own_held_failure = NULL;
+}
+
+static void note_if_bound(struct thread *thread, void *any)
+{
+    *(bool *)any |= thread->context && thread->check_note && !thread->is_worker;
+}
+
+static void hold_failure(const struct call *call, aclError code)
+{
+    bool is_suspect = code == ACL_ERROR_REPEAT_INITIALIZE;
+    thread_for_each(note_if_bound, &is_suspect);
+    if (!is_suspect || torch_npu_contains(call->site))
+        return;
+    drop_held_failure();
+    uint64_t key = digest_add(stack_key(stack_of_call()), (uint64_t)code);
+    struct held_failure **place = &held_failures;
+    while (*place && (*place)->key != key)
+        place = &(*place)->next;
+    if (!*place) {
+        *place = own_heap_new(struct held_failure);
+        **place = (struct held_failure){.draft = finding_draft(), .key = key, .code = code};
+        describe((*place)->draft, call, code);
+    }
+    own_held_failure = *place;
+    own_held_failure->stuck_threads++;
+}
+
+void calls_report_held(int exit_status)
+{
+    for (struct held_failure *held = held_failures; held; held = held->next) {
+        if (held->draft && held->stuck_threads &&
+            (exit_status || held->code != ACL_ERROR_REPEAT_INITIALIZE)) {
+            finding_submit(held->draft, FINDING_API_ERROR, held->key);
+            held->draft = NULL;
+        }
+    }
+}
+
+/* A program that gives up still asks why, and cleans up. */
+static bool gets_past_held_failure(const struct call *call)
+{
+    return own_held_failure &&
+           !name_has(call->info->name, "ErrMsg", "LastError", "Destroy", "Free", "Reset",
+                     "Finalize") &&
+           (own_held_failure->code == ACL_ERROR_REPEAT_INITIALIZE || context_peek());
+}
+
+/* The others work on objects in host memory. */
+static bool is_too_late(const struct call *call)
+{
+    return unlikely(load_relaxed(&runtime.is_finalized)) && !(call->info->flags & CALL_QUERY) &&
+           name_has(call->info->name, "aclrt", "aclmdl", "aclnn") &&
+           !name_has(call->info->name, "aclnnFinalize", "LastError") &&
+           !torch_npu_contains(call->site);
+}
+
+static void report_late_call(const struct call *call)
+{
+    char message[200];
+    snprintf(message, sizeof(message),
+             "%s is called after aclFinalize, which has ended the runtime; it may crash on an NPU",
+             call->info->name);
+    struct finding *finding = explain_relay(FINDING_MISUSE, NULL, message);
+    if (finding && last_finalize)
+        finding_site(finding, last_finalize, "the runtime was ended")->call = "aclFinalize";
+    if (finding)
+        finding_fix(finding, "call aclFinalize last, after the destructors that use the runtime");
+    finding_take_latest();
+}
+
+static bool is_finalize(const struct call *call)
+{
+    return strncmp(call->info->name, "aclFinalize", strlen("aclFinalize")) == 0;
+}
+
 bool calls_is_of_interest(const struct call *call, aclError result)
 {
     if (result && !is_routine(call->info->name, result))
@@ -202,16 +327,27 @@ bool calls_is_of_interest(const struct call *call, aclError result)
     trail.suspect = NULL;
     trail.freed_block = NULL;
     finding_take_latest();
-    return !result && (has_rebound(call) || is_init(call));
+    return !result && (has_rebound(call) || is_init(call) || is_too_late(call) ||
+                       gets_past_held_failure(call) || (runtime.is_finalized && is_finalize(call)));
 }
 
 void calls_end(const struct call *call, aclError result)
 {
+    if (is_init(call))
+        torch_npu_meet(call->site);
     if (result) {
-        report_failure(call, result);
-    } else if (is_init(call)) {
+        (is_probe(call->info->name, result) ? hold_failure : report_failure)(call, result);
+        return;
+    }
+    if (gets_past_held_failure(call))
+        drop_held_failure();
+    if (is_too_late(call))
+        report_late_call(call);
+    if (is_init(call)) {
         first_init = stack_of_call();
-    } else {
+    } else if (is_finalize(call)) {
+        last_finalize = stack_of_call();
+    } else if (has_rebound(call)) {
         const struct context *context = context_peek();
         this_thread->check_note = stack_of_call();
         this_thread->check_device = context ? context->device->id : -1;
@@ -228,7 +364,7 @@ void calls_suspect(const struct stream *stream)
     trail.suspect = stream;
 }
 
-void calls_note_task_failure(const struct mistake *cause)
+void calls_note_task_failure(const struct mistake *cause, const struct task *task)
 {
-    task_failure = cause;
+    task_failure = (struct task_failure){cause, task_stack(task), task->call};
 }

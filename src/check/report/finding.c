@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/sync.h"
 #include "check/own_heap.h"
+#include "check/report/python.h"
 #include "check/report/report.h"
 #include "check/table.h"
 
@@ -100,6 +101,21 @@ struct finding *finding_open(enum finding_kind kind, uint64_t key)
     return finding;
 }
 
+struct finding *finding_draft(void)
+{
+    return own_heap_new(struct finding);
+}
+
+void finding_submit(struct finding *draft, enum finding_kind kind, uint64_t key)
+{
+    struct finding *finding = finding_open(kind, key);
+    if (finding) {
+        draft->mistake = finding->mistake;
+        *finding = *draft;
+    }
+    free(draft);
+}
+
 void finding_say(struct finding *finding, const char *format, ...)
 {
     size_t used = strlen(finding->message);
@@ -127,6 +143,10 @@ struct site *finding_site(struct finding *finding, const struct stack *stack, co
     va_start(arguments, role);
     vsnprintf(site->role, sizeof(site->role), role, arguments);
     va_end(arguments);
+    size_t used = strlen(site->role);
+    if (stack && stack->python && stack->python->is_borrowed)
+        snprintf(site->role + used, sizeof(site->role) - used,
+                 ", from a helper thread, while Python was at");
     return site;
 }
 

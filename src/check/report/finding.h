@@ -45,6 +45,10 @@ bool check_lock_is_mine(void);
 /* `key` tells mistakes of one kind apart. Returns NULL for a repeat, which is only counted. */
 struct finding *finding_open(enum finding_kind kind, uint64_t key);
 
+/* In two steps, for what may prove to be no mistake. The draft is freed, or else submitted. */
+struct finding *finding_draft(void);
+void finding_submit(struct finding *draft, enum finding_kind kind, uint64_t key);
+
 /* Adds to the message. */
 PRINTF_LIKE(2, 3) void finding_say(struct finding *finding, const char *format, ...);
 PRINTF_LIKE(2, 3) void finding_fix(struct finding *finding, const char *format, ...);

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "check/report/finding.h"
-#include "check/report/symbols.h"
+#include "check/report/python.h"
 
 enum {
     REPORT_VERSION = 1, /* rises only when a field changes its meaning; new fields may appear */
-    TRACE_MAX_FRAMES = 32,
+    TRACE_MAX_FRAMES = 32 + PYTHON_MAX_DEPTH,
     MAX_UNCHECKED = 32, /* more than there are sentences in the source */
 };
 
@@ -19,6 +19,7 @@ struct account {
     struct trace {
         size_t count;
         const struct frame *frames[TRACE_MAX_FRAMES];
+        bool is_plumbing[TRACE_MAX_FRAMES]; /* lies between Python and the user's native code */
     } traces[FINDING_MAX_SITES];
 };
 

@@ -34,10 +34,12 @@ static json_t *text_of(const char *text)
 
 static json_t *frame_of(const struct frame *frame)
 {
-    return json_pack("{s:o, s:o, s:o, s:o, s:I}", "function", text_of(frame->function), "file",
-                     text_of(frame->file), "line",
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:s*}", "function", text_of(frame->function),
+                     "file", text_of(frame->file), "line",
                      frame->file[0] ? json_integer(frame->line) : json_null(), "module",
-                     text_of(frame->module), "offset", (json_int_t)frame->offset);
+                     text_of(frame->module), "offset",
+                     frame->language ? json_null() : json_integer((json_int_t)frame->offset),
+                     "language", frame->language);
 }
 
 static json_t *stack_of(const struct site *site, const struct trace *trace)

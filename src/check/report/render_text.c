@@ -7,7 +7,8 @@
 #include "check/report/render.h"
 
 enum {
-    SHOWN_FRAMES = 12 /* the JSON has them all */
+    SHOWN_FRAMES = 12, /* the JSON has them all */
+    SHOWN_LIBRARY_FRAMES = 4,
 };
 
 struct page {
@@ -85,14 +86,23 @@ static bool is_in_standard_template(const struct trace *trace, size_t i)
     return i < trace->count && strstr(trace->frames[i]->file, "/include/c++/");
 }
 
+/* Templates and Python's packages nest so deeply that they would crowd out the user's own lines. */
+static bool is_left_out(const struct trace *trace, size_t i, size_t shown)
+{
+    if (trace->is_plumbing[i])
+        return true;
+    if (trace->frames[i]->language)
+        return trace->frames[i]->is_library && shown >= SHOWN_LIBRARY_FRAMES;
+    return is_in_standard_template(trace, i) && is_in_standard_template(trace, i + 1);
+}
+
 static void put_site(struct page *page, const struct site *site, const struct trace *trace)
 {
     fputs("  ", page->out);
     put_text(page, site->role);
     end_line(page);
     for (size_t i = 0, shown = 0; i < trace->count && shown < SHOWN_FRAMES; i++) {
-        /* These nest so deeply that they would crowd out the program's own line. */
-        if (is_in_standard_template(trace, i) && is_in_standard_template(trace, i + 1))
+        if (is_left_out(trace, i, shown))
             continue;
         shown++;
         const struct frame *frame = trace->frames[i];
@@ -111,9 +121,13 @@ static void put_echo(struct page *page, const struct account *account)
     set_style(page, faint);
     fprintf(page->out, "  echo of [%u]: ", account->cause_number);
     put_text(page, account->finding->message);
-    if (account->traces[0].count) {
+    const struct trace *trace = &account->traces[0];
+    size_t first = 0;
+    while (first < trace->count && trace->is_plumbing[first])
+        first++;
+    if (first < trace->count) {
         fputs(" (", page->out);
-        put_place(page, account->traces[0].frames[0]);
+        put_place(page, trace->frames[first]);
         fputc(')', page->out);
     }
     end_line(page);

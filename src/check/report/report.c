@@ -123,23 +123,45 @@ static bool is_in_own_header(const struct frame *frame)
            strstr(frame->file, "/tikcfw/");
 }
 
-static void add_frames(struct trace *trace, const void *return_address)
+static void add_frames(struct trace *trace, const void *return_address, bool under_python)
 {
     const struct frame *frames;
     size_t count = symbols_resolve(return_address, &frames);
-    for (size_t i = 0; i < count && trace->count < TRACE_MAX_FRAMES; i++)
-        if (!is_in_own_header(&frames[i]))
-            trace->frames[trace->count++] = &frames[i];
+    for (size_t i = 0; i < count && trace->count < TRACE_MAX_FRAMES; i++) {
+        if (is_in_own_header(&frames[i]))
+            continue;
+        trace->is_plumbing[trace->count] =
+            under_python && (frames[i].is_library || python_contains(return_address) ||
+                             !(frames[i].file[0] || frames[i].function[0]));
+        trace->frames[trace->count++] = &frames[i];
+    }
 }
 
+/* Python's frames go where the native ones enter the interpreter. */
 static void resolve(const struct site *site, struct trace *trace)
 {
+    const struct stack *stack = site->stack;
+    const struct python_stack *python = stack ? stack->python : NULL;
+    size_t depth = stack ? stack->depth : 0, i = 0;
     if (site->pc)
-        add_frames(trace, site->pc);
-    for (size_t i = 0; site->stack && i < site->stack->depth; i++)
-        add_frames(trace, site->stack->frames[i]);
-    while (trace->count > 1 && is_runtime_start_up(trace->frames[trace->count - 1]))
+        add_frames(trace, site->pc, false);
+    for (; i < depth && !(python && python_contains(stack->frames[i])); i++)
+        add_frames(trace, stack->frames[i], python);
+    while (trace->count > 1 && i == depth && is_runtime_start_up(trace->frames[trace->count - 1]))
         trace->count--;
+    if (!python)
+        return;
+
+    trace->count = MIN(trace->count, TRACE_MAX_FRAMES - PYTHON_MAX_DEPTH);
+    for (size_t j = 0; j < python->depth; j++) {
+        trace->is_plumbing[trace->count] = false;
+        trace->frames[trace->count++] = python->frames[j];
+    }
+    size_t outer = trace->count;
+    for (; i < depth; i++)
+        add_frames(trace, stack->frames[i], true);
+    while (outer < trace->count)
+        trace->is_plumbing[outer++] = true;
 }
 
 static bool is_suppressed(const struct account *account)

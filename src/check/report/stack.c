@@ -13,6 +13,7 @@
 
 #include "base/code.h"
 #include "check/own_heap.h"
+#include "check/report/python.h"
 #include "check/table.h"
 #include "core/process/thread.h"
 
@@ -54,6 +55,7 @@ static size_t route_count;
 void stack_start(void)
 {
     libc = code_segment_of((uintptr_t)gnu_get_libc_version);
+    python_start();
 
     void *library = dlopen("libgcc_s.so.1", RTLD_NOW);
     if (!library)
@@ -79,6 +81,36 @@ static const struct stack *intern(const void *const *frames, size_t depth)
     return stack;
 }
 
+static const struct stack *with_python(const struct stack *native,
+                                       const struct python_stack *python)
+{
+    if (!python)
+        return native;
+    uint64_t key = digest_add_pointer(digest_add_pointer(0, python), native);
+    struct stack *stack = table_get(&stacks, key);
+    if (!stack) {
+        size_t size = sizeof(*stack) + native->depth * sizeof(*native->frames);
+        stack = memcpy(own_heap_resize(NULL, size), native, size);
+        stack->python = python;
+        stack->key = 0;
+        table_add(&stacks, key, stack);
+    }
+    return stack;
+}
+
+static const struct python_stack *python_of_call(void)
+{
+    const struct python_stack *python = python_stack_of_thread();
+    return python ? python : python_stack_of_backward();
+}
+
+/* NumPy and PyTorch spread their loops over threads that run no Python. */
+static const struct python_stack *python_of_access(void)
+{
+    const struct python_stack *python = python_stack_of_thread();
+    return python ? python : python_stack_borrowed();
+}
+
 const struct stack *stack_of_site(const void *site)
 {
     return site ? intern(&site, 1) : NULL;
@@ -89,12 +121,39 @@ static bool is_in_libc(const void *address)
     return (uintptr_t)address - libc.begin < libc.end - libc.begin;
 }
 
-const struct stack *stack_outside_libc(const struct stack *stack)
+/* One line of Python takes many paths through the interpreter and its packages. */
+static uint64_t key_under_python(const struct stack *stack)
 {
-    size_t inside = 0;
-    while (stack && inside + 1 < stack->depth && is_in_libc(stack->frames[inside]))
-        inside++;
-    return inside ? intern(stack->frames + inside, stack->depth - inside) : stack;
+    uint64_t key = digest_add_pointer(0, stack->python);
+    char path[4096];
+    for (size_t i = 0; i < stack->depth && !python_contains(stack->frames[i]); i++)
+        if (symbols_find_path(stack->frames[i], path, sizeof(path)) &&
+            !path_is_of_python_library(path))
+            key = digest_add_pointer(key, stack->frames[i]);
+    return key;
+}
+
+uint64_t stack_key(const struct stack *stack)
+{
+    if (!stack || !stack->python)
+        return digest_add_pointer(0, stack);
+    if (!stack->key)
+        ((struct stack *)stack)->key = key_under_python(stack);
+    return stack->key;
+}
+
+uint64_t stack_key_of_access(const struct stack *stack)
+{
+    uint64_t key = 0;
+    if (stack && stack->python) {
+        for (size_t i = 0; i < stack->python->depth; i++)
+            key = digest_add_pointer(key, stack->python->frames[i]);
+        return key;
+    }
+    for (size_t i = 0; stack && i < stack->depth; i++)
+        if (key || !is_in_libc(stack->frames[i]) || i + 1 == stack->depth)
+            key = digest_add_pointer(key, stack->frames[i]);
+    return key;
 }
 
 /* Frames hold padding that sanitizers forbid. */
@@ -146,7 +205,7 @@ const struct stack *stack_from(const void *site)
 {
     struct walk walk = {.first = site};
     unwind(&walk);
-    return intern(walk.frames, walk.depth);
+    return with_python(intern(walk.frames, walk.depth), python_of_access());
 }
 
 const struct stack *stack_of_fault(const void *pc)
@@ -154,7 +213,7 @@ const struct stack *stack_of_fault(const void *pc)
     struct walk walk = {.first = pc};
     unwind(&walk);
     walk.frames[0] = (const char *)pc + 1; /* as a return address would lie behind it */
-    return intern(walk.frames, walk.depth);
+    return with_python(intern(walk.frames, walk.depth), python_of_access());
 }
 
 /* Inner frames come first: while they match, the next place is known to be on this stack. */
@@ -189,12 +248,8 @@ static void add_route(uint64_t key, const struct stack *stack, const place *plac
     table_add(&routes, key, route);
 }
 
-const struct stack *stack_of_call(void)
+static const struct stack *native_stack(const void *site)
 {
-    const void *site = call_site();
-    if (!site)
-        return NULL;
-
     uint64_t key = digest_add_pointer(digest_add_pointer(0, site), __builtin_frame_address(0));
     const struct route *route = table_get(&routes, key);
     for (unsigned tried = 0; route && tried < MAX_ROUTES_TO_A_SITE; tried++, route = route->next)
@@ -207,4 +262,15 @@ const struct stack *stack_of_call(void)
     if (walk.has_all_places)
         add_route(key, stack, walk.places);
     return stack;
+}
+
+const struct stack *stack_of_call(void)
+{
+    return call_site() ? with_python(native_stack(call_site()), python_of_call()) : NULL;
+}
+
+const struct stack *stack_of_call_in_brief(void)
+{
+    const struct python_stack *python = call_site() ? python_of_call() : NULL;
+    return python ? with_python(stack_of_site(call_site()), python) : stack_of_call();
 }

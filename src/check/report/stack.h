@@ -2,12 +2,15 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     STACK_MAX_DEPTH = 24
 };
 
 struct stack {
+    const struct python_stack *python; /* NULL if there are no Python frames */
+    uint64_t key;                      /* stack_key's answer, once asked for */
     size_t depth;
     const void *frames[]; /* return addresses, innermost first */
 };
@@ -27,5 +30,11 @@ const struct stack *stack_of_fault(const void *pc);
 /* One return address alone; NULL for NULL. */
 const struct stack *stack_of_site(const void *site);
 
-/* Without its innermost frames in the C library, where one memcpy is many instructions. */
-const struct stack *stack_outside_libc(const struct stack *stack);
+/* Only the call's site and the Python frames, if there are any, which is much quicker. */
+const struct stack *stack_of_call_in_brief(void);
+
+/* Equal for stacks that are one place to the user, so that a mistake there is shown once. */
+uint64_t stack_key(const struct stack *stack);
+
+/* The same for the host's own access, which may be any of the instructions of a memcpy or a sum. */
+uint64_t stack_key_of_access(const struct stack *stack);

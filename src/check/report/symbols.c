@@ -13,6 +13,7 @@
 
 #include "base/compiler.h"
 #include "check/own_heap.h"
+#include "check/report/demangle.h"
 #include "check/table.h"
 
 #define LIBDW_FUNCTIONS(X)                                                                         \
@@ -46,8 +47,6 @@ static struct {
     Dwfl_Callbacks callbacks;
 } dw;
 
-static char *(*demangler)(const char *name, char *buffer, size_t *size, int *status);
-
 /* A loaded program or library. */
 struct module {
     Dwfl_Module *symbols; /* NULL if its file cannot be read */
@@ -79,7 +78,6 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 
 static void load(void)
 {
-    demangler = dlsym(RTLD_DEFAULT, "__cxa_demangle");
     void *library = dlopen("libdw.so.1", RTLD_NOW);
     if (!library)
         return;
@@ -94,6 +92,7 @@ void symbols_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
+    demangle_load();
 }
 
 /*
@@ -141,12 +140,27 @@ static int match_object(struct dl_phdr_info *object, size_t size, void *argument
     return 0;
 }
 
+bool path_is_of_python_library(const char *path)
+{
+    static const char *const parts[] = {"/site-packages/", "/dist-packages/", "/lib/python3",
+                                        "/lib64/python3",  "/lib-dynload/",   "/libffi"};
+    for (size_t i = 0; i < countof(parts); i++)
+        if (strstr(path, parts[i]))
+            return true;
+    return false;
+}
+
+bool symbols_find_path(const void *return_address, char *path, size_t size)
+{
+    struct search search = {.address = (uintptr_t)return_address - 1};
+    bool found = dl_iterate_phdr(match_object, &search);
+    snprintf(path, size, "%s", search.path);
+    return found;
+}
+
 static Dwfl_Module *open_module(const char *path, uintptr_t bias)
 {
-    uint64_t key = digest_add(0, bias);
-    for (const char *c = path; *c; c++)
-        key = digest_add(key, (unsigned char)*c);
-
+    uint64_t key = digest_add_text(digest_add(0, bias), path);
     struct module *module = table_get(&modules, key);
     if (!module) {
         module = own_heap_new(struct module);
@@ -160,29 +174,10 @@ static Dwfl_Module *open_module(const char *path, uintptr_t bias)
     return module->symbols;
 }
 
-/* Parameter lists make C++ names too long to read, and the line tells overloads apart. */
-static void drop_parameters(char *name)
-{
-    char *end = strrchr(name, ')');
-    for (int depth = 0; end && end > name; end--) {
-        depth += (*end == ')') - (*end == '(');
-        if (depth == 0) {
-            *end = '\0';
-            return;
-        }
-    }
-}
-
 static void set_function(struct frame *frame, const char *name)
 {
-    if (!name)
-        return;
-    int status;
-    char *plain = demangler && strncmp(name, "_Z", 2) == 0 ? demangler(name, 0, 0, &status) : NULL;
-    if (plain)
-        drop_parameters(plain);
-    snprintf(frame->function, sizeof(frame->function), "%s", plain ? plain : name);
-    free(plain);
+    if (name && !demangle(name, frame->function, sizeof(frame->function)))
+        snprintf(frame->function, sizeof(frame->function), "%s", name);
 }
 
 static void set_line(struct frame *frame, const char *file, int line)
@@ -196,7 +191,7 @@ static const char *name_of(Dwarf_Die *function)
     Dwarf_Attribute attribute;
     const char *name =
         dw.dwarf_formstring(dw.dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-    if (name && demangler)
+    if (name && demangle(name, (char[2]){0}, 2))
         return name;
     return dw.dwarf_formstring(dw.dwarf_attr_integrate(function, DW_AT_name, &attribute));
 }
@@ -272,6 +267,7 @@ static size_t look_up(const void *return_address, struct frame *frames, size_t c
     snprintf(frames->module, sizeof(frames->module), "%s",
              is_program ? program_invocation_short_name : basename(search.path));
     frames->offset -= search.bias;
+    frames->is_library = path_is_of_python_library(search.path);
     Dwfl_Module *module = open_module(is_program ? "/proc/self/exe" : search.path, search.bias);
     if (!module)
         return 1;

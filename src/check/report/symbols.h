@@ -1,6 +1,7 @@
 /* From code addresses to functions and source lines, through libdw. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,9 +10,17 @@ struct frame {
     char function[256];
     char file[512];
     int line;
-    char module[256]; /* the program or library, without its directory */
-    uintptr_t offset; /* in the module */
+    char module[256];     /* the program or library, without its directory */
+    uintptr_t offset;     /* in the module */
+    const char *language; /* "python", or NULL for machine code */
+    bool is_library;      /* see path_is_of_python_library */
 };
+
+/* Whether a file is part of Python or of a package installed in it, and so hardly the user's. */
+bool path_is_of_python_library(const char *path);
+
+/* Of the program, as "", or the library that holds the code. Returns false if none does. */
+bool symbols_find_path(const void *return_address, char *path, size_t size);
 
 /* Loads libdw if the host has it. Call it with no lock held, since the loader has its own. */
 void symbols_load(void);

@@ -8,7 +8,7 @@
 #include "core/memory/region.h"
 #include "core/process/error.h"
 
-const struct object_type condition_type = {"condition handle", NULL};
+const struct object_type condition_type = {.name = "condition handle"};
 
 static const char *const type_names[] = {"IF", "WHILE", "SWITCH"};
 

@@ -27,8 +27,8 @@ static void finish_label_list(struct object *object)
     object_release(&list->context->object);
 }
 
-const struct object_type label_type = {"label", finish_label};
-const struct object_type label_list_type = {"label list", finish_label_list};
+const struct object_type label_type = {.name = "label", .finish = finish_label};
+const struct object_type label_list_type = {.name = "label list", .finish = finish_label_list};
 
 aclError label_create(struct context *context, struct label **out)
 {

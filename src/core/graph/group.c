@@ -17,7 +17,7 @@ static void finish_group(struct object *object)
     object_release(&group->context->object);
 }
 
-const struct object_type task_group_type = {"task group", finish_group};
+const struct object_type task_group_type = {.name = "task group", .finish = finish_group};
 
 static aclError check_is_kernel(const struct task *task)
 {

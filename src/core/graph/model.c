@@ -34,7 +34,7 @@ static void finish_model(struct object *object)
     object_release(&model->context->object);
 }
 
-const struct object_type model_type = {"model", finish_model};
+const struct object_type model_type = {.name = "model", .finish = finish_model};
 
 aclError model_lookup(aclmdlRI handle, struct model **out)
 {

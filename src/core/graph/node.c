@@ -21,7 +21,7 @@ static void finish_node(struct object *object)
     object_release(&node->stream->object);
 }
 
-const struct object_type node_type = {"task", finish_node};
+const struct object_type node_type = {.name = "task", .finish = finish_node};
 
 struct node *node_of(struct stream *stream, struct step *step)
 {

@@ -92,6 +92,22 @@ aclError error_note_starved(aclError code)
     return code;
 }
 
+/* Programs accept these without asking why, so they must not head the message of a later failure.
+ */
+static bool is_often_accepted(const struct refusal *refusal)
+{
+    return refusal->code == ACL_ERROR_REPEAT_INITIALIZE ||
+           strncmp(refusal->sentence, "aclsysGet", strlen("aclsysGet")) == 0;
+}
+
+static void keep(struct refusals *refusals, const struct refusal *refusal)
+{
+    if (refusals->noted > refusals->taken &&
+        is_often_accepted(&refusals->ring[(refusals->noted - 1) % KEPT]))
+        refusals->noted--;
+    refusals->ring[refusals->noted++ % KEPT] = *refusal;
+}
+
 aclError error_note(aclError code, const char *format, ...)
 {
     struct error_text *text = own_text();
@@ -113,11 +129,11 @@ aclError error_note(aclError code, const char *format, ...)
         log_write(is_runtime_code(code) ? "RUNTIME" : "ASCENDCL", LOG_LEVEL_ERROR, "%s (code %d)",
                   refusal.sentence, code);
 
-    text->own.ring[text->own.noted++ % KEPT] = refusal;
+    keep(&text->own, &refusal);
     if (runtime.shared_error_text) {
         text->own.taken = text->own.noted;
         pthread_mutex_lock(&shared_mutex);
-        shared.ring[shared.noted++ % KEPT] = refusal;
+        keep(&shared, &refusal);
         pthread_mutex_unlock(&shared_mutex);
     }
     return code;

@@ -17,6 +17,7 @@ struct object_type {
     const char *name; /* "stream" */
     /* Releases what the object owns, when its last reference goes, on any thread. May be NULL. */
     void (*finish)(struct object *object);
+    bool can_leak; /* a program makes many, and nothing but its own call destroys one */
 };
 
 /* The first member of every object. */

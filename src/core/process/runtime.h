@@ -16,6 +16,7 @@ struct runtime {
     /* Settings that any thread may change. */
     atomic_int default_device;        /* opened for threads with no context; -1 for none */
     atomic_bool shared_error_text;    /* aclGetRecentErrMsg gathers from all threads */
+    atomic_bool is_finalized;         /* aclFinalize has come, and no aclInit since */
     atomic_bool saturates;            /* the overflow mode that new streams take */
     _Atomic uint64_t wait_timeout;    /* of event waits queued from now on, or FOREVER */
     _Atomic uint64_t execute_timeout; /* of kernels queued from now on */

@@ -17,7 +17,7 @@ static void finish_context(struct object *object)
     free(context->failure_text);
 }
 
-const struct object_type context_type = {"context", finish_context};
+const struct object_type context_type = {.name = "context", .finish = finish_context};
 
 struct context *context_create(struct device *device, bool is_primary)
 {

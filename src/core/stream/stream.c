@@ -25,7 +25,7 @@ static void finish_stream(struct object *object)
     object_release(&stream->context->object);
 }
 
-const struct object_type stream_type = {"stream", finish_stream};
+const struct object_type stream_type = {.name = "stream", .finish = finish_stream};
 
 static aclError create_locked(struct context *context, uint32_t priority, uint32_t flags,
                               struct stream **out)

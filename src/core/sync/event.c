@@ -58,7 +58,7 @@ static void finish_event(struct object *object)
     object_release(&event->context->object);
 }
 
-const struct object_type event_type = {"event", finish_event};
+const struct object_type event_type = {.name = "event", .finish = finish_event};
 
 aclError event_create(struct context *context, enum event_kind kind, uint32_t flags,
                       struct event **out)

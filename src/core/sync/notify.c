@@ -25,8 +25,8 @@ static void finish_notify(struct object *object)
     id_pool_give(&notify->device->notify_ids, notify->id);
 }
 
-const struct object_type notify_type = {"notify", finish_notify};
-const struct object_type count_notify_type = {"counting notify", finish_notify};
+const struct object_type notify_type = {.name = "notify", .finish = finish_notify};
+const struct object_type count_notify_type = {.name = "counting notify", .finish = finish_notify};
 
 aclError notify_create(const struct object_type *type, struct device *device, struct notify **out)
 {

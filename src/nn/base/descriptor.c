@@ -8,13 +8,14 @@
 #include "acl/device/config.h"
 #include "aclnn/aclnn_base.h"
 #include "core/process/error.h"
+#include "core/process/hooks.h"
 
-const struct object_type scalar_type = {.name = "scalar"};
-const struct object_type int_array_type = {.name = "integer array"};
-const struct object_type tensor_list_type = {.name = "tensor list"};
-const struct object_type float_array_type = {.name = "float array"};
-const struct object_type bool_array_type = {.name = "bool array"};
-const struct object_type scalar_list_type = {.name = "scalar list"};
+const struct object_type scalar_type = {.name = "scalar", .can_leak = true};
+const struct object_type int_array_type = {.name = "integer array", .can_leak = true};
+const struct object_type tensor_list_type = {.name = "tensor list", .can_leak = true};
+const struct object_type float_array_type = {.name = "float array", .can_leak = true};
+const struct object_type bool_array_type = {.name = "bool array", .can_leak = true};
+const struct object_type scalar_list_type = {.name = "scalar list", .can_leak = true};
 
 aclnnStatus descriptor_lookup(const struct object_type *type, const void *handle, void *out)
 {
@@ -30,8 +31,11 @@ aclnnStatus descriptor_destroy(const struct object_type *type, const void *handl
     if (!handle)
         return ACLNN_SUCCESS;
     struct object *object;
-    const aclnnStatus status = descriptor_lookup(type, handle, &object);
-    return status ? status : object_retire(object) ? ACLNN_ERR_PARAM_INVALID : ACLNN_SUCCESS;
+    if (!descriptor_lookup(type, handle, &object) && !object_retire(object))
+        return ACLNN_SUCCESS;
+    report_finding(FINDING_USE_AFTER_FREE, "%s; on an NPU, destroying it corrupts the host's heap",
+                   error_latest());
+    return ACLNN_ERR_PARAM_INVALID;
 }
 
 aclScalar *aclCreateScalar(void *value, aclDataType dataType)

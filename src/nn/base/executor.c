@@ -1,9 +1,17 @@
 #include "nn/base/executor.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/memory/region.h"
 #include "core/process/error.h"
+#include "core/process/hooks.h"
+#include "core/process/runtime.h"
 #include "nn/base/descriptor.h"
+
+enum {
+    WORKSPACE_SIZE = 256
+};
 
 struct executor {
     struct object object;
@@ -16,7 +24,8 @@ static void finish_executor(struct object *object)
     free(container_of(object, struct executor, object)->operation);
 }
 
-static const struct object_type executor_type = {.name = "executor", .finish = finish_executor};
+static const struct object_type executor_type = {
+    .name = "executor", .finish = finish_executor, .can_leak = true};
 
 aclOpExecutor *executor_create(struct operation *operation)
 {
@@ -25,6 +34,29 @@ aclOpExecutor *executor_create(struct operation *operation)
         return NULL;
     executor->operation = operation;
     return executor->object.handle;
+}
+
+uint64_t executor_workspace_size(const struct operation *operation)
+{
+    return runtime.options.check && operation_has_work(operation) ? WORKSPACE_SIZE : 0;
+}
+
+/* Returns the part that the operator is taken to write. The launch goes on as it does unchecked. */
+static struct workspace check_workspace(const void *address, uint64_t size, uint64_t needed)
+{
+    if (!needed)
+        return (struct workspace){0};
+    if (!address || size < needed)
+        report_finding(FINDING_MISUSE,
+                       "%s is given %" PRIu64 " bytes of workspace, but asked for %" PRIu64
+                       "; on an NPU most operators need one, so allocate the size that "
+                       "GetWorkspaceSize returns",
+                       call_name(), address ? size : 0, needed);
+    if (address && size && !region_find(address))
+        report_finding(FINDING_OUT_OF_BOUNDS,
+                       "the workspace of %s is not device memory; allocate it with aclrtMalloc",
+                       call_name());
+    return (struct workspace){address, address ? MIN(size, needed) : 0};
 }
 
 static aclnnStatus executor_lookup(aclOpExecutor *handle, aclnnStatus if_null,
@@ -61,14 +93,16 @@ aclnnStatus executor_launch(const char *name, const void *workspace, uint64_t wo
         return status;
     if (!executor->repeatable && object_retire(&executor->object))
         return ACLNN_ERR_INNER;
-    if (workspace_size && !workspace)
+    const uint64_t needed = executor_workspace_size(executor->operation);
+    if (!workspace && workspace_size && workspace_size != needed)
         return fail(ACLNN_ERR_PARAM_NULLPTR, "workspace is NULL, but workspaceSize is not 0");
     if ((status = check_descriptors(executor->operation)))
         return status;
     /* The runtime's own sentence names the cause. */
     struct stream *stream;
     if (stream_lookup(stream_handle, &stream) ||
-        operation_submit(executor->operation, name, stream))
+        operation_submit(executor->operation, name,
+                         check_workspace(workspace, workspace_size, needed), stream))
         return ACLNN_ERR_RUNTIME_ERROR;
     return ACLNN_SUCCESS;
 }

@@ -19,6 +19,7 @@
 struct operator_task {
     struct task task;
     const char *name;
+    struct workspace workspace;
     uint64_t timeout;
     aclError injected_fault;
     bool detects_overflow;
@@ -145,6 +146,8 @@ static aclError run_operator(struct task *task, struct stream *stream)
                                           .run_parallel = parallel_run,
                                           .observer = observed() ? report_access : NULL},
                                   .watchdog = {.timeout = launch->timeout, .interrupt = interrupt}};
+    if (launch->workspace.size)
+        observe_access(launch->workspace.address, launch->workspace.size, ACCESS_WRITE);
     watchdog_arm(&execution.watchdog, stream);
     if ((execution.operation = copy_operation(&execution.job, operation)))
         perform(&execution.job, execution.operation, stream->device->id);
@@ -205,20 +208,26 @@ static const struct task_type operator_task_type = {
     .visit_operands = visit_operands,
 };
 
-aclError operation_submit(const struct operation *operation, const char *name,
-                          struct stream *stream)
+bool operation_has_work(const struct operation *operation)
 {
-    bool writes = false;
     for (int i = 0; i < operation->operand_count; i++) {
-        const struct view *view = &operation->views[i];
         const unsigned role = operation_operands(operation)[i].role;
-        writes |= (role & SHAPED) || ((role & OUT) && view_extent(view).size);
-        region_mark_stream(lowest_byte(view), stream);
+        if ((role & SHAPED) || ((role & OUT) && view_extent(&operation->views[i]).size))
+            return true;
     }
-    if (!writes)
+    return false;
+}
+
+aclError operation_submit(const struct operation *operation, const char *name,
+                          struct workspace workspace, struct stream *stream)
+{
+    for (int i = 0; i < operation->operand_count; i++)
+        region_mark_stream(lowest_byte(&operation->views[i]), stream);
+    if (!operation_has_work(operation))
         return stream_check_current(stream);
     struct operator_task launch = {.task.type = &operator_task_type,
                                    .name = name,
+                                   .workspace = workspace,
                                    .timeout = runtime.execute_timeout,
                                    .injected_fault = kernel_injected_fault(),
                                    .detects_overflow = load_relaxed(&stream->detects_overflow)};

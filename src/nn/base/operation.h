@@ -62,9 +62,18 @@ static inline void *operation_arguments(const struct operation *operation)
 struct operation *operation_create(const struct arguments_layout *layout, size_t operands,
                                    size_t array_bytes);
 
-/* Gives the stream one kernel task; nothing, if every output is empty. `name` is a literal. */
+/* False if every output is empty. */
+bool operation_has_work(const struct operation *operation);
+
+/* Bytes that only the checker is told of. */
+struct workspace {
+    const void *address;
+    size_t size;
+};
+
+/* Gives the stream one kernel task, if there is work. `name` is a literal. */
 aclError operation_submit(const struct operation *operation, const char *name,
-                          struct stream *stream);
+                          struct workspace workspace, struct stream *stream);
 
 /* From a job: gives the program's descriptor of a SHAPED output the sizes and strides of `view`. */
 void job_return_shape(struct job *job, const struct view *view);

@@ -277,8 +277,7 @@ aclnnStatus operator_plan(const struct operator_row *row, const void *arguments,
     if (plan_ok(&plan))
         plan.operation->run = row->plan(&plan, operation_arguments(plan.operation));
     if (plan_ok(&plan)) {
-        /* Programs recycle a workspace early, so operators keep their scratch on the host. */
-        *workspaceSize = 0;
+        *workspaceSize = executor_workspace_size(plan.operation);
         if ((*executor = executor_create(plan.operation)))
             return ACLNN_SUCCESS;
         plan_refuse_for_memory(&plan);

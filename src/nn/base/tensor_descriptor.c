@@ -11,7 +11,8 @@ static void finish_tensor(struct object *object)
     free(container_of(object, struct tensor, object)->layout.dims);
 }
 
-const struct object_type tensor_type = {.name = "tensor", .finish = finish_tensor};
+const struct object_type tensor_type = {
+    .name = "tensor", .finish = finish_tensor, .can_leak = true};
 
 /* Replaces the arrays by copies. False if memory is exhausted. */
 static bool copy_arrays(struct tensor_layout *layout)

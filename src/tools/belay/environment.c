@@ -21,6 +21,7 @@ static const struct variable {
     const char *path;
 } variables[] = {
     {"ASCEND_HOME_PATH", SET, ""},
+    {"ASCEND_HOME_DIR", SET, ""},
     {"ASCEND_TOOLKIT_HOME", SET, ""},
     {"ASCEND_AICPU_PATH", SET, ""},
     {"ASCEND_OPP_PATH", SET, "/opp"},

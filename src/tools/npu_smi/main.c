@@ -10,7 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define DRIVER_VERSION "24.1.0"
 #define FORMS "info, info -l, info -m, info -t board -i NPU [-c 0], -v"
 
 static const char outer_rule[] = "+----------------------------------------------------------------"
