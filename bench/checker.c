@@ -130,6 +130,13 @@ static void download_and_use(const struct bench *bench, size_t i)
     bench->pinned[4096 * (i % 64)]++;
 }
 
+static void download_part_and_use(const struct bench *bench, size_t i)
+{
+    copy(bench, i, bench->pinned + 64 * (i % 64), bench->device, 64);
+    MUST(aclrtSynchronizeStream(stream_for(bench, i)));
+    bench->pinned[64 * (i % 64)]++;
+}
+
 static void upload_large(const struct bench *bench, size_t i)
 {
     copy(bench, i, bench->device, bench->pinned, LARGE);
@@ -153,6 +160,7 @@ static const struct workload workloads[] = {
     {"copy, record and wait, 1,900 streams", hop, 50000, 3, MAX_STREAMS, 1 << 20},
     {"queue a pinned copy", queue_pinned_copy, 100000, 1, 1, 1 << 20},
     {"pinned copy, wait, and use", download_and_use, 30000, 1, 1, 1 << 20},
+    {"pinned copy of part of a page, wait, and use", download_part_and_use, 30000, 1, 1, 1 << 20},
     {"copy 256 MiB from pinned memory", upload_large, 5, 1, 1, LARGE},
 };
 
