@@ -316,6 +316,28 @@ TEST_ROWS(host_race_on_a_shared_page, races_on_shared_pages)
     check_scenario(row, 3);
 }
 
+#ifdef __x86_64__
+static void load_under_a_mask(bool unused)
+{
+    (void)unused;
+    set_up();
+    copy(host + 16, device, 8, stream);
+    static const int first_half[8] = {-1, -1, -1, -1};
+    __asm__ volatile("vmovdqu %1, %%ymm1; vpmaskmovd (%0), %%ymm1, %%ymm0; vzeroupper"
+                     :
+                     : "r"(host), "m"(first_half)
+                     : "xmm0", "xmm1", "memory");
+    finish(stream);
+}
+
+TEST(a_lane_that_is_masked_out_is_not_read)
+{
+    if (!__builtin_cpu_supports("avx2"))
+        skip();
+    assert_clean(run_checked(load_under_a_mask, false));
+}
+#endif
+
 static void wait_for_a_small_result(bool shares_its_page)
 {
     set_up();

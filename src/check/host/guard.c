@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "check/host/page_tables.h"
 #include "check/own_heap.h"
 #include "core/memory/pages.h"
+#include "core/memory/release.h"
 
 struct page {
     uint32_t requests[GUARD_ALL + 1];
@@ -16,6 +18,8 @@ struct guards {
     char *first_page;
     size_t count;
     unsigned suspensions;
+    bool is_block; /* so that nobody else maps anything there */
+    struct tables_aside *aside;
     struct page pages[];
 };
 
@@ -68,10 +72,14 @@ static enum guard wanted(const struct guards *guards, size_t index)
 static bool protect(struct guards *guards, size_t first, size_t end, enum guard guard)
 {
     static const int protections[] = {PROT_READ | PROT_WRITE, PROT_READ, PROT_NONE};
-    size_t page_size = pages_host_size();
+    char *start = guards->first_page + first * pages_host_size();
+    size_t size = (end - first) * pages_host_size();
     change_count++;
-    if (mprotect(guards->first_page + first * page_size, (end - first) * page_size,
-                 protections[guard]))
+    if (guard == GUARD_NONE)
+        page_tables_put_back(&guards->aside, start, size);
+    else if (guards->is_block && guards->pages[first].in_force == GUARD_NONE)
+        page_tables_set_aside(&guards->aside, start, size);
+    if (mprotect(start, size, protections[guard]))
         return false;
     while (first < end)
         guards->pages[first++].in_force = guard;
@@ -101,6 +109,7 @@ void guard_add(struct allocation *allocation, struct extent pages, enum guard gu
         allocation->guards = own_heap_zeroed(sizeof(struct guards) + count * sizeof(struct page));
         allocation->guards->first_page = allocation->base - lead_of(allocation);
         allocation->guards->count = count;
+        allocation->guards->is_block = region_is_block(allocation->region);
     }
     struct extent indexes = indexes_of(allocation, pages);
     for (size_t i = indexes.begin; i < indexes.end; i++)
@@ -159,6 +168,8 @@ void guard_discard(struct allocation *allocation)
     list_for_each (struct suspension, suspension, &suspensions, link)
         if (suspension->guards == allocation->guards)
             end_suspension(suspension);
+    if (allocation->guards)
+        page_tables_discard(&allocation->guards->aside);
     free(allocation->guards);
     allocation->guards = NULL;
 }

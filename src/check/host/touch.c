@@ -9,6 +9,7 @@
 #include "base/fiber.h"
 #include "base/valgrind.h"
 #include "check/host/guard.h"
+#include "check/host/processor.h"
 #include "check/host/tripwire.h"
 #include "check/host/watch.h"
 #include "check/memory/freed_pages.h"
@@ -30,38 +31,6 @@ static _Thread_local struct stray_fault {
     const void *address;
     uint64_t guard_changes;
 } last_stray;
-
-#if defined(__x86_64__)
-
-enum {
-    PAGE_FAULT_BY_STORE = 1 << 1
-};
-
-static bool is_store(const ucontext_t *context)
-{
-    return context->uc_mcontext.gregs[REG_ERR] & PAGE_FAULT_BY_STORE;
-}
-
-/* The instruction has ended, so its address is like a return address. */
-#define stack_of_watchpoint stack_from
-
-#elif defined(__aarch64__)
-
-enum {
-    SYNDROME_WRITE = 1 << 6
-};
-
-static bool is_store(const ucontext_t *context)
-{
-    const struct _aarch64_ctx *record = (const void *)context->uc_mcontext.__reserved;
-    while (record->magic && record->magic != ESR_MAGIC)
-        record = (const void *)((const char *)record + record->size);
-    return record->magic && ((const struct esr_context *)record)->esr & SYNDROME_WRITE;
-}
-
-#define stack_of_watchpoint stack_of_fault
-
-#endif
 
 static const char *pc_of(ucontext_t *context)
 {
@@ -123,7 +92,7 @@ static bool on_host_memory_fault(struct allocation *allocation, const char *addr
     if (guard == GUARD_NONE)
         return is_worth_retrying(address);
     watch_lift(allocation, byte);
-    record_fault(address, guard == GUARD_STORES || is_store(context), context);
+    record_fault(address, guard == GUARD_STORES || processor_fault_is_store(context), context);
     if (this_thread->running)
         report_unchecked("some host races were not checked: a kernel used the same pages");
     return true;
@@ -134,7 +103,7 @@ static void on_device_memory_fault(const struct allocation *allocation, const ch
                                    ucontext_t *context)
 {
     struct touch touch = {origin_of_host(ORIGIN_HOST_CODE, NULL, stack_of_fault(pc_of(context))),
-                          .kind = is_store(context) ? TOUCH_WRITE : TOUCH_READ};
+                          .kind = processor_fault_is_store(context) ? TOUCH_WRITE : TOUCH_READ};
     explain_device_pointer(allocation, byte_at(allocation, address).begin, &touch);
     origin_release(touch.origin);
 }
@@ -168,9 +137,10 @@ static bool contains(struct code_segment segment, const void *pc)
 }
 
 /* strlen and its kin load whole vectors, and ignore what lies beyond the string. */
-static bool may_be_idle_load(const struct tripwire *wire, const void *pc)
+static bool may_be_idle(const struct tripwire *wire, const void *pc)
 {
-    return !wire->only_stores && contains(libc, pc) && !contains(libc_memmove, pc);
+    return processor_access_may_be_masked(pc) ||
+           (!wire->only_stores && contains(libc, pc) && !contains(libc_memmove, pc));
 }
 
 static bool on_watchpoint(const siginfo_t *info, ucontext_t *context)
@@ -179,11 +149,13 @@ static bool on_watchpoint(const siginfo_t *info, ucontext_t *context)
     struct tripwire wire;
     bool is_ours = tripwire_identify(info, &wire);
     bool counts = wire.size && !this_thread->call && !own_heap_is_exhausted() &&
-                  !may_be_idle_load(&wire, pc_of(context));
+                  !may_be_idle(&wire, pc_of(context));
     if (counts) {
         tripwire_clear(info);
+        const struct stack *stack = processor_watchpoint_is_late ? stack_from(pc_of(context))
+                                                                 : stack_of_fault(pc_of(context));
         /* The processor does not say which it was, but a load is enough to race with a result. */
-        record(origin_of_host(ORIGIN_HOST_CODE, NULL, stack_of_watchpoint(pc_of(context))),
+        record(origin_of_host(ORIGIN_HOST_CODE, NULL, stack),
                (struct access){.address = wire.word,
                                .size = wire.size,
                                .flags = wire.only_stores ? ACCESS_WRITE : ACCESS_READ});
