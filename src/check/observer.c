@@ -20,6 +20,7 @@
 #include "check/report/failed_calls.h"
 #include "check/report/python.h"
 #include "check/report/report.h"
+#include "check/report/symbols.h"
 #include "core/stream/epoch.h"
 #include "core/stream/holdback.h"
 #include "core/stream/wait.h"
@@ -364,6 +365,15 @@ static void restart_in_child(void)
     report_restart();
     watch_stop();
     check_unlock();
+}
+
+bool check_place_of_task(const struct task *task, char *text, size_t size)
+{
+    const struct task_note *note = is_started ? task->check_note : NULL;
+    const struct frame *frame = report_find_users_line(note ? note->stack : NULL, task->site);
+    if (frame)
+        snprintf(text, size, "%s:%d", basename(frame->file), frame->line);
+    return frame;
 }
 
 bool check_start(char *why, size_t why_size)

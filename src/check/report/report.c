@@ -226,7 +226,7 @@ static void *publish(void *finding)
 }
 
 /* libdw needs more stack than a kernel's block or a signal handler has. */
-static bool publish_on_own_thread(const struct finding *finding)
+static bool run_on_own_thread(void *(*run)(void *), void *argument)
 {
     pthread_t thread;
     pthread_attr_t attributes;
@@ -235,7 +235,7 @@ static bool publish_on_own_thread(const struct finding *finding)
     pthread_attr_init(&attributes);
     pthread_attr_setsigmask_np(&attributes, &all);
     pthread_attr_setstacksize(&attributes, 8 << 20);
-    bool started = pthread_create(&thread, &attributes, publish, (void *)finding) == 0;
+    bool started = pthread_create(&thread, &attributes, run, argument) == 0;
     pthread_attr_destroy(&attributes);
     if (started)
         pthread_join(thread, NULL);
@@ -247,9 +247,37 @@ void report_publish(const struct finding *finding)
     int saved_errno = errno;
     own_heap_make_room();
     symbols_load();
-    if (forked || !publish_on_own_thread(finding))
+    if (forked || !run_on_own_thread(publish, (void *)finding))
         publish((void *)finding);
     errno = saved_errno;
+}
+
+struct lookup {
+    struct site site;
+    const struct frame *found;
+};
+
+static void *look_up(void *argument)
+{
+    struct lookup *lookup = argument;
+    struct trace trace = {0};
+    symbols_prepare_thread();
+    pthread_mutex_lock(&mutex);
+    resolve(&lookup->site, &trace);
+    pthread_mutex_unlock(&mutex);
+    for (size_t i = 0; i < trace.count && !lookup->found; i++) {
+        if (!trace.is_plumbing[i] && !trace.frames[i]->is_library && trace.frames[i]->line)
+            lookup->found = trace.frames[i];
+    }
+    return NULL;
+}
+
+const struct frame *report_find_users_line(const struct stack *stack, const void *site)
+{
+    struct lookup lookup = {{.stack = stack, .pc = stack ? NULL : site}, NULL};
+    symbols_load();
+    run_on_own_thread(look_up, &lookup);
+    return lookup.found;
 }
 
 void report_note_unchecked(const char *sentence)

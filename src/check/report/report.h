@@ -13,6 +13,10 @@ bool report_start(char *why, size_t why_size);
 /* Without the checker's lock. Returns when the finding is written. */
 void report_publish(const struct finding *finding);
 
+/* The innermost frame in the user's own source, of `stack` or without one of `site`; or NULL. */
+struct frame;
+const struct frame *report_find_users_line(const struct stack *stack, const void *site);
+
 /* Keeps the sentence for the close. Takes no lock. */
 void report_note_unchecked(const char *sentence);
 
