@@ -1,10 +1,14 @@
 #include "tensor/rows.h"
 
 #include "tensor/elements.h"
+#include "tensor/transpose.h"
 
 enum {
     /* Short rows are read and written together, about this many elements at a time. */
     BATCH = 512,
+    /* Rows that lie side by side in memory share cache lines, so this many go together. */
+    ABREAST = 32,
+    MAX_ABREAST_LENGTH = 1 << 16,
     ALIGNMENT = 64,
 };
 
@@ -14,7 +18,8 @@ struct buffered {
     int64_t length;
     size_t row_size; /* in bytes */
     size_t buffer;   /* its place in the scratch memory */
-    bool present;
+    size_t unconverted; /* likewise, for rows abreast in their own type */
+    bool present, is_abreast;
 };
 
 struct rows_pass {
@@ -31,17 +36,81 @@ static size_t reserve(struct rows_pass *pass, size_t size)
     return place;
 }
 
-static void prepare_operand(struct rows_pass *pass, struct buffered *operand,
-                            const struct rows_operand *given)
+static void describe_operand(struct rows_pass *pass, struct buffered *operand,
+                             const struct rows_operand *given)
 {
     operand->present = view_present(given->view);
     if (!operand->present)
         return;
+    const struct view *view = &operand->view;
     operand->view = view_compact(*given->view);
     operand->as = given->as;
-    operand->length = view_count(&operand->view) / pass->rows->count;
+    operand->length = view_count(view) / pass->rows->count;
     operand->row_size = operand->length * dtype_size(operand->as);
-    operand->buffer = reserve(pass, pass->batch * operand->row_size);
+    const int last = view->rank - 1;
+    operand->is_abreast = last && view->dims[last] == operand->length && view->strides[last] > 1 &&
+                          view->strides[last - 1] == 1 && view->dims[last - 1] >= ABREAST / 4 &&
+                          operand->length <= MAX_ABREAST_LENGTH && dtype_size(view->dtype);
+    if (operand->is_abreast)
+        pass->batch = max64(pass->batch, min64(ABREAST, pass->rows->count));
+}
+
+static void reserve_buffers(struct rows_pass *pass, struct buffered *operand)
+{
+    if (!operand->present)
+        return;
+    operand->buffer = operand->unconverted = reserve(pass, pass->batch * operand->row_size);
+    if (operand->is_abreast && operand->view.dtype != operand->as)
+        operand->unconverted =
+            reserve(pass, pass->batch * operand->length * dtype_size(operand->view.dtype));
+}
+
+/* Transposes rows that are abreast to or from `rows`, where each is whole. */
+static void transpose_rows(const struct buffered *operand, int64_t first, int64_t count, char *rows,
+                           enum touch touch)
+{
+    const struct view starts = view_select(operand->view, operand->view.rank - 1, 0);
+    const int64_t length = operand->length, pitch = operand->view.strides[starts.rank];
+    const int64_t size = (int64_t)dtype_size(starts.dtype);
+    struct cursor run;
+    for (cursor_start(&run, &starts, first, count); cursor_next(&run);) {
+        for (int64_t at = 0; at < length; at += ABREAST) {
+            char *memory = starts.base + (run.offset + at * pitch) * size;
+            const int64_t part = min64(ABREAST, length - at);
+            if (touch == TOUCH_READ)
+                transpose(rows + at * size, length, memory, pitch, part, run.length, size);
+            else
+                transpose(memory, pitch, rows + at * size, length, run.length, part, size);
+        }
+        rows += run.length * length * size;
+    }
+}
+
+static const char *read_rows(const struct buffered *operand, int64_t first, int64_t count,
+                             char *scratch)
+{
+    char *buffer = scratch + operand->buffer, *unconverted = scratch + operand->unconverted;
+    if (!operand->is_abreast)
+        return elements_read(&operand->view, first * operand->length, count * operand->length,
+                             operand->as, buffer);
+    transpose_rows(operand, first, count, unconverted, TOUCH_READ);
+    if (unconverted != buffer)
+        convert(buffer, operand->as, unconverted, operand->view.dtype, count * operand->length);
+    return buffer;
+}
+
+static void write_rows(const struct buffered *operand, int64_t first, int64_t count,
+                       const char *rows, char *scratch)
+{
+    char *unconverted = scratch + operand->unconverted;
+    if (!operand->is_abreast) {
+        elements_write(&operand->view, first * operand->length, count * operand->length,
+                       operand->as, rows);
+        return;
+    }
+    if (unconverted != rows)
+        convert(unconverted, operand->view.dtype, rows, operand->as, count * operand->length);
+    transpose_rows(operand, first, count, unconverted, TOUCH_WRITE);
 }
 
 static void compute_batch(const struct rows_pass *pass, int64_t first, int64_t count, char *scratch)
@@ -52,13 +121,8 @@ static void compute_batch(const struct rows_pass *pass, int64_t first, int64_t c
     const void *row_in[inputs];
     void *row_out[outputs];
     struct row row = {row_in, row_out, pass->in[0].length, first, scratch, pass->rows->context};
-    for (int i = 0; i < inputs; i++) {
-        const struct buffered *operand = &pass->in[i];
-        in[i] = NULL;
-        if (operand->present)
-            in[i] = elements_read(&operand->view, first * operand->length, count * operand->length,
-                                  operand->as, scratch + operand->buffer);
-    }
+    for (int i = 0; i < inputs; i++)
+        in[i] = pass->in[i].present ? read_rows(&pass->in[i], first, count, scratch) : NULL;
     for (int i = 0; i < outputs; i++) {
         const struct buffered *operand = &pass->out[i];
         out[i] = NULL;
@@ -75,10 +139,8 @@ static void compute_batch(const struct rows_pass *pass, int64_t first, int64_t c
         pass->rows->compute(&row);
     }
     for (int i = 0; i < outputs; i++) {
-        const struct buffered *operand = &pass->out[i];
-        if (operand->present)
-            elements_write(&operand->view, first * operand->length, count * operand->length,
-                           operand->as, out[i]);
+        if (out[i])
+            write_rows(&pass->out[i], first, count, out[i], scratch);
     }
 }
 
@@ -95,14 +157,19 @@ void rows_run(struct job *job, const struct rows *rows)
     if (!rows->count || job->failed)
         return;
     const int64_t length = max64(1, view_count(rows->in.items[0].view) / rows->count);
-    struct buffered in[rows->in.count], out[rows->out.count];
-    struct rows_pass pass = {
-        rows, in, out, clamp64(BATCH / length, 1, rows->count), max64(1, rows->band), 0};
+    const int inputs = rows->in.count, count = inputs + rows->out.count;
+    struct buffered operands[count];
+    struct rows_pass pass = {.rows = rows,
+                             .in = operands,
+                             .out = operands + inputs,
+                             .batch = clamp64(BATCH / length, 1, rows->count)};
+    for (int i = 0; i < count; i++)
+        describe_operand(&pass, &operands[i],
+                         i < inputs ? &rows->in.items[i] : &rows->out.items[i - inputs]);
     reserve(&pass, rows->scratch_size);
-    for (int i = 0; i < rows->in.count; i++)
-        prepare_operand(&pass, &in[i], &rows->in.items[i]);
-    for (int i = 0; i < rows->out.count; i++)
-        prepare_operand(&pass, &out[i], &rows->out.items[i]);
+    for (int i = 0; i < count; i++)
+        reserve_buffers(&pass, &operands[i]);
+    pass.band = rows->band ? rows->band : pass.batch;
     job_spread(job, divide_up(rows->count, pass.band), 4 * length * pass.band, pass.scratch_size,
                compute_rows, &pass);
 }
