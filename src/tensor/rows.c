@@ -16,8 +16,8 @@ struct buffered {
     struct view view;
     aclDataType as;
     int64_t length;
-    size_t row_size; /* in bytes */
-    size_t buffer;   /* its place in the scratch memory */
+    size_t row_size;    /* in bytes */
+    size_t buffer;      /* its place in the scratch memory */
     size_t unconverted; /* likewise, for rows abreast in their own type */
     bool present, is_abreast;
 };

@@ -1,6 +1,7 @@
 /* Dropout, gated units and recurrent cells. tests/torch compares whole networks with PyTorch's. */
 #include "aclnnop/aclnn_dropout_do_mask.h"
 #include "aclnnop/aclnn_dropout_gen_mask.h"
+#include "aclnnop/aclnn_dropout_v3_grad.h"
 #include "aclnnop/aclnn_glu_backward.h"
 #include "aclnnop/aclnn_gru.h"
 #include "aclnnop/aclnn_gru_backward.h"
@@ -22,6 +23,8 @@ OPERATOR_TEST(aclnnDropoutDoMask)
     const struct tensor *mask = tensor_in(ACL_UINT8, SHAPE(272), 0, 255);
     RUN(aclnnDropoutDoMask, INPUT(x), INPUT(mask), 0.75, OUTPUT(y));
     EXPECT(y, (int)mask->values[flat / 8] >> flat % 8 & 1 ? 4 * x->values[flat] : 0);
+    RUN(aclnnDropoutV3Grad, INPUT(x), INPUT(mask), 3, OUTPUT(y));
+    EXPECT(y, (int)mask->values[flat / 8] >> flat % 8 & 1 ? 3 * x->values[flat] : 0);
 }
 
 TEST(a_dropout_mask_follows_its_probability_and_its_key)

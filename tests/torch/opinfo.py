@@ -24,6 +24,7 @@ warnings.simplefilter("ignore")
 import torch  # noqa: E402
 from torch.testing._internal.common_methods_invocations import op_db  # noqa: E402
 from torch.testing._internal.common_utils import noncontiguous_like  # noqa: E402
+from torch.utils._python_dispatch import TorchDispatchMode  # noqa: E402
 from torch.utils._pytree import tree_leaves, tree_map  # noqa: E402
 
 DTYPES = ("float32", "float16", "bfloat16", "int64", "bool")
@@ -85,6 +86,7 @@ def call(op, sample, device, *, widened=False, strided=False, gradients=False):
 def compare(what, got, expected, dtype):
     assert len(got) == len(expected), f"{what}: {len(got)} in place of {len(expected)}"
     for index, (ours, theirs) in enumerate(zip(got, expected, strict=True)):
+        assert ours is not None or theirs is None, f"{what} {index} is missing"
         rtol = atol = 0
         if isinstance(theirs, float):
             ours, theirs = torch.tensor(ours), torch.tensor(theirs)
@@ -109,8 +111,26 @@ def compare(what, got, expected, dtype):
         )
 
 
+class Draws(TorchDispatchMode):
+    """Notices random numbers, even where the sample restores the generator afterwards."""
+
+    seen = False
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        before = torch.get_rng_state()
+        result = function(*args, **(kwargs or {}))
+        self.seen |= not torch.equal(before, torch.get_rng_state())
+        return result
+
+
+def is_random(op, sample):
+    with Draws() as draws:
+        call(op, sample, "cpu", widened=True)
+    return draws.seen
+
+
 def judge(op, sample, dtype, strided, gradients):
-    """None if the CPU refuses the sample; otherwise what is wrong, or the empty string."""
+    """What is wrong, or the empty string; None if the CPU refuses the sample, or it is random."""
     try:
         expected = call(op, sample, "cpu", widened=True, gradients=gradients)
     except Exception:
@@ -130,8 +150,14 @@ def judge(op, sample, dtype, strided, gradients):
             for ours, theirs in zip(got, narrow, strict=True):
                 compare("", ours, theirs, dtype)
         except Exception:
-            return " ".join(str(error).split())
+            text = " ".join(str(error).split())
+            return None if "are not close" in text and is_random(op, sample) else text
     return ""
+
+
+def describe(sample):
+    given = (sample.input, *sample.args, sample.kwargs)
+    return str(tree_map(lambda x: x.shape if torch.is_tensor(x) else x, given))
 
 
 def sweep(op, given):
@@ -160,7 +186,7 @@ def sweep(op, given):
                         )
                         failures.append(
                             f"{op.full_name} {name} #{index}{' strided' * strided}: {fault[:330]}\n"
-                            f"    {sample.summary()[12:330]}"
+                            f"    {describe(sample)[:330]}"
                         )
                 if fault != "":
                     break

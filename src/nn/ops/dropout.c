@@ -77,7 +77,7 @@ static void run_dropout(struct job *job)
     if (view_present(a->self)) {
         const struct applying applying = {view_compact(*a->self), view_compact(*a->out),
                                           copy_to_array(job, *a->mask, ACL_UINT8),
-                                          a->prob < 1 ? (float)(1 / (1 - a->prob)) : 0};
+                                          (float)(a->has_scale ? a->scale : 1 / (1 - a->prob))};
         if (!job->failed)
             job_spread(job, divide_up(view_count(a->self), BLOCK), BLOCK, BLOCK * sizeof(float),
                        apply_blocks, &applying);

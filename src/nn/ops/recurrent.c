@@ -11,6 +11,11 @@
 #include "tensor/rows.h"
 #include "tensor/sums.h"
 
+static const struct cell *cell_of(const struct recurrent_arguments *a)
+{
+    return a->is_gru ? &gru_cell : &lstm_cell;
+}
+
 struct saved_lists {
     struct tensors of[LSTM_VALUES];
 };
@@ -18,7 +23,7 @@ struct saved_lists {
 /* In the order of a cell's record. */
 static struct saved_lists saved_lists(const struct recurrent_arguments *a)
 {
-    if (a->cell == &gru_cell)
+    if (a->is_gru)
         return (struct saved_lists){{a->hOut, a->rOut, a->zOut, a->nOut, a->hnOut}};
     return (struct saved_lists){
         {a->hOut, a->cOut, a->iOut, a->fOut, a->jOut, a->oOut, a->tanhCOut}};
@@ -40,14 +45,14 @@ static struct view by_steps(const struct recurrent_arguments *a, const struct vi
 static void run_recurrent(struct job *job)
 {
     const struct recurrent_arguments *a = job->arguments;
-    struct recurrence network = {.cell = a->cell,
+    struct recurrence network = {.cell = cell_of(a),
                                  .layers = a->numLayers,
                                  .directions = 1 + a->bidirectional,
                                  .size = a->params.values[1].dims[1],
                                  .has_bias = a->hasBias,
                                  .parameters = a->params.values};
     const struct saved_lists lists = saved_lists(a);
-    for (int i = 0; i < a->cell->values; i++)
+    for (int i = 0; i < cell_of(a)->values; i++)
         network.saved[i] = lists.of[i].values;
     if (view_present(a->batchSizes))
         network.active = copy_to_array(job, *a->batchSizes, ACL_INT64);
@@ -87,7 +92,7 @@ static void require_parameters(struct plan *plan, const struct recurrent_argumen
                                struct tensors list, int64_t size)
 {
     const int64_t each = a->hasBias ? 4 : 2, directions = 1 + a->bidirectional;
-    const int64_t gates = a->cell->gates * size;
+    const int64_t gates = cell_of(a)->gates * size;
     require_members(plan, list, a->params.count);
     for (int64_t i = 0; i < list.count && plan_ok(plan); i++) {
         const int64_t inputs = i < each * directions ? view_dim(a->input, -1) : directions * size;
@@ -124,7 +129,7 @@ job_function *plan_recurrent(struct plan *plan, struct recurrent_arguments *a)
     REQUIRE(plan, size > 0, "the hidden state is empty");
     require_parameters(plan, a, a->params, size);
     if (a->hx.count)
-        require_members(plan, a->hx, a->cell->states);
+        require_members(plan, a->hx, cell_of(a)->states);
     const struct view *const states[] = {initial_state(a, 0), initial_state(a, 1), a->hy, a->cy,
                                          a->dhPrevOut,        a->dcPrevOut};
     for (size_t i = 0; i < countof(states); i++)
@@ -133,7 +138,7 @@ job_function *plan_recurrent(struct plan *plan, struct recurrent_arguments *a)
     const struct view moved = a->batchFirst ? view_move(output, 1, 0) : output;
     require_exactly(plan, a->output, &moved);
     const struct saved_lists lists = saved_lists(a);
-    for (int i = 0; i < a->cell->values && lists.of[i].values; i++) {
+    for (int i = 0; i < cell_of(a)->values && lists.of[i].values; i++) {
         for (int64_t pass = 0; pass < passes && require_members(plan, lists.of[i], passes); pass++)
             require_shape(plan, &lists.of[i].values[pass], &SHAPE(steps, batches, size));
     }
