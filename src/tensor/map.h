@@ -41,6 +41,8 @@ struct formula {
     bool compares;       /* scalars are first rounded to the tensors' type */
     bool is_logical;     /* the inputs count only as true or false */
     unsigned conditions; /* a bit for each input that has no say in the type, such as a mask */
+    /* A bit for each input whose class (bool, integer, float, complex) the output must reach. */
+    unsigned must_fit;
 };
 
 struct map {

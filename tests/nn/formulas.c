@@ -58,6 +58,16 @@ TEST(integers_never_trap)
     REFUSED("exponent is negative", aclnnPowTensorScalar, INPUT(x), whole(-1), OUTPUT(out));
 }
 
+TEST(an_integer_output_does_not_swallow_a_fraction)
+{
+    open_device();
+    const struct tensor *counts = tensor(ACL_INT32, SHAPE(2)), *x = tensor(ACL_FLOAT, SHAPE(2));
+    const char *words = "type float32 can't be cast to the desired output type int32";
+    REFUSED(words, aclnnInplaceDiv, INPUT(counts), INPUT(counts));
+    REFUSED(words, aclnnInplaceDivMods, INPUT(counts), real(2.5), 2);
+    REFUSED(words, aclnnInplaceClampMinTensor, INPUT(counts), INPUT(x));
+}
+
 OPERATOR_TEST(aclnnPowTensorScalar)
 {
     const struct tensor *x = tensor_in(ACL_FLOAT, SHAPE(batch, 37), 0.5, 4);

@@ -135,12 +135,30 @@ static void run_map(struct job *job)
     map_call_run(job, &call);
 }
 
+/* As on an NPU, an integer cannot hold a sum of floats. PyTorch's tests look for these words. */
+static void require_fit(struct plan *plan, const struct map_call *call, int64_t member,
+                        aclDataType promoted)
+{
+    const struct formula *formula = call->formula;
+    const struct view *out = tensor_at(&call->out, member);
+    bool fits = !formula->must_fit || formula->i64 || !dtype_in(out->dtype, INTEGERS | BOOLEAN);
+    for (int i = 0; i < formula->input_count; i++) {
+        const struct view *tensor = tensor_at(&call->in[i], member);
+        const aclDataType dtype = tensor ? tensor->dtype : scalar_at(&call->in[i], member).dtype;
+        if (formula->must_fit >> i & 1)
+            fits &= dtype_promote_scalar(out->dtype, dtype) == out->dtype;
+    }
+    REQUIRE(plan, fits, "the result type %s can't be cast to the desired output type %s of %s",
+            dtype_name(promoted), dtype_name(out->dtype), out->name);
+}
+
 static void plan_member(struct plan *plan, const struct map_call *call, int64_t member)
 {
     const struct formula *formula = call->formula;
     const aclDataType promoted = promote(plan, call, member);
     REQUIRE(plan, map_kernel_for(formula, map_working_type(formula, promoted)),
             "the arguments promote to %s, which this operator does not take", dtype_name(promoted));
+    require_fit(plan, call, member, promoted);
     struct view shape;
     const struct view *so_far = NULL;
     for (int i = 0; i < formula->input_count; i++) {

@@ -40,9 +40,12 @@ FORMULA_OF(masked_fill, (mask, value, x), ANY_FORMS(where), .boolean = where_boo
 #define LARGER(x, y) WHEN(((x) >= (y)) | IS_NAN(x), x, y)
 #define SMALLER(x, y) WHEN(((x) <= (y)) | IS_NAN(x), x, y)
 
-FORMULA(maximum, REAL, (x, y), LARGER(x, y), .compares = true)
-FORMULA(minimum, REAL, (x, y), SMALLER(x, y), .compares = true)
-FORMULA(between, REAL, (x, least, most), SMALLER(LARGER(x, least), most), .compares = true)
+FORMULA(maximum, REAL, (x, y), LARGER(x, y), .compares = true, .must_fit = 1 | 2)
+FORMULA(minimum, REAL, (x, y), SMALLER(x, y), .compares = true, .must_fit = 1 | 2)
+FORMULA(between, REAL, (x, least, most), SMALLER(LARGER(x, least), most), .compares = true,
+        .must_fit = 1 | 2 | 4)
+/* The bounds take the tensor's type. */
+FORMULA_OF(hard_tanh, (x, least, most), REAL_FORMS(between), .compares = true, .conditions = 2 | 4)
 
 static bool is_given(const struct map_operand *bound)
 {

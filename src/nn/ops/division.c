@@ -26,12 +26,12 @@ static inline int64_t truncated_remainder(int64_t x, int64_t y)
 ALL_FLOAT_KERNELS(truncated_quotient, (x, y), TRUNC(x / y))
 KERNEL(truncated_quotient_i64, int64_t, (x, y), truncated_quotient(x, y))
 FORMULA_OF(truncated_quotient, (x, y), ALL_FLOAT_FORMS(truncated_quotient),
-           .i64 = truncated_quotient_i64)
+           .i64 = truncated_quotient_i64, .must_fit = 1 | 2)
 
 MATHS_KERNELS(truncated_remainder, (x, y), (LET(rest, FMOD, x, y), rest))
 KERNEL(truncated_remainder_i64, int64_t, (x, y), truncated_remainder(x, y))
 FORMULA_OF(truncated_remainder, (x, y), MATHS_FORMS(truncated_remainder),
-           .i64 = truncated_remainder_i64)
+           .i64 = truncated_remainder_i64, .must_fit = 1 | 2)
 
 /* It goes by way of the remainder, as Python does, because x / y may round up to a whole number. */
 MATHS_KERNELS(floored_quotient, (x, y),
@@ -40,13 +40,15 @@ MATHS_KERNELS(floored_quotient, (x, y),
                     COPYSIGN(ROUND((x - rest) / y) - WHEN(ROUNDED_UP(rest), 1, 0), x / y))))
 KERNEL(floored_quotient_i64, int64_t, (x, y),
        truncated_quotient(x, y) - ROUNDED_UP(truncated_remainder(x, y)))
-FORMULA_OF(floored_quotient, (x, y), MATHS_FORMS(floored_quotient), .i64 = floored_quotient_i64)
+FORMULA_OF(floored_quotient, (x, y), MATHS_FORMS(floored_quotient), .i64 = floored_quotient_i64,
+           .must_fit = 1 | 2)
 
 MATHS_KERNELS(floored_remainder, (x, y),
               (LET(rest, FMOD, x, y), WHEN(ROUNDED_UP(rest), rest + y, rest)))
 KERNEL(floored_remainder_i64, int64_t, (x, y),
        truncated_remainder(x, y) + (ROUNDED_UP(truncated_remainder(x, y)) ? y : 0))
-FORMULA_OF(floored_remainder, (x, y), MATHS_FORMS(floored_remainder), .i64 = floored_remainder_i64)
+FORMULA_OF(floored_remainder, (x, y), MATHS_FORMS(floored_remainder), .i64 = floored_remainder_i64,
+           .must_fit = 1 | 2)
 
 /* Stein's method, which needs no division. */
 static uint64_t common_divisor(uint64_t x, uint64_t y)

@@ -50,7 +50,7 @@ F64_MATHS_KERNEL(power, (x, y), (LET(p, POW, x, y), p))
 C128_KERNEL(power, (x, y), y == 0 ? 1 : cpow(x, y))
 KERNEL(power_i64, uint64_t, (x, y), integer_power(x, y))
 FORMULA_OF(power, (x, y), FIELD_FORMS(power), .i64 = power_i64, .shortcut = common_power,
-           .is_costly = true)
+           .is_costly = true, .must_fit = 1 | 2)
 
 /* The same for a base that repeats, whose logarithm the compiler then takes only once. */
 WIDE_F32_KERNEL(SIMD_WIDE, scalar_power, WIDE_STEPS, (x, y), LET(p, POW, x_first, y), p)
