@@ -4,6 +4,7 @@
 
 #include "base/simd.h"
 #include "base/vmath.h"
+#include "tensor/map_large.h"
 
 enum {
     /* A fold keeps this many totals apart, so that no step waits for the one before. */
@@ -30,14 +31,17 @@ enum {
     {                                                                                              \
         const type *x = values;                                                                    \
         const double p = r->p;                                                                     \
-        total_type lanes[LANES], total = (start);                                                  \
+        total_type total = (start);                                                                \
         int64_t i = 0;                                                                             \
         if (count >= LANES) {                                                                      \
-            EACH_LANE(LANES) lanes[j] = term_of_##name(x[j], p);                                   \
-            for (i = LANES; i + LANES <= count; i += LANES) {                                      \
-                EACH_LANE(LANES) STEP(total_type, combine, lanes[j], term_of_##name(x[i + j], p)); \
+            total_type lanes[LANES];                                                               \
+            EACH_LANE(LANES) lanes[group + j] = (start);                                           \
+            for (; i + LANES <= count; i += LANES) {                                               \
+                fetch_ahead(x + i, sizeof(type[LANES]));                                           \
+                EACH_LANE(LANES)                                                                   \
+                STEP(total_type, combine, lanes[group + j], term_of_##name(x[i + group + j], p));  \
             }                                                                                      \
-            EACH_LANE(16) STEP(total_type, combine, lanes[j], lanes[j + 16]);                      \
+            EACH_LANE(16) STEP(total_type, combine, lanes[group + j], lanes[group + j + 16]);      \
             EACH_LANE(8) STEP(total_type, combine, lanes[j], lanes[j + 8]);                        \
             for (int j = 0; j < 8; j++)                                                            \
                 STEP(total_type, combine, total, lanes[j]);                                        \
@@ -47,7 +51,11 @@ enum {
         out->value.member = total;                                                                 \
     }
 
-#define EACH_LANE(lanes) SIMD_LOOP for (int j = 0; j < (lanes); j++)
+/* In groups that are short enough for the compiler to keep the lanes in registers. */
+#define EACH_LANE(lanes)                                                                           \
+    SIMD_PRAGMA(GCC unroll 4)                                                                      \
+    for (int group = 0; group < (lanes); group += 8)                                               \
+    SIMD_LOOP for (int j = 0; j < 8; j++)
 #define STEP(type, combine, total, term)                                                           \
     do {                                                                                           \
         const type so_far = (total), next = (term);                                                \

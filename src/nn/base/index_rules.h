@@ -4,8 +4,11 @@
 #include "nn/base/plan.h"
 
 /* `out` starts as a copy of `self`, and so may be exactly that input, but no other. */
-static inline void plan_updates(struct plan *plan, const struct view *out, const struct view *self)
+static inline void require_updated(struct plan *plan, const struct view *out,
+                                   const struct view *self)
 {
+    require_shape(plan, out, self);
+    require_rank(plan, out, self->rank > 1 ? self->rank : 0, MAX(self->rank, 1));
     if (out != self)
         plan_in_place(plan, self);
 }

@@ -77,8 +77,7 @@ job_function *plan_put_slices(struct plan *plan, struct put_slices_arguments *a)
     a->dim = require_axis(plan, a->self, a->dim);
     const struct view shape = shape_of_slices(a->self, (int)a->dim, &SHAPE(view_count(a->index)));
     require_shape(plan, a->source, &shape);
-    require_shape(plan, a->out, a->self);
-    plan_updates(plan, a->out, a->self);
+    require_updated(plan, a->out, a->self);
     return run_put_slices;
 }
 
@@ -97,8 +96,7 @@ job_function *plan_fill_listed(struct plan *plan, struct fill_listed_arguments *
     a->dim = require_axis(plan, a->self, a->dim);
     const int64_t size = view_dim(a->self, (int)a->dim);
     require_ints_within(plan, a->index, -size, size - 1);
-    require_shape(plan, a->out, a->self);
-    plan_updates(plan, a->out, a->self);
+    require_updated(plan, a->out, a->self);
     return run_fill_listed;
 }
 

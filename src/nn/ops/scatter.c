@@ -131,7 +131,6 @@ job_function *plan_scatter(struct plan *plan, struct scatter_arguments *a)
     require_index_within(plan, a->index, a->self, a->dim);
     if (view_present(a->src))
         require_index_within(plan, a->index, a->src, -1);
-    require_shape(plan, a->out, a->self);
-    plan_updates(plan, a->out, a->self);
+    require_updated(plan, a->out, a->self);
     return run_scatter;
 }
