@@ -77,6 +77,11 @@ void runs_combine(enum combination how, struct runs runs, const void *from)
         move(runs, (char *)from, false);
         return;
     }
+    if (how == COMBINE_SUM && runs.dtype == ACL_FLOAT && runs.length == 1) {
+        /* Most gradients come this way. Here the compiler knows the length. */
+        EACH(float, float, +, +, old + new)
+        return;
+    }
     switch (runs.dtype) {
     case ACL_BOOL: INTEGER(uint8_t, 0 !=) break;
     case ACL_UINT8: INTEGER(uint8_t, (uint8_t)) break;

@@ -10,7 +10,7 @@ static inline void require_updated(struct plan *plan, const struct view *out,
     require_shape(plan, out, self);
     require_rank(plan, out, self->rank > 1 ? self->rank : 0, MAX(self->rank, 1));
     if (out != self)
-        plan_in_place(plan, self);
+        plan_in_place(plan, self); /* on an input, the mark excuses only that one */
 }
 
 /* For a shape that no operand has: its elements can be counted without overflow. */

@@ -103,10 +103,12 @@ static void run_scatter(struct job *job)
     static const enum combination ways[] = {COMBINE_REPLACE, COMBINE_SUM, COMBINE_PRODUCT,
                                             COMBINE_MAX,     COMBINE_MIN, COMBINE_SUM};
     const struct scatter_arguments *a = job->arguments;
-    scatter_start(job, a->out, a->self);
-    if (!view_count(a->index))
+    if (!view_count(a->index)) {
+        scatter_start(job, a->out, a->self);
         return;
+    }
     const struct selection elements = select_elements(job, a->out, (int)a->dim, a->index);
+    scatter_start(job, a->out, a->self);
     const enum combination how = ways[a->reduce];
     const struct view values =
         view_present(a->src) ? part_for(a->src, a->index) : view_constant(&a->value, a->index);
