@@ -96,6 +96,17 @@ static struct view tile_of(const struct transposition *t, const struct view *vie
     return tile;
 }
 
+/* The processor cannot guess where the next of a tile's short rows lies, so it is told. */
+static void fetch_tile(const struct view *tile)
+{
+    const int64_t size = (int64_t)dtype_size(tile->dtype);
+    for (int64_t row = 0; tile->rank == 2 && tile->strides[1] == 1 && row < tile->dims[0]; row++) {
+        const char *start = tile->base + (tile->offset + row * tile->strides[0]) * size;
+        for (int64_t at = 0; at < tile->dims[1] * size; at += CACHE_LINE)
+            __builtin_prefetch(start + at, 0, 2);
+    }
+}
+
 static void transpose_tiles(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const struct transposition *t = context;
@@ -105,6 +116,8 @@ static void transpose_tiles(const void *context, int64_t begin, int64_t end, voi
         const struct view tile = tile_of(t, &t->to, item), to = view_compact(tile);
         const struct view from = view_compact(view_transpose(tile_of(t, &t->from, item)));
         const int64_t rows = tile.dims[0], columns = tile.dims[1], count = rows * columns;
+        fetch_tile(&from);
+        fetch_tile(&to);
         void *turned =
             elements_in_place(&to, 0, count, dtype, (char *)scratch + t->rows * t->columns * size);
         transpose(turned, columns, elements_read(&from, 0, count, dtype, scratch), rows, columns,

@@ -63,10 +63,14 @@ INLINE void transpose_sized(char *to, int64_t to_pitch, const char *from, int64_
 {
     const int64_t side = (int64_t)sizeof(vector) / size;
     const int64_t whole_rows = rows - rows % side, whole_columns = columns - columns % side;
-    for (int64_t column = 0; column < whole_columns; column += side) {
-        for (int64_t row = 0; row < whole_rows; row += side)
-            transpose_square(to + (column * to_pitch + row) * size, to_pitch,
-                             from + (row * from_pitch + column) * size, from_pitch, size);
+    /* Four squares fill a cache line of `to`, so that no line is needed again after many others. */
+    for (int64_t top = 0; top < whole_rows; top += 4 * side) {
+        const int64_t bottom = top + 4 * side < whole_rows ? top + 4 * side : whole_rows;
+        for (int64_t column = 0; column < whole_columns; column += side) {
+            for (int64_t row = top; row < bottom; row += side)
+                transpose_square(to + (column * to_pitch + row) * size, to_pitch,
+                                 from + (row * from_pitch + column) * size, from_pitch, size);
+        }
     }
     for (int64_t column = whole_rows < rows ? 0 : whole_columns; column < columns; column++) {
         for (int64_t row = column < whole_columns ? whole_rows : 0; row < rows; row++)
