@@ -12,6 +12,7 @@
 #include "aclnnop/aclnn_rms_norm_grad.h"
 #include "aclnnop/aclnn_rotary_position_embedding_grad.h"
 #include "aclnnop/aclnn_scaled_masked_softmax.h"
+#include "aclnnop/aclnn_softmax.h"
 #include "aclnnop/aclnn_softmax_backward.h"
 #include "nn/tensors.h"
 
@@ -38,6 +39,26 @@ OPERATOR_TEST(log_softmax_and_the_softmax_gradients)
         RUN(aclnnSoftmaxBackward, INPUT(dy), INPUT(y), 2, OUTPUT(out));
         EXPECT(out, y->values[flat] * (dy->values[flat] -
                                        SUM(k, 2, AT(dy, i[0], i[1], k) * AT(y, i[0], i[1], k))));
+    }
+}
+
+/* The short axis is taken in slabs, and the long one as rows that lie side by side. */
+OPERATOR_TEST(softmax_across_a_wide_last_axis)
+{
+    for (int64_t n = 5; n <= 130; n += 125) {
+        const struct tensor *y = tensor_in(ACL_FLOAT, SHAPE(batch, n, 19), -4, 0);
+        const struct tensor *dy = tensor_in(ACL_FLOAT16, y->shape, -0.25, 0.25),
+                            *out = FLOATS(batch, n, 19);
+#define DOWN(term) SUM(k, n, term)
+#define OF(tensor) tensor->values[(i[0] * n + k) * 19 + i[2]]
+        RUN(aclnnSoftmax, INPUT(y), 1, OUTPUT(out));
+        EXPECT(out, exp(y->values[flat]) / DOWN(exp(OF(y))));
+        RUN(aclnnLogSoftmax, INPUT(y), 1, OUTPUT(out));
+        EXPECT(out, y->values[flat] - log(DOWN(exp(OF(y)))));
+        RUN(aclnnSoftmaxBackward, INPUT(dy), INPUT(y), 1, OUTPUT(out));
+        EXPECT(out, y->values[flat] * (dy->values[flat] - DOWN(OF(dy) * OF(y))));
+        RUN(aclnnLogSoftmaxBackward, INPUT(dy), INPUT(y), 1, OUTPUT(out));
+        EXPECT(out, dy->values[flat] - exp(y->values[flat]) * DOWN(OF(dy)));
     }
 }
 

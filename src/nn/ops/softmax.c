@@ -2,8 +2,10 @@
 #include "operators/softmax.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/simd.h"
+#include "base/vmath.h"
 #include "nn/base/layer_rules.h"
 #include "tensor/rows.h"
 #include "tensor/softmax.h"
@@ -70,6 +72,86 @@ static void gradient_doubles(const struct row *row)
         dx[i] = a->logarithm ? dy[i] - exp(y[i]) * sum : y[i] * (dy[i] - sum);
 }
 
+/*
+ * A short axis that is not the last, such as an image's classes, is too short to vectorise. Then a
+ * row is a slab of that axis and the last one, and the softmax runs down each of its columns.
+ */
+
+enum {
+    MAX_SLAB_HEIGHT = 128,
+    MIN_SLAB_WIDTH = 16,
+    MAX_SLAB = 1 << 16,
+};
+
+/* Runs `statement` for each element i of the slab, which lies in `column`. */
+#define EACH_OF_SLAB(statement)                                                                    \
+    for (int64_t line = 0; line < count; line += width) {                                          \
+        SIMD_LOOP                                                                                  \
+        for (int64_t column = 0; column < width; column++) {                                       \
+            const int64_t i = line + column;                                                       \
+            statement;                                                                             \
+        }                                                                                          \
+    }
+
+SIMD_FUNCTION(softmax_columns, (const struct row *row), (row))
+{
+    const struct softmax_arguments *a = row->context;
+    const int64_t count = row->length, width = view_dim(a->self, -1);
+    const float *x = row->in[0];
+    float *y = row->out[0], *totals = row->scratch, *shares = totals + width;
+    memcpy(totals, x, width * sizeof(*totals));
+    EACH_OF_SLAB(totals[column] = x[i] > totals[column] ? x[i] : totals[column])
+    EACH_OF_SLAB(y[i] = x[i] - totals[column])
+    floats_exp_shifted(shares, y, 0, count);
+    memset(totals, 0, width * sizeof(*totals));
+    EACH_OF_SLAB(totals[column] += shares[i])
+    if (a->logarithm) {
+        vmath_apply(VMATH_LOG, totals, totals, width);
+        EACH_OF_SLAB(y[i] -= totals[column])
+    } else {
+        EACH_OF_SLAB(y[i] = shares[i] / totals[column])
+    }
+}
+
+SIMD_FUNCTION(gradient_columns, (const struct row *row), (row))
+{
+    const struct softmax_arguments *a = row->context;
+    const int64_t count = row->length, width = view_dim(a->self, -1);
+    const float *y = row->in[0], *dy = row->in[1];
+    float *dx = row->out[0], *totals = row->scratch, *shares = totals + width;
+    memset(totals, 0, width * sizeof(*totals));
+    if (a->logarithm) {
+        vmath_apply(VMATH_EXP, shares, y, count);
+        EACH_OF_SLAB(totals[column] += dy[i])
+        EACH_OF_SLAB(dx[i] = dy[i] - shares[i] * totals[column])
+    } else {
+        EACH_OF_SLAB(totals[column] += dy[i] * y[i])
+        EACH_OF_SLAB(dx[i] = y[i] * (dy[i] - totals[column]))
+    }
+}
+
+static bool suits_slabs(const struct view *view, int axis)
+{
+    const int64_t height = view_dim(view, axis), width = view_dim(view, -1);
+    return axis < view->rank - 1 && view->dtype != ACL_DOUBLE && height <= MAX_SLAB_HEIGHT &&
+           width >= MIN_SLAB_WIDTH && height * width <= MAX_SLAB;
+}
+
+static void run_softmax_in_slabs(struct job *job)
+{
+    const struct softmax_arguments *a = job->arguments;
+    const int axis = (int)a->dim, place = a->self->rank - 2;
+    const struct view in = view_move(*a->self, axis, place), out = view_move(*a->out, axis, place);
+    const struct view gradient = view_move(view_broadcast(*a->gradOutput, a->self, 0), axis, place);
+    rows_run(job, &(struct rows){
+                      .count = view_count_axes(&in, 0, place),
+                      .compute = view_present(&gradient) ? gradient_columns : softmax_columns,
+                      .context = a,
+                      .scratch_size = (in.dims[place] + 1) * in.dims[place + 1] * sizeof(float),
+                      .in = ROWS_OPERANDS({.view = &in}, {.view = &gradient}),
+                      .out = ROWS_OPERANDS({.view = &out})});
+}
+
 static void run_softmax(struct job *job)
 {
     /* By whether it is in doubles, a gradient, and a logarithm. */
@@ -98,7 +180,7 @@ job_function *plan_softmax(struct plan *plan, struct softmax_arguments *a)
     require_shape(plan, a->gradOutput, a->self);
     require_shape(plan, a->out, a->self);
     plan_in_place(plan, a->out);
-    return run_softmax;
+    return suits_slabs(a->self, (int)a->dim) ? run_softmax_in_slabs : run_softmax;
 }
 
 static void masked_softmax_row(const struct row *row)
