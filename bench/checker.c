@@ -95,7 +95,7 @@ static void run_operator(const struct bench *bench, size_t i)
     uint64_t workspace_size;
     aclOpExecutor *executor;
     MUST(aclnnNegGetWorkspaceSize(tensor, tensor, &workspace_size, &executor));
-    MUST(aclnnNeg(NULL, 0, executor, stream_for(bench, i)));
+    MUST(aclnnNeg(bench->device + 64, workspace_size, executor, stream_for(bench, i)));
 }
 
 static void replay_graph(const struct bench *bench, size_t i)

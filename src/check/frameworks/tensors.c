@@ -47,6 +47,7 @@ static void insert(struct tensor_block model, size_t begin, size_t end)
     struct tensor_block *block = own_heap_resize(NULL, sizeof(*block));
     *block = model;
     block->addresses = (struct extent){begin, end};
+    block->placed = host.stamp;
     while (!tsearch(block, &blocks, extent_compare))
         own_heap_give_up();
 }
@@ -108,7 +109,7 @@ void tensors_forget(const void *address, size_t size)
 const struct tensor_block *tensors_find(const void *address, const struct origin *origin)
 {
     const struct tensor_block *block = find(extent_at(address, 1));
-    if (block && origin_knows(origin, block->made.stamp))
+    if (block && origin_knows(origin, block->placed))
         return block;
 
     uint64_t first = replaced_count - MIN(replaced_count, MAX_REPLACED);
@@ -123,7 +124,7 @@ const struct tensor_block *tensors_find(const void *address, const struct origin
         block = &replaced[first % MAX_REPLACED];
         if (block->addresses.begin <= (uintptr_t)address &&
             (uintptr_t)address < block->addresses.end)
-            return origin_knows(origin, block->made.stamp) ? block : NULL;
+            return origin_knows(origin, block->placed) ? block : NULL;
     }
     return NULL;
 }

@@ -18,8 +18,8 @@ struct host_step {
 struct tensor_block {
     struct extent addresses; /* first, since it is the search key */
     struct host_step made, freed;
-    struct stamp replaced;
-    bool is_graphs_own; /* it is in a graph's private pool, which keeps what is freed */
+    struct stamp placed, replaced; /* of this record, which may be what was left of a block */
+    bool is_graphs_own;            /* it is in a graph's private pool, which keeps what is freed */
 };
 
 /* These take the checker's lock. */

@@ -380,8 +380,8 @@ void explain_tensor_overrun(const struct touch *touch, const struct tensor_block
     struct finding *finding = finding_open(FINDING_OUT_OF_BOUNDS, key_of(touch));
     if (!finding)
         return;
-    finding_say(finding, "%s %s %zu bytes past the end of a tensor and its padding",
-                actor_name(touch->origin).text, verb(touch), excess);
+    finding_say(finding, "%s %s %zu byte%s past the end of a tensor and its padding",
+                actor_name(touch->origin).text, verb(touch), excess, excess == 1 ? "" : "s");
     cite(finding, touch);
     cite_tensor(finding, block);
     finding_fix(finding, "make the tensor larger, or correct the size of the access");
