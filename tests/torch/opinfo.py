@@ -182,7 +182,7 @@ def sweep(op, given):
                     counts["failed"] += 1
                     if (shown := shown + 1) <= given.show:
                         fault = re.sub(
-                            r"^raises .*\[PID: \d+\] \S+|, and all others of.*", "", fault
+                            r"^raises .*\[PID: \d+\] \S+|, and nearly all others of.*", "", fault
                         )
                         failures.append(
                             f"{op.full_name} {name} #{index}{' strided' * strided}: {fault[:330]}\n"

@@ -5,7 +5,7 @@ import os
 import unittest
 
 import torch
-import torch_npu  # noqa: F401
+import torch_npu
 from torch.testing import assert_close
 
 
@@ -49,6 +49,12 @@ class Runtime(unittest.TestCase):
             assert_close(doubled.cpu(), torch.full((64,), value * 2 + 1.0))
             draws.append(noise.cpu())
         self.assertFalse(torch.equal(*draws))
+
+    def test_a_cast_to_a_private_format_keeps_the_values(self):
+        values = torch.arange(120.0).view(2, 3, 4, 5)
+        for private_format in (3, 29):
+            cast = torch_npu.npu_format_cast(values.npu()[1:], private_format)
+            assert_close((cast + 1).cpu(), values[1:] + 1)
 
     def test_a_seed_repeats_random_numbers(self):
         torch.manual_seed(7)

@@ -1,9 +1,10 @@
-/* aclTensorDesc: an element type, a shape and a format, which never change. */
+#include "acl/aclop/tensor_desc.h"
+
 #include <string.h>
 
-#include "acl/acl_base.h"
 #include "acl/handle.h"
 #include "tensor/dtype.h"
+#include "tensor/format.h"
 
 enum {
     MAX_DIMS = 1024
@@ -13,6 +14,7 @@ struct tensor_desc {
     struct object object;
     aclDataType dtype;
     aclFormat format;
+    _Atomic aclFormat stored_format;
     size_t rank;
     int64_t dims[];
 };
@@ -35,7 +37,7 @@ aclTensorDesc *aclCreateTensorDesc(aclDataType dataType, int numDims, const int6
     struct tensor_desc *desc = object_create(&desc_type, sizeof(*desc) + bytes);
     if (desc) {
         desc->dtype = dataType;
-        desc->format = format;
+        desc->stored_format = desc->format = format;
         desc->rank = (size_t)numDims;
         if (bytes)
             memcpy(desc->dims, dims, bytes);
@@ -102,6 +104,21 @@ size_t aclGetTensorDescSize(const aclTensorDesc *desc)
     return found ? times_elements(found, dtype_size(found->dtype)) : 0;
 }
 
+aclError aclSetTensorFormat(aclTensorDesc *desc, aclFormat format)
+{
+    struct tensor_desc *found;
+    const aclError err = object_lookup(&desc_type, desc, &found);
+    if (!err)
+        found->stored_format = format;
+    return err;
+}
+
+bool tensor_desc_is_plain(const aclTensorDesc *desc)
+{
+    const struct tensor_desc *found = handle_find(&desc_type, desc);
+    return found && is_plain_format(found->stored_format);
+}
+
 /* Nothing could read what the rest would store. */
 
 static aclError check_desc(const aclTensorDesc *desc)
@@ -113,12 +130,6 @@ static aclError check_desc(const aclTensorDesc *desc)
 void aclSetTensorDescName(aclTensorDesc *desc, const char *name)
 {
     (void)(name ? check_desc(desc) : fail_null(name));
-}
-
-aclError aclSetTensorFormat(aclTensorDesc *desc, aclFormat format)
-{
-    (void)format;
-    return check_desc(desc);
 }
 
 aclError aclSetTensorShape(aclTensorDesc *desc, int numDims, const int64_t *dims)

@@ -7,6 +7,7 @@
 #include "core/process/runtime.h"
 #include "nn/base/descriptor.h"
 #include "nn/base/executor.h"
+#include "tensor/format.h"
 
 enum {
     MAX_LIST_MEMBERS = 1 << 20, /* keeps a task's size within 32 bits */
@@ -85,21 +86,6 @@ static size_t items_size(const struct argument *argument)
 }
 
 /* Reading them. */
-
-static bool is_plain_format(aclFormat format)
-{
-    switch (format) {
-    case ACL_FORMAT_ND:
-    case ACL_FORMAT_NC:
-    case ACL_FORMAT_NCL:
-    case ACL_FORMAT_NCHW:
-    case ACL_FORMAT_NHWC:
-    case ACL_FORMAT_HWCN:
-    case ACL_FORMAT_NCDHW:
-    case ACL_FORMAT_NDHWC: return true;
-    default: return false;
-    }
-}
 
 static bool within_limits(int64_t value)
 {
