@@ -33,7 +33,8 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${root}/python/site-packages)
 install(DIRECTORY DESTINATION ${root}/python/site-packages)
 
 belay_stage_file(version/driver.info.in ${root}/share/info/driver/version.info)
-foreach(package CANN runtime compiler toolkit opp bisheng-compiler hccl oam-tools ops-legacy)
+foreach(package CANN runtime compiler toolkit opp bisheng-compiler hccl oam-tools ops-legacy
+                ops-math ops-nn ops-transformer ops-cv)
     belay_stage_file(version/version.info.in ${root}/share/info/${package}/version.info)
 endforeach()
 foreach(package compiler toolkit opp)
