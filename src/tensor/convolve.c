@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tensor/copy.h"
+#include "tensor/depthwise.h"
 #include "tensor/elements.h"
 #include "tensor/gemm.h"
 #include "tensor/product.h"
@@ -36,6 +37,7 @@ struct unfolded {
     const struct tap *taps;
     const float *planes;
     int64_t channels, line_length;
+    int64_t spacing; /* about how many cells there are for each position */
 };
 
 static void read_unfolded(const void *source, int64_t first, int64_t count, float *out)
@@ -47,7 +49,14 @@ static void read_unfolded(const void *source, int64_t first, int64_t count, floa
     int64_t plane = line / window->taps + column / window->output_count * unfolded->channels;
     for (int64_t at = column % window->output_count; count; at = 0, plane += unfolded->channels) {
         const int64_t length = min64(count, window->output_count - at);
-        tap_gather(tap, unfolded->planes + plane * window->input_count, at, length, out);
+        const float *cells = unfolded->planes + plane * window->input_count;
+        tap_gather(tap, cells, at, length, out);
+        /* The first tap of a channel meets cold memory. The next channel will need the same part.
+         */
+        if (tap == unfolded->taps)
+            prefetch_bytes((uintptr_t)cells +
+                               (window->input_count + at * unfolded->spacing) * sizeof(float),
+                           length * unfolded->spacing * sizeof(float));
         out += length;
         count -= length;
     }
@@ -59,9 +68,10 @@ static struct factor unfold(struct job *job, const struct window *window, const 
 {
     if (window_is_pointwise(window) || !view_count(image))
         return (struct factor){.view = side_by_side ? channels_outermost(*image) : *image};
-    *storage = (struct unfolded){window_taps(job, window), copy_to_array(job, *image, ACL_FLOAT),
-                                 image->dims[1],
-                                 window->output_count * (side_by_side ? image->dims[0] : 1)};
+    *storage = (struct unfolded){
+        window_taps(job, window), copy_to_array(job, *image, ACL_FLOAT), image->dims[1],
+        window->output_count * (side_by_side ? image->dims[0] : 1),
+        clamp64(window->input_count / window->output_count, 1, window->taps)};
     return (struct factor){.read = read_unfolded, .source = storage};
 }
 
@@ -91,7 +101,8 @@ static void apply_filters(struct job *job, const struct convolution *convolution
 
 void convolve(struct job *job, const struct convolution *convolution, const struct view *bias)
 {
-    apply_filters(job, convolution, &convolution->image, &convolution->response, bias, false);
+    if (!convolve_depthwise(job, convolution, bias, false))
+        apply_filters(job, convolution, &convolution->image, &convolution->response, bias, false);
 }
 
 void convolve_to_filters(struct job *job, const struct convolution *convolution)
@@ -216,7 +227,7 @@ void convolve_to_image(struct job *job, const struct convolution *convolution,
 {
     const struct window *window = convolution->window;
     const struct view *image = &convolution->image, *filters = &convolution->filters;
-    if (!view_count(image))
+    if (!view_count(image) || convolve_depthwise(job, convolution, bias, true))
         return;
     if (window_is_pointwise(window)) {
         apply_filters(job, convolution, &convolution->response, image, bias, true);

@@ -15,6 +15,9 @@ enum {
     BLOCK_ROWS = 8 * GEMM_STRIP_ROWS,
     /* The most that a thin product takes along a line at a time. */
     THIN_LENGTH = 3072,
+    /* The sums of a thin product that fit the L1 cache, and the depth that repays moving them. */
+    NEAR_SUMS = 4096,
+    NEAR_DEPTH = 32,
 };
 
 static const struct gemm_kernels *best_kernels(void)
@@ -132,6 +135,30 @@ static struct matrix as_float_rows(struct matrix thin, float *buffer)
     return matrix_dense(buffer, thin.rows, thin.columns);
 }
 
+/*
+ * If b lies by rows, all of c is updated for every few of them. So a part of c is moved to where it
+ * fits the L1 cache, and where its rows do not compete for the same sets.
+ */
+static void add_thin_in_parts(float *c, int64_t pitch, const struct matrix *a,
+                              const struct matrix *b)
+{
+    enum {
+        SPARE = CACHE_LINE / sizeof(float)
+    };
+    _Alignas(CACHE_LINE) float sums[NEAR_SUMS + GEMM_THIN_ROWS * SPARE];
+    const int64_t most = NEAR_SUMS / a->rows / (4L * SPARE) * (4L * SPARE),
+                  near_pitch = most + SPARE;
+    for (int64_t left = 0; left < b->columns; left += most) {
+        const struct matrix part =
+            matrix_part(*b, 0, b->rows, left, min64(most, b->columns - left));
+        for (int64_t i = 0; i < a->rows; i++)
+            memcpy(sums + i * near_pitch, c + i * pitch + left, part.columns * sizeof(*c));
+        best_kernels()->add_thin(sums, near_pitch, a, &part);
+        for (int64_t i = 0; i < a->rows; i++)
+            memcpy(c + i * pitch + left, sums + i * near_pitch, part.columns * sizeof(*c));
+    }
+}
+
 NOINLINE static void add_thin(float *c, int64_t pitch, struct matrix a, struct matrix b)
 {
     _Alignas(CACHE_LINE) float a_buffer[GEMM_THIN_ROWS * THIN_LENGTH];
@@ -147,7 +174,10 @@ NOINLINE static void add_thin(float *c, int64_t pitch, struct matrix a, struct m
                 matrix_part(b, k, depth, left, min64(most_columns, b.columns - left));
             if (part.read)
                 part = as_floats(part, b_buffer);
-            best_kernels()->add_thin(c + left, pitch, &rows, &part);
+            if (!b.by_columns && a.rows > 1 && depth >= NEAR_DEPTH)
+                add_thin_in_parts(c + left, pitch, &rows, &part);
+            else
+                best_kernels()->add_thin(c + left, pitch, &rows, &part);
         }
     }
 }

@@ -5,7 +5,7 @@
 
 enum {
     /* With so few rows the cost is that of reading b, which is then done once, and in place. */
-    GEMM_THIN_ROWS = 12,
+    GEMM_THIN_ROWS = 16,
     /* Otherwise b is packed so many columns at a time. */
     GEMM_BLOCK_COLUMNS = 256,
     /* No work is wasted on a product whose rows are a multiple of this. */

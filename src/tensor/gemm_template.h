@@ -30,10 +30,15 @@ INLINE vector spread(float value)
     return value - (vector){0};
 }
 
+INLINE int64_t size_of(aclDataType dtype)
+{
+    return dtype == ACL_FLOAT ? sizeof(float) : sizeof(uint16_t);
+}
+
 /* `count` elements from the one `at`, and then zeros. */
 INLINE vector load(const void *array, aclDataType dtype, int64_t at, int64_t count)
 {
-    const int64_t size = dtype == ACL_FLOAT ? sizeof(float) : sizeof(uint16_t);
+    const int64_t size = size_of(dtype);
     const void *from = (const char *)array + at * size;
     vector values = {0}, padded = {0};
     if (count < LANES)
@@ -195,22 +200,21 @@ INLINE float sum_lanes(vector values)
     return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
-/* Where a group of b's lines start. If there are too few, the last repeats. */
+/*
+ * Where a group of b's lines start. They are `spacing` apart; past the end, the last repeats.
+ */
 INLINE void find_lines(const void *lines[GEMM_THIN_LINES], const struct matrix *b, int64_t first,
-                       aclDataType dtype)
+                       int64_t spacing, aclDataType dtype)
 {
-    const int64_t size = dtype == ACL_FLOAT ? sizeof(float) : sizeof(uint16_t);
     UNROLLED (j, GEMM_THIN_LINES)
-        lines[j] = (const char *)b->data + min64(first + j, matrix_lines(b) - 1) * b->pitch * size;
+        lines[j] = (const char *)b->data +
+                   min64(first + j * spacing, matrix_lines(b) - 1) * b->pitch * size_of(dtype);
 }
 
-/* Asks for the same place in the next group of lines. */
-INLINE void look_ahead(const void *line, const struct matrix *b, int64_t at, aclDataType dtype)
+/* Asks for the same place in a later line. */
+INLINE void look_ahead(const void *line, int64_t distance, int64_t at, aclDataType dtype)
 {
-    const uintptr_t size = dtype == ACL_FLOAT ? sizeof(float) : sizeof(uint16_t);
-    __builtin_prefetch(
-        (const void *)((uintptr_t)line + ((uintptr_t)b->pitch * GEMM_THIN_LINES + at) * size), 0,
-        2);
+    __builtin_prefetch((const void *)((uintptr_t)line + (distance + at) * size_of(dtype)), 0, 2);
 }
 
 INLINE void dot_step(vector sums[DOT_ROWS][GEMM_THIN_LINES], const float *a, int64_t a_pitch,
@@ -227,20 +231,24 @@ INLINE void dot_step(vector sums[DOT_ROWS][GEMM_THIN_LINES], const float *a, int
     }
 }
 
-/* Adds the dot products of `rows` rows of a, from `top`, with a group of b's columns. */
+/*
+ * Adds the dot products of `rows` rows of a, from `top`, with a group of b's columns. Those are far
+ * apart, so that the next group carries on where this one stops, in a few long streams.
+ */
 INLINE void add_dots(float *c, int64_t pitch, const struct matrix *a, int64_t top,
                      const struct matrix *b, int64_t left, aclDataType dtype, int rows)
 {
     const float *first_row = (const float *)a->data + top * a->pitch;
     const void *lines[GEMM_THIN_LINES];
-    find_lines(lines, b, left, dtype);
+    const int64_t spacing = divide_up(b->columns, GEMM_THIN_LINES);
+    find_lines(lines, b, left, spacing, dtype);
     vector sums[DOT_ROWS][GEMM_THIN_LINES];
     UNROLLED (i, rows * GEMM_THIN_LINES)
         sums[i / GEMM_THIN_LINES][i % GEMM_THIN_LINES] = (vector){0};
     int64_t k = 0;
     for (; k + 2 * LANES <= b->rows; k += 2 * LANES) {
         UNROLLED (j, GEMM_THIN_LINES)
-            look_ahead(lines[j], b, k, dtype);
+            look_ahead(lines[j], b->pitch, k, dtype);
         UNROLLED (v, 2)
             dot_step(sums, first_row, a->pitch, lines, k + v * LANES, LANES, dtype, rows);
     }
@@ -248,8 +256,8 @@ INLINE void add_dots(float *c, int64_t pitch, const struct matrix *a, int64_t to
         dot_step(sums, first_row, a->pitch, lines, k, b->rows - k, dtype, rows);
     UNROLLED (i, rows) {
         UNROLLED (j, GEMM_THIN_LINES) {
-            if (left + j < b->columns)
-                c[(top + i) * pitch + left + j] += sum_lanes(sums[i][j]);
+            if (left + j * spacing < b->columns)
+                c[(top + i) * pitch + left + j * spacing] += sum_lanes(sums[i][j]);
         }
     }
 }
@@ -281,11 +289,11 @@ INLINE void add_rows(float *c, int64_t pitch, const struct matrix *a, const stru
     const float *factors = (const float *)a->data + top;
     const int64_t a_pitch = a->pitch, rows = a->rows;
     const void *lines[GEMM_THIN_LINES];
-    find_lines(lines, b, top, dtype);
+    find_lines(lines, b, top, 1, dtype);
     int64_t n = 0;
     for (; n + 2 * LANES <= right.columns; n += 2 * LANES) {
         UNROLLED (j, depth)
-            look_ahead(lines[j], &right, n, dtype);
+            look_ahead(lines[j], GEMM_THIN_LINES * right.pitch, n, dtype);
         add_multiples(c, pitch, factors, a_pitch, rows, lines, n, 2 * LANES, dtype, depth);
     }
     if (n < right.columns)
@@ -303,7 +311,7 @@ INLINE void add_thin_as(float *c, int64_t pitch, const struct matrix *a, const s
             add_rows(c, pitch, a, b, line, dtype, 1);
         return;
     }
-    for (; line < b->columns; line += GEMM_THIN_LINES) {
+    for (; line < divide_up(b->columns, GEMM_THIN_LINES); line++) {
         int64_t top = 0;
         for (; top + DOT_ROWS <= a->rows; top += DOT_ROWS)
             add_dots(c, pitch, a, top, b, line, dtype, DOT_ROWS);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/compiler.h"
 #include "tensor/elements.h"
 
 enum {
@@ -33,10 +32,8 @@ const float *matrix_line(const struct matrix *matrix, int64_t line, float *buffe
     }
     const int64_t size = (int64_t)dtype_size(matrix->dtype), pitch = matrix->pitch * size;
     const char *start = (const char *)matrix->data + line * pitch;
-    if (line + LINES_AHEAD < matrix_lines(matrix)) {
-        for (int64_t at = 0; at < length * size; at += CACHE_LINE)
-            __builtin_prefetch(start + LINES_AHEAD * pitch + at);
-    }
+    if (line + LINES_AHEAD < matrix_lines(matrix))
+        prefetch_bytes((uintptr_t)(start + LINES_AHEAD * pitch), length * size);
     if (matrix->dtype == ACL_FLOAT)
         return (const void *)start;
     convert(buffer, ACL_FLOAT, start, matrix->dtype, length);
@@ -49,9 +46,19 @@ bool view_prefers_columns(const struct view *view)
     return dims[0] > 1 && (dims[1] == 1 || (strides[0] && llabs(strides[0]) < llabs(strides[1])));
 }
 
+/* Such a view usually has its lines on its first axis, and each in several runs. */
 static void read_view(const void *source, int64_t first, int64_t count, float *out)
 {
-    elements_load(source, first, count, ACL_FLOAT, out);
+    const struct view *view = source;
+    if (view->rank > 1 && view->strides[view->rank - 1] == 1) {
+        const int64_t size = (int64_t)dtype_size(view->dtype);
+        struct cursor run;
+        for (cursor_start(&run, view, first, count); cursor_next(&run);)
+            prefetch_bytes((uintptr_t)view->base +
+                               (run.offset + LINES_AHEAD * view->strides[0]) * size,
+                           run.length * size);
+    }
+    elements_load(view, first, count, ACL_FLOAT, out);
 }
 
 /* Whether lines of a compacted view are contiguous, and within a matrix evenly spaced. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/compiler.h"
 #include "tensor/view.h"
 
 /* Makes `count` elements of one line. The `first` counts from the start of the first line. */
@@ -48,6 +49,13 @@ struct matrix matrix_part(struct matrix matrix, int64_t top, int64_t rows, int64
 
 /* A line as floats: in place if possible, or else in `buffer`. */
 const float *matrix_line(const struct matrix *matrix, int64_t line, float *buffer);
+
+/* Asks for memory that will soon be read. It need not exist. */
+static inline void prefetch_bytes(uintptr_t start, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const void *)(start + at));
+}
 
 /* Whether the last two axes of a view are better read by columns. */
 bool view_prefers_columns(const struct view *view);

@@ -85,9 +85,9 @@ OPERATOR_TEST(aclnnLinalgCross)
 /* Each size ends within a strip, a panel or a block, in each type and each pair of layouts. */
 TEST(products_of_awkward_sizes_are_exact)
 {
-    static const int64_t sizes[][3] = {{1, 37, 50},  {5, 70, 35},  {12, 13, 3},  {13, 14, 1},
-                                       {17, 41, 9},  {51, 23, 6},  {16, 263, 5}, {14, 19, 261},
-                                       {2, 3, 3100}, {2, 3100, 3}, {110, 13, 5}, {40, 2, 21}};
+    static const int64_t sizes[][3] = {{1, 37, 50},  {5, 70, 35},  {16, 300, 33}, {18, 17, 1},
+                                       {17, 41, 9},  {51, 23, 6},  {22, 263, 5},  {20, 19, 261},
+                                       {2, 3, 3100}, {2, 3100, 3}, {110, 17, 5},  {40, 2, 21}};
     static const aclDataType dtypes[] = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
     open_device();
     for (size_t trial = 0; trial < 9 * COUNT(sizes); trial++) {

@@ -1,4 +1,4 @@
-"""Products, convolutions and their kin, at sizes and in forms that OpInfo's samples do not reach."""
+"""Products, convolutions and their kin, in forms that OpInfo's samples do not reach."""
 
 import itertools
 import unittest

@@ -9,7 +9,9 @@
 #include "tensor/elements.h"
 
 enum {
-    RUN = 1024 /* distances that are found together */
+    /* Distances are found for a block of rows and others at a time, which fits the L1 cache. */
+    ROWS = 8,
+    RUN = 512,
 };
 
 struct distances {
@@ -44,24 +46,43 @@ SIMD_FUNCTION(add_feature, (float *sums, float x, const float *y, int64_t count,
     }
 }
 
+static void store_distances(const struct distances *d, float *sums, int64_t row, int64_t first,
+                            int64_t count)
+{
+    if (d->p == 2) {
+        SIMD_LOOP
+        for (int64_t i = 0; i < count; i++)
+            sums[i] = sqrtf(sums[i]);
+    } else if (d->p != 0 && d->p != 1 && !isinf(d->p)) {
+        for (int64_t i = 0; i < count; i++)
+            sums[i] = powf(sums[i], 1 / d->p);
+    }
+    /* Pdist leaves out the first row + 1 distances of each row. */
+    const int64_t start = row * d->others - (d->only_later ? (row + 1) * (row + 2) / 2 : 0);
+    const int64_t skipped = d->only_later ? max64(0, row + 1 - first) : 0;
+    if (skipped < count)
+        elements_write(&d->out, start + first + skipped, count - skipped, ACL_FLOAT,
+                       sums + skipped);
+}
+
 static void measure_rows(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const struct distances *d = context;
-    const bool takes_root = d->p != 0 && d->p != 1 && !isinf(d->p);
+    const int64_t bands = divide_up(d->rows, ROWS);
     float *sums = scratch;
-    for (int64_t row = begin; row < end; row++) {
-        const int64_t others = row / d->rows * d->features * d->others;
-        /* Pdist leaves out the first row + 1 distances of each row. */
-        const int64_t start = row * d->others - (d->only_later ? (row + 1) * (row + 2) / 2 : 0);
-        for (int64_t first = d->only_later ? row + 1 : 0; first < d->others; first += RUN) {
+    for (int64_t item = begin; item < end; item++) {
+        const int64_t batch = item / bands, top = batch * d->rows + item % bands * ROWS;
+        const int64_t rows = min64(ROWS, (batch + 1) * d->rows - top);
+        for (int64_t first = d->only_later ? top : 0; first < d->others; first += RUN) {
             const int64_t count = min64(RUN, d->others - first);
-            memset(sums, 0, count * sizeof(*sums));
-            for (int64_t k = 0; k < d->features; k++)
-                add_feature(sums, d->x[row * d->features + k],
-                            d->y + others + k * d->others + first, count, d->p);
-            for (int64_t i = 0; takes_root && i < count; i++)
-                sums[i] = d->p == 2 ? sqrtf(sums[i]) : powf(sums[i], 1 / d->p);
-            elements_write(&d->out, start + first, count, ACL_FLOAT, sums);
+            memset(sums, 0, rows * RUN * sizeof(*sums));
+            for (int64_t k = 0; k < d->features; k++) {
+                const float *y = d->y + (batch * d->features + k) * d->others + first;
+                for (int64_t i = 0; i < rows; i++)
+                    add_feature(sums + i * RUN, d->x[(top + i) * d->features + k], y, count, d->p);
+            }
+            for (int64_t i = 0; i < rows; i++)
+                store_distances(d, sums + i * RUN, top + i, first, count);
         }
     }
 }
@@ -109,9 +130,13 @@ static void run_distances(struct job *job, struct distances d, struct view x, st
     d.features = view_dim(&x, -1);
     d.x = as_floats(job, x);
     d.y = as_floats(job, view_transpose(y));
-    job_spread(job, view_count_axes(&x, 0, x.rank - 1), d.others * max64(1, d.features),
-               (backward ? d.features : RUN) * sizeof(float),
-               backward ? differentiate_rows : measure_rows, &d);
+    const int64_t batches = view_count_axes(&x, 0, x.rank - 2),
+                  cost = d.others * max64(1, d.features);
+    if (backward)
+        job_spread(job, batches * d.rows, cost, d.features * sizeof(float), differentiate_rows, &d);
+    else
+        job_spread(job, batches * divide_up(d.rows, ROWS), ROWS * cost, sizeof(float[ROWS][RUN]),
+                   measure_rows, &d);
 }
 
 static void require_order(struct plan *plan, float p)
