@@ -33,31 +33,6 @@ SIMD_WIDE static size_t f16_from_float_wide(uint16_t *out, const float *in, size
     return i;
 }
 
-/* Four running sums hide the latency of the multiply-add. `b` is usually one row of many. */
-#define DEFINE_WIDE_DOT(name, type, load)                                                          \
-    SIMD_WIDE static size_t name(float *sum, const float *a, const type *b, size_t count)          \
-    {                                                                                              \
-        __m256 s0 = _mm256_setzero_ps(), s1 = s0, s2 = s0, s3 = s0;                                \
-        size_t i = 0;                                                                              \
-        for (; i + 32 <= count; i += 32) {                                                         \
-            for (size_t line = 0; line < 32 * sizeof(type); line += 64)                            \
-                __builtin_prefetch((const char *)(b + i) + line + 1024);                           \
-            s0 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i), load(b + i), s0);                         \
-            s1 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 8), load(b + i + 8), s1);                 \
-            s2 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 16), load(b + i + 16), s2);               \
-            s3 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i + 24), load(b + i + 24), s3);               \
-        }                                                                                          \
-        for (; i + 8 <= count; i += 8)                                                             \
-            s0 = _mm256_fmadd_ps(_mm256_loadu_ps(a + i), load(b + i), s0);                         \
-        const __m256 all = (s0 + s1) + (s2 + s3);                                                  \
-        const __m128 half = _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);           \
-        *sum = (half[0] + half[1]) + (half[2] + half[3]);                                          \
-        return i;                                                                                  \
-    }
-
-DEFINE_WIDE_DOT(dot_wide, float, _mm256_loadu_ps)
-DEFINE_WIDE_DOT(dot_f16_wide, uint16_t, load_f16)
-
 #endif
 
 void vmath_f16_to_float(float *out, const uint16_t *in, size_t count)
@@ -94,22 +69,4 @@ void vmath_bf16_to_float(float *out, const uint16_t *in, size_t count)
 void vmath_bf16_from_float(uint16_t *out, const float *in, size_t count)
 {
     narrow_bf16(out, in, count);
-}
-
-float vmath_dot(const float *a, const float *b, size_t count)
-{
-    float sum = 0;
-    const size_t done = SIMD_DONE(dot_wide(&sum, a, b, count));
-    SIMD_REDUCE(+, sum)
-    for (size_t i = done; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-float vmath_dot_f16(const float *a, const uint16_t *b, size_t count)
-{
-    float sum = 0;
-    for (size_t i = SIMD_DONE(dot_f16_wide(&sum, a, b, count)); i < count; i++)
-        sum += a[i] * f16_to_float(b[i]);
-    return sum;
 }

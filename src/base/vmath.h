@@ -74,7 +74,3 @@ void vmath_f16_to_float(float *out, const uint16_t *in, size_t count);
 void vmath_f16_from_float(uint16_t *out, const float *in, size_t count);
 void vmath_bf16_to_float(float *out, const uint16_t *in, size_t count);
 void vmath_bf16_from_float(uint16_t *out, const float *in, size_t count);
-
-/* The sum of a[i] * b[i], accumulated in floats in no fixed order. */
-float vmath_dot(const float *a, const float *b, size_t count);
-float vmath_dot_f16(const float *a, const uint16_t *b, size_t count);
