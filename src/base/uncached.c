@@ -22,7 +22,7 @@ static void stream_step(char *out, const char *in)
 }
 
 /* Two halves advance together, which keeps more of the memory's banks busy. */
-void copy_uncached(void *to, const void *from, size_t size)
+void begin_uncached_copy(void *to, const void *from, size_t size)
 {
     char *out = to;
     const char *in = from;
@@ -33,16 +33,28 @@ void copy_uncached(void *to, const void *from, size_t size)
         stream_step(out + at, in + at);
         stream_step(out + at + half, in + at + half);
     }
-    _mm_sfence();
     memcpy(out + tail, in + tail, size - tail);
+}
+
+void finish_uncached_copies(void)
+{
+    _mm_sfence();
 }
 
 #else
 
 /* Arm's cores notice such a run of writes by themselves. */
-void copy_uncached(void *to, const void *from, size_t size)
+void begin_uncached_copy(void *to, const void *from, size_t size)
 {
     memcpy(to, from, size);
 }
 
+void finish_uncached_copies(void) {}
+
 #endif
+
+void copy_uncached(void *to, const void *from, size_t size)
+{
+    begin_uncached_copy(to, from, size);
+    finish_uncached_copies();
+}

@@ -158,6 +158,8 @@ TEST_ROWS(a_block_freed_under_a_kernel_that_is_cut_short_is_reported, orders)
     assert_int_equal(strstr(result.output, "use-after-free") != nullptr, *row);
 }
 
+#ifdef BELAY_INSTRUMENTED // or a kernel might have written anything
+
 // Each of four blocks writes its row of the output, or adds to it.
 __global__ __aicore__ void write_rows(__gm__ float *out, uint32_t short_by, bool adds)
 {
@@ -193,3 +195,5 @@ TEST_ROWS(output_that_nothing_wrote_is_reported, outputs)
         row);
     assert_int_equal(strstr(result.output, "uninitialized") != nullptr, row->is_reported);
 }
+
+#endif

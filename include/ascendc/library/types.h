@@ -181,7 +181,12 @@ __attribute__((noinline)) inline const void *Caller()
 class Site
 {
 public:
-    BELAY_INLINE static constexpr Site
+    // Not trivial, so that it is made where the callee will read it. Copying it would stall the
+    // CPU.
+    constexpr Site(const Site &other) : call(other.call) {} // NOLINT(modernize-use-equals-default)
+    Site &operator=(const Site &) = default;
+
+    static constexpr Site
     Here(const char *file = __builtin_FILE(), uint32_t line = __builtin_LINE(),
          const void *pc = __builtin_is_constant_evaluated() ? nullptr : Caller())
     {
@@ -195,7 +200,7 @@ public:
     }
 
 private:
-    BELAY_INLINE constexpr explicit Site(const belay_call &place) : call(place) {}
+    constexpr explicit Site(const belay_call &place) : call(place) {}
     belay_call call;
 };
 

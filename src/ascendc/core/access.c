@@ -6,6 +6,7 @@
 #include "ascendc/check/contents.h"
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
+#include "ascendc/core/streaming.h"
 #include "base/code.h"
 #include "base/fiber.h"
 #include "core/kernel/kernel.h"
@@ -171,6 +172,8 @@ void *global_bytes(struct core *core, const void *address, size_t size, enum bel
         return (void *)address;
     if (!(access & BELAY_WRITE) && ++core->registers.global_reads % READS_PER_TURN == 0)
         traffic_give_way(core);
+    if (access & BELAY_WRITE)
+        finish_streaming(core);
     address = kernel_unseal(address);
     if (grid->device)
         check_global(core, address, size, access);

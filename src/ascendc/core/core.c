@@ -9,6 +9,7 @@
 #include "ascendc/check/contents.h"
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
+#include "ascendc/core/streaming.h"
 #include "base/clock.h"
 #include "base/float16.h"
 #include "core/process/hooks.h"
@@ -115,6 +116,7 @@ static void bequeath_modes(struct core *core)
 static void end_core(struct block_extension *extension, bool completed)
 {
     struct core *core = container_of(extension, struct core, extension);
+    finish_streaming(core);
     output_flush(&core->output);
     if (completed)
         bequeath_modes(core);

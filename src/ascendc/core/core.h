@@ -70,6 +70,7 @@ struct registers {
     uint32_t global_reads, raw_reads;
     uint64_t global_bytes[2]; /* read, then written */
     uint32_t window_counts[2];
+    bool is_streaming; /* see stream_tile_out */
 };
 
 struct core {

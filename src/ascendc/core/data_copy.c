@@ -5,7 +5,6 @@
 #include "ascendc/core/access.h"
 #include "ascendc/core/elements.h"
 #include "ascendc/core/streaming.h"
-#include "base/uncached.h"
 
 enum {
     MAX_PIECES = 4095,
@@ -130,7 +129,7 @@ static void move_out(struct core *core, const struct belay_copy *copy, uint64_t 
     if (unlikely(is_atomic))
         update_each(core, out, in, size);
     else if (is_worth_streaming(copy->dst.data, size))
-        copy_uncached(out, in, size);
+        stream_tile_out(core, out, in, size);
     else
         memmove(out, in, size);
 }

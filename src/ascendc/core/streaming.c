@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/compiler.h"
+#include "base/simd.h"
 #include "core/memory/region.h"
 #include "core/memory/transfer.h"
 
@@ -17,12 +17,28 @@ bool is_worth_streaming(const void *global, size_t size)
     return region && region->size >= SMALLEST_BLOCK && !sanitizer_watches_memcpy();
 }
 
+SIMD_FUNCTION(copy_lines, (char *out, const char *in, size_t size), (out, in, size))
+{
+    typedef char half_line __attribute__((vector_size(CACHE_LINE / 2), aligned(1), may_alias));
+    for (size_t at = 0; at < size; at += CACHE_LINE) {
+        __builtin_prefetch((const void *)((uintptr_t)in + size + at), 0, 2);
+        ((half_line *)(out + at))[0] = ((const half_line *)(in + at))[0];
+        ((half_line *)(out + at))[1] = ((const half_line *)(in + at))[1];
+    }
+}
+
 void stream_tile_in(void *local, const void *global, size_t size)
 {
-    size_t at = 0;
-    for (; at + CACHE_LINE <= size; at += CACHE_LINE) {
-        __builtin_prefetch((const void *)((uintptr_t)global + size + at), 0, 2);
-        memcpy((char *)local + at, (const char *)global + at, CACHE_LINE);
-    }
-    memcpy((char *)local + at, (const char *)global + at, size - at);
+    size_t whole = size / CACHE_LINE * CACHE_LINE;
+    copy_lines(local, global, whole);
+    memcpy((char *)local + whole, (const char *)global + whole, size - whole);
+}
+
+void stream_tile_out(struct core *core, void *global, const void *local, size_t size)
+{
+    begin_uncached_copy(global, local, size);
+    core->registers.is_streaming = true;
+    core->registers.window_counts[true] = 0; /* so that a raw store asks first */
+    if (!grid_reports_raw_accesses(core->block->grid))
+        finish_streaming(core);
 }

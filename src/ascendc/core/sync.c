@@ -2,6 +2,7 @@
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
 #include "ascendc/core/core.h"
+#include "ascendc/core/streaming.h"
 #include "core/process/hooks.h"
 
 static uint8_t *flag_of(struct core *core, unsigned from, unsigned to, int32_t id)
@@ -121,6 +122,7 @@ static uint64_t key_of(enum channel channel, uint32_t block, uint32_t event)
 static uint64_t send(struct core *core, uint64_t key)
 {
     hazards_barrier(core, BELAY_UNIT_ALL);
+    finish_streaming(core);
     traffic_publish(core);
     return grid_count(core->block, key);
 }
