@@ -68,7 +68,8 @@ static void put_escaped(struct reader *reader, const char *end)
     reader->at += strncmp(reader->at, "_$", 2) == 0;
     while (reader->at < end) {
         size_t i = 0;
-        while (i < countof(escapes) && strncmp(reader->at, escapes[i][0], strlen(escapes[i][0])))
+        while (i < countof(escapes) &&
+               strncmp(reader->at, escapes[i][0], strlen(escapes[i][0])) != 0)
             i++;
         if (i < countof(escapes)) {
             put(reader, escapes[i][1]);
