@@ -3,10 +3,10 @@
 
 set(BELAY_VENDOR_LIBRARIES
     acl_rt ascendcl nnopbase opapi acl_tdt_channel acl_tdt_queue msprofiler profapi ascend_dump
-    acl_op_compiler runtime ascend_hal hccl hcomm
+    acl_op_compiler runtime ascend_hal hccl hcomm platform
     # Link lines name these while nothing is called from them.
     ge_runner graph acl_rt_impl register graph_base ascendalog unified_dlog mmpa
-    error_manager ge_common_base ascendc_runtime tiling_api platform metadef runtime_camodel)
+    error_manager ge_common_base ascendc_runtime tiling_api metadef runtime_camodel)
 # torch_npu finds functions through libraries that, in CANN, depend on those that have them.
 set(opapi_needs nnopbase)
 set(acl_op_compiler_needs ascendcl)

@@ -11,11 +11,16 @@
 /* As a deadline or a timeout: no limit. */
 #define FOREVER UINT64_MAX
 
-static inline uint64_t clock_now(void)
+/* 0 if the clock's thread or process has ended. */
+static inline uint64_t clock_read(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+    return clock_gettime(clock, &now) ? 0 : (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t clock_now(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
 }
 
 static inline uint64_t deadline_after(uint64_t timeout)

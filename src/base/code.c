@@ -9,24 +9,38 @@
 
 #include "base/files.h"
 
+static bool is_loaded(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    if (library)
+        dlclose(library);
+    return library;
+}
+
 const char *code_load(struct loaded_code *code, const void *bytes, size_t size)
 {
     /* The path names the process by number, since to a debugger "self" would be the debugger. */
     char process[16] = "";
     if (readlink("/proc/self", process, sizeof process - 1) < 0)
         return "/proc is not mounted";
-    code->fd = file_create_in_memory("belay-kernels", size);
-    if (code->fd < 0)
+    code->file = kept_fd_take(file_create_in_memory("belay-kernels", size));
+    if (!code->file.inode)
         return strerror(errno);
-    snprintf(code->path, sizeof code->path, "/proc/%s/fd/%d", process, code->fd);
+    /* The program may have closed an earlier one, and the loader knows that by the same number. */
+    static const char slashes[] = "////////////////";
+    int count = 0;
+    do
+        snprintf(code->path, sizeof code->path, "/proc/%s/fd%.*s%d", process, ++count, slashes,
+                 code->file.number);
+    while (is_loaded(code->path) && slashes[count]);
 
     const char *why = NULL;
-    if (!file_write(code->fd, bytes, size))
+    if (!file_write(code->file.number, bytes, size))
         why = strerror(errno);
     else if (!(code->library = dlopen(code->path, RTLD_NOW | RTLD_LOCAL)))
         why = dlerror();
     if (why)
-        close(code->fd);
+        kept_fd_close(&code->file);
     return why;
 }
 
@@ -38,11 +52,8 @@ void code_unload(struct loaded_code *code)
     code->library = NULL;
 
     /* If the loader has kept it, its path must never come to mean another file. */
-    void *kept = dlopen(code->path, RTLD_NOW | RTLD_NOLOAD);
-    if (kept)
-        dlclose(kept);
-    else
-        close(code->fd);
+    if (!is_loaded(code->path))
+        kept_fd_close(&code->file);
 }
 
 struct function_query {

@@ -4,10 +4,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/kept_fd.h"
+
 struct loaded_code {
     void *library;
-    int fd;
-    char path[48]; /* by which the loader, and a debugger, know it */
+    struct kept_fd file;
+    char path[64]; /* by which the loader, and a debugger, know it */
 };
 
 /* Loads a shared object and runs its constructors. Returns NULL, or else why it could not. */

@@ -70,18 +70,14 @@ struct start {
     void *argument;
 };
 
-static atomic_uint spawned;
-
 static void *start_thread(void *heap_start)
 {
     struct start start = *(struct start *)heap_start;
     free(heap_start);
-    atomic_fetch_add(&spawned, 1);
     pthread_setname_np(pthread_self(), start.name);
     user_tsan_look_away();
     start.run(start.argument);
     user_tsan_look_back();
-    atomic_fetch_sub(&spawned, 1);
     return NULL;
 }
 
@@ -114,9 +110,4 @@ const char *spawn_explain(int error)
 {
     return error == EAGAIN ? "the process has run out of threads (see ulimit -u) or host memory"
                            : strerror(error);
-}
-
-unsigned spawned_thread_count(void)
-{
-    return atomic_load(&spawned);
 }

@@ -44,6 +44,3 @@ void futex_wake_shared(_Atomic uint32_t *word);
  */
 int spawn_thread(const char *name, void (*run)(void *), void *argument);
 const char *spawn_explain(int error);
-
-/* How many threads from spawn_thread are alive. */
-unsigned spawned_thread_count(void);

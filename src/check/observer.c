@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "check/check.h"
+#include "check/ending.h"
 #include "check/frameworks/tensors.h"
 #include "check/frameworks/torch_npu.h"
 #include "check/host/guard.h"
@@ -21,9 +22,6 @@
 #include "check/report/python.h"
 #include "check/report/report.h"
 #include "check/report/symbols.h"
-#include "core/stream/epoch.h"
-#include "core/stream/holdback.h"
-#include "core/stream/wait.h"
 
 /* Freed addresses are not reused until this much more has been freed. */
 #define QUARANTINE ((size_t)256 << 20)
@@ -56,6 +54,8 @@ static void call_ended(const struct call *call, aclError result)
     if (calls_is_of_interest(call, result))
         while_checking ()
             calls_end(call, result);
+    if (!call->outer)
+        ending_redirect();
     touch_leave_runtime();
 }
 
@@ -72,6 +72,8 @@ static struct live_count *live_count_of(const struct object *object)
 
 static void object_created(struct object *object)
 {
+    if (object->type == &stream_type)
+        ending_expect_work();
     while_checking () {
         struct live_count *live_count = live_count_add(object->type, 0);
         object->note = live_count;
@@ -376,12 +378,22 @@ bool check_place_of_task(const struct task *task, char *text, size_t size)
     return frame;
 }
 
+/* A program that ends abruptly means to free nothing, so it has no leaks. */
+static int conclude_abruptly(bool exits)
+{
+    while_checking ()
+        allocation_for_each_live(watch_end_for_allocation);
+    finding_await_publication();
+    return exits && report_close() ? REPORT_EXIT_STATUS : 0;
+}
+
 bool check_start(char *why, size_t why_size)
 {
     own_heap_start();
     if (!report_start(why, why_size))
         return false;
     stack_start();
+    ending_start(conclude_abruptly);
     touch_start();
     region_set_quarantine(QUARANTINE);
     while_checking ()
@@ -393,28 +405,12 @@ bool check_start(char *why, size_t why_size)
     return true;
 }
 
-static void note_if_runnable(struct stream *stream, void *any)
-{
-    *(bool *)any |= stream_is_runnable(stream);
-}
-
-static bool is_nothing_runnable(void *unused)
-{
-    (void)unused;
-    bool any = false;
-    epoch_for_each_stream(note_if_runnable, &any);
-    return !any;
-}
-
 static void conclude(int status, void *unused)
 {
     (void)unused;
     if (!is_forked && !check_lock_is_mine() && thread_self()) {
         touch_enter_runtime();
-        /* Work that nobody waited for may still have a mistake to show. */
-        holdback_release_all();
-        if (!this_thread->running)
-            wait_grace(is_nothing_runnable, NULL, GRACE_PERIOD);
+        ending_drain();
         while_checking () {
             allocation_for_each_live(watch_end_for_allocation);
             allocation_for_each_live(allocation_report_blind_read);

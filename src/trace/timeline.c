@@ -28,6 +28,7 @@ struct events {
     size_t size;
     char text[4 * QUOTED_MAX + 1024];
 };
+_Static_assert(sizeof(struct events) <= TRACE_FILE_LONGEST_APPEND, "a group must fit in a page");
 
 static struct output {
     struct trace_file file;

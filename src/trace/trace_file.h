@@ -1,18 +1,26 @@
 /*
- * A file in Chrome's trace format. Each append overwrites the closing brackets and writes them
- * again in the same system call, so the file is strict JSON whenever and however the process ends.
+ * A file in Chrome's trace format, which is strict JSON whenever and however the process ends. Its
+ * last page ends with the closing brackets, and events replace the spaces before them. A kill can
+ * cut a write short only between pages, so no write that matters crosses one.
  * The caller serialises the calls on one file.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/types.h>
+
+#include "base/kept_fd.h"
+
+enum {
+    TRACE_FILE_PAGE = 4096, /* divides every size of page that Linux has */
+    TRACE_FILE_LONGEST_APPEND = TRACE_FILE_PAGE - 16,
+};
 
 struct trace_file {
-    char *path; /* NULL when closed */
-    int fd;
-    off_t end;   /* where the closing brackets start */
+    char *path; /* absolute; NULL when closed */
+    struct kept_fd descriptor;
+    off_t end;   /* of the events */
+    off_t size;  /* where the closing brackets end */
     off_t limit; /* RLIMIT_FSIZE, past which a write would kill the process */
 };
 

@@ -247,6 +247,18 @@ TEST(the_execute_timeout_ends_a_runaway_kernel)
     assert_contains(message(), "ran past its time limit of 4.29 s");
 }
 
+TEST(a_timeout_outlasts_a_kernel_that_is_slow)
+{
+    const auto body = [] {
+        for (int step = 0; step < 100; step++) {
+            Duplicate(ub(0, 64), 0.0f, 64);
+            usleep(5000);
+        }
+    };
+    launch(1, body);
+    assert_ok(aclrtSynchronizeStreamWithTimeout(stream(), 200));
+}
+
 TEST(a_block_that_spins_does_not_outlive_one_that_faults)
 {
     setenv("BELAY_THREADS", "2", 1);

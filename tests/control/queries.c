@@ -265,7 +265,7 @@ TEST(compute_groups_need_an_older_chip)
     assert_code(aclrtGetAllGroupInfo(NULL), 100000);
 }
 
-TEST(one_compute_group_holds_the_device)
+TEST(a_host_has_no_compute_groups)
 {
     uint32_t count;
     int32_t cores;
@@ -273,24 +273,59 @@ TEST(one_compute_group_holds_the_device)
     aclrtUuid uuid;
     setenv("BELAY_CHIP", A310, 1);
     assert_code(aclrtDeviceGetUuid(0, &uuid), 207000);
+    assert_code(aclrtGetGroupCount(&count), 107002);
     assert_ok(aclrtSetDevice(0));
     assert_ok(aclrtGetGroupCount(&count));
-    assert_int_equal(count, 1);
-    assert_ok(aclrtSetGroup(0));
-    assert_code(aclrtSetGroup(1), ACL_ERROR_RT_GROUP_NOT_CREATE);
-    aclrtGroupInfo *info = aclrtCreateGroupInfo();
-    assert_ok(aclrtGetAllGroupInfo(info));
-    assert_ok(aclrtGetGroupInfoDetail(info, 0, ACL_GROUP_AICORE_INT, &cores, 4, &size));
-    assert_true(cores == 8 && size == 4);
-    assert_code(aclrtGetGroupInfoDetail(info, 1, ACL_GROUP_AICORE_INT, &cores, 4, &size), 100000);
-    assert_code(aclrtGetGroupInfoDetail(info, 0, ACL_GROUP_AICORE_INT, &cores, 3, &size), 100000);
-    assert_ok(aclrtDestroyGroupInfo(info));
-    assert_code(aclrtGetAllGroupInfo(info), 107017);
+    assert_int_equal(count, 0);
+    assert_code(aclrtSetGroup(0), 107014);
+    assert_code(aclrtSetGroup(4), 107000);
+    assert_null(aclrtCreateGroupInfo());
+    assert_code(aclrtGetGroupInfoDetail(NULL, 0, ACL_GROUP_AICORE_INT, &cores, 4, &size), 100000);
+    assert_code(aclrtDestroyGroupInfo(NULL), 100000);
+}
+
+/* A NULL answer is a refusal. */
+static const struct {
+    const char *chip;
+    aclplatformDevInfo what;
+    const char *instruction, *answer;
+} platform_answers[] = {
+    {"910B1", ACL_PLATFORM_CUBE_FREQ, NULL, "1850"},
+    {"910B4", ACL_PLATFORM_CUBE_FREQ, NULL, "1500"},
+    {"910B3", ACL_PLATFORM_VEC_FREQ, NULL, NULL},
+    {"910B3", ACL_PLATFORM_MEMORY_TYPE, NULL, NULL},
+    {"910B3", ACL_PLATFORM_MEMORY_SIZE, NULL, "68719476736"},
+    {"910B4-1", ACL_PLATFORM_MEMORY_SIZE, NULL, "34359738368"},
+    {"950PR_9599", ACL_PLATFORM_VEC_FREQ, NULL, "1800"},
+    {"950PR_9579", ACL_PLATFORM_MEMORY_TYPE, NULL, "0"},
+    {"310P3", ACL_PLATFORM_CUBE_FREQ, NULL, "1060"},
+    {"310P3", ACL_PLATFORM_BT_SIZE, NULL, NULL},
+    {"910B3", 0, "Intrinsic_vadd", "float16,float32,int32,int16"},
+    {"910B3", 0, "vadd", NULL},
+    {"910B3", 0, "Intrinsic_vadd vsub", NULL},
+    {"910B3", 0, "Intrinsic_vsubrelu", NULL},
+    {"310P3", 0, "Intrinsic_vsubrelu", "int16,float16,float32"},
+    {"950PR_9579", 0, "Intrinsic_vaxpy", "f16f16f16,f32f32f32,float16,float32"},
+};
+
+TEST_ROWS(the_platform_answers_for_its_chip, platform_answers)
+{
+    char text[64] = "";
+    setenv("BELAY_CHIP", row->chip, 1);
+    assert_ok(aclrtSetDevice(0));
+    assert_code(row->instruction
+                    ? aclplatformGetInstructionInfo(ACL_PLATFORM_CORE_TYPE_AI_CORE,
+                                                    row->instruction, text, sizeof(text))
+                    : aclplatformGetDeviceInfo(row->what, text, sizeof(text)),
+                row->answer ? 0 : 100000);
+    assert_string_equal(text, row->answer ? row->answer : "");
 }
 
 TEST(platform_parameters)
 {
     char text[64];
+    assert_code(aclplatformGetDeviceInfo(ACL_PLATFORM_NPU_ARCH, text, sizeof(text)), 500000);
+    assert_ok(aclrtSetDevice(0));
     assert_ok(aclplatformGetDeviceInfo(ACL_PLATFORM_AICORE_UB_SIZE, text, sizeof(text)));
     assert_string_equal(text, "196608");
     assert_ok(aclplatformGetDeviceInfo(ACL_PLATFORM_SOC_VERSION, text, sizeof(text)));

@@ -248,6 +248,11 @@ TEST_ROWS(overflow_and_timeout_settings, chips)
 ROW(107002, unbind(), aclrtSetOpExecuteTimeOutV2(1, &out.u64))
 ROW(107002, unbind(), aclrtGetOpTimeOutInterval(&out.u64))
 
+ROW(107000, aclrtGetFloatOverflowStatus(NULL, 64, stream))
+ROW(107000, aclrtNpuGetFloatOverFlowStatus(NULL, 64, 0, stream))
+ROW_ON(CHIP_310P, 207000, aclrtNpuGetFloatOverFlowStatus(words, 64, 0, stream))
+ROW_ON(CHIP_310P, 207000, aclrtNpuClearFloatOverFlowStatus(0, stream))
+
 TEST(overflow_status_is_written_in_stream_order)
 {
     set_up(NULL);
@@ -257,8 +262,10 @@ TEST(overflow_status_is_written_in_stream_order)
     assert_ok(aclrtNpuClearFloatOverFlowStatus(0, stream));
     assert_ok(aclrtGetOverflowStatus(words, 64, stream));
     assert_ok(aclrtGetFloatOverflowStatus(words + 16, 64, stream));
-    assert_ok(aclrtNpuGetFloatOverFlowStatus(words + 32, 64, 0, stream));
+    assert_ok(aclrtValueWrite(words + 64, (uintptr_t)(words + 32), 0, stream));
+    assert_ok(aclrtNpuGetFloatOverFlowStatus(words + 64, 64, 0, stream));
     assert_ok(aclrtSynchronizeStream(stream));
+    assert_int_equal(read_word(words + 64), (int32_t)(uintptr_t)(words + 32));
     for (int i = 0; i <= 48; i += 8)
         assert_int_equal(read_word(words + i), i < 48 ? 0 : -1);
 }

@@ -173,3 +173,21 @@ TEST(subscribed_thread_can_serve_both_kinds)
     pthread_join(server, NULL);
     assert_true(seen[0] == server && seen[1] == server);
 }
+
+TEST(each_kind_of_subscription_has_its_own_thread)
+{
+    pthread_t server, seen[2];
+    set_up(NULL);
+    pthread_create(&server, NULL, serve, &ran);
+    assert_ok(aclrtSubscribeHostFunc((uint64_t)server, subscribed()));
+    set_flag(&ran);
+    assert_ok(aclrtLaunchHostFunc(stream, note_thread, &seen[0]));
+    assert_ok(aclrtLaunchCallback(note_thread, &seen[1], ACL_CALLBACK_NO_BLOCK, stream));
+    assert_ok(aclrtSynchronizeStream(stream));
+    assert_ok(aclrtProcessReport(-1));
+    assert_code(aclrtUnSubscribeHostFunc(SELF, stream), 107012);
+    assert_ok(aclrtUnSubscribeHostFunc((uint64_t)server, stream));
+    pthread_join(server, NULL);
+    assert_ok(aclrtUnSubscribeReport(SELF, stream));
+    assert_true(seen[0] == server && seen[1] == pthread_self());
+}

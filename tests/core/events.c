@@ -79,7 +79,8 @@ ROW(107020, aclrtStreamWaitEventWithTimeout(stream, flag_event(SYNC), 1),
     aclrtSynchronizeStream(stream))
 ROW(107020, aclrtSetOpWaitTimeout(1), aclrtStreamWaitEvent(stream, flag_event(SYNC)),
     aclrtSynchronizeStream(stream))
-ROW_ON(CHIP_310P, 207000, aclrtSetOpWaitTimeout(1))
+ROW_ON(CHIP_310P, 0, aclrtSetOpWaitTimeout(1))
+ROW_ON(CHIP_310P, 107002, unbind(), aclrtSetOpWaitTimeout(1))
 ROW(100000, aclrtStreamWaitEventWithFlag(stream, ex_event(SYNC), 0, 2))
 ROW(100000, aclrtStreamWaitEventWithFlag(stream, ex_event(SYNC), 1, 1))
 ROW(207000, aclrtStreamWaitEventWithFlag(stream, flag_event(SYNC), 0, 1))

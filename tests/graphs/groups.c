@@ -1,4 +1,4 @@
-/* Task groups and their updates, and aclrtTaskUpdateAsync. */
+/* Task groups and their updates. */
 #include "aclnnop/aclnn_add.h"
 #include "graphs/fixture.h"
 
@@ -194,72 +194,4 @@ TEST(an_update_that_races_with_executions_gives_the_old_task_or_the_new)
     }
     assert_ok(aclrtSynchronizeDevice());
     assert_int_equal(read_word(words) + read_word(words + 1), 1000);
-}
-
-/* aclrtTaskUpdateAsync. */
-
-enum {
-    ENTRY = 100, /* where `words` holds the key, */
-    BLOCKS = 102 /* and the count */
-};
-
-static aclrtTaskUpdateInfo info;
-
-/* Makes `model`, which adds 3 to words[0] and then fills, and `info`. Returns the model's stream.
- */
-static aclrtStream target(void)
-{
-    launch_add(capturing(stream), words, 3);
-    assert_ok(aclrtMemsetAsync(words + 9, 4, 0, 4, stream));
-    model = end_capture(stream);
-    info = (aclrtTaskUpdateInfo){
-        ACL_RT_UPDATE_AIC_AIV_TASK,
-        .val.aicAivTaskAttr = {.funcEntryAddr = words + ENTRY, .blockDimAddr = words + BLOCKS}};
-    assert_ok(aclrtFunctionGetBinary(function_of(ADD), &info.val.aicAivTaskAttr.binHandle));
-    return first_stream_of(model);
-}
-
-#define UPDATE(change)                                                                             \
-    (out.handle = target(), change, aclrtTaskUpdateAsync(out.handle, 0, &info, stream))
-
-ROW(100000, aclrtTaskUpdateAsync(target(), 0, NULL, stream))
-ROW(107017, aclrtTaskUpdateAsync(target(), 0, &info, dead_stream()))
-ROW(107005, UPDATE(out.handle = stream))
-ROW(107000, aclrtTaskUpdateAsync(target(), 1, &info, stream))
-ROW(107000, aclrtTaskUpdateAsync(target(), 99, &info, stream))
-ROW(107000, UPDATE(info.id = 0))
-ROW(207000, UPDATE(info.id = ACL_RT_UPDATE_RANDOM_TASK))
-ROW(107017, UPDATE(info.val.aicAivTaskAttr.binHandle = stream))
-ROW(107000, UPDATE(info.val.aicAivTaskAttr.funcEntryAddr = NULL))
-ROW(107000, UPDATE(info.val.aicAivTaskAttr.blockDimAddr = &info))
-ROW(107000, assert_ok(UPDATE(write_word(words + ENTRY, 1))), aclrtSynchronizeStream(stream))
-ROW(107000, assert_ok(UPDATE(write_word(words + BLOCKS, 1))), aclrtSynchronizeStream(stream))
-
-TEST(a_stored_launch_takes_its_function_and_blocks_from_device_memory)
-{
-    set_up(NULL);
-    aclrtStream holder = target();
-    write_word(words + 1, 5);
-    replay(model);
-    launch_add(stream, words + ENTRY, 2);
-    launch_add(stream, words + BLOCKS, 2);
-    assert_ok(aclrtTaskUpdateAsync(holder, 0, &info, stream));
-    replay(model);
-    assert_int_equal(read_word(words), 9);
-    assert_int_equal(read_word(words + 1), 15);
-}
-
-TEST(an_update_from_device_memory_that_races_with_an_execution_takes_effect)
-{
-    errs_on_purpose("race");
-    set_up(NULL);
-    aclrtStream holder = target(), updater = new_stream(0);
-    write_word(words + ENTRY, 2);
-    write_word(words + BLOCKS, 2);
-    assert_ok(aclrtTaskUpdateAsync(holder, 0, &info, updater));
-    replay(model);
-    assert_ok(aclrtSynchronizeStream(updater));
-    write_word(words + 1, 5);
-    replay(model);
-    assert_int_equal(read_word(words + 1), 15);
 }

@@ -24,6 +24,7 @@ enum kernel {
 const void *symbol_of(enum kernel kernel);
 
 void launch_add(void *stream, int32_t *words, int64_t amount);
+void launch_slow_add(void *stream, int32_t *word);
 void launch_multiply(void *stream, int32_t *words, int64_t amount);
 
 /* Adds 1 to *counter, and sets *condition to whether it is still below `limit`. */

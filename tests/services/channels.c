@@ -191,17 +191,11 @@ TEST(a_wait_for_a_message_that_never_comes_is_explained)
     assert_contains(aclGetRecentErrMsg(), "a message in channel \"feed\"");
 }
 
-TEST(a_channel_without_a_capacity)
+TEST(a_310p_has_no_channels)
 {
-    size_t size;
     setenv("BELAY_CHIP", "310P3", 1);
     assert_ok(aclrtSetDevice(0));
-    acltdtChannelHandle *channel = acltdtCreateChannel(0, "plain");
-    assert_code(send_number(channel, 1, 0), 100000);
-    assert_code(acltdtQueryChannelSize(channel, &size), 200006);
-    assert_code(acltdtCleanChannel(channel), 200006);
-    assert_ok(send_number(channel, 1, -1));
-    assert_int_equal(receive_number(channel, acltdtCreateDataset()), 1);
-    assert_ok(acltdtStopChannel(channel));
-    assert_code(acltdtReceiveTensor(channel, acltdtCreateDataset(), -1), 500001);
+    assert_null(acltdtCreateChannel(0, "plain"));
+    assert_null(acltdtCreateChannelWithCapacity(0, "bounded", 2));
+    assert_contains(aclGetRecentErrMsg(), "does not support channels");
 }

@@ -37,10 +37,16 @@ TEST_ROWS(snapshot_states, sequences)
 TEST(snapshot_arguments)
 {
     aclrtSnapShotBackupArgs args = {0};
-    setenv("BELAY_CHIP", "950PR_9579", 1);
+    setenv("BELAY_CHIP", "310P3", 1);
     assert_code(aclrtSnapShotProcessLock(getpid() + 1, NULL), 100000);
     assert_code(aclrtSnapShotProcessBackup(getpid(), &args), 100000);
     assert_code(perform('l'), 207000);
+}
+
+TEST(a_950_has_snapshots)
+{
+    setenv("BELAY_CHIP", "950PR_9579", 1);
+    assert_ok(perform('l'));
 }
 
 static char heard[64];

@@ -58,7 +58,7 @@ static char *memory_key(void)
 
 // clang-format off
 ROW(event_310p,           ON_310P,    207000, "shared",        aclrtCreateEventExWithFlag(&f.out, ACL_EVENT_IPC))
-ROW(event_950,            ON_950,     207000, "shared",        aclrtCreateEventExWithFlag(&f.out, ACL_EVENT_IPC))
+ROW(event_950,            ON_950,     0,      "",              aclrtCreateEventExWithFlag(&f.out, ACL_EVENT_IPC))
 ROW(event_mixed_flags,    PLAIN,      107000, "alone",         aclrtCreateEventExWithFlag(&f.out, ACL_EVENT_IPC | ACL_EVENT_SYNC))
 ROW(event_not_ipc,        PLAIN,      107000, "ACL_EVENT_IPC", aclrtIpcGetEventHandle(event_with(ACL_EVENT_SYNC), &handle))
 ROW(event_no_output,      PLAIN,      100000, "NULL",          aclrtIpcGetEventHandle(ipc_event(), NULL))
@@ -77,7 +77,7 @@ ROW(event_in_model,       PLAIN,      207000, "IPC",           aclrtRecordEvent(
 
 ROW(notify_flags,         PLAIN,      107000, "flags",         aclrtNotifyGetExportKey(new_notify(), f.key, 65, 1))
 ROW(notify_short_key,     PLAIN,      107000, "len is 64",     aclrtNotifyGetExportKey(new_notify(), f.key, 64, 0))
-ROW(notify_950,           ON_950,     207000, "shared",        aclrtNotifyGetExportKey(new_notify(), f.key, 65, 0))
+ROW(notify_950,           ON_950,     0,      "",              aclrtNotifyGetExportKey(new_notify(), f.key, 65, 0))
 ROW(notify_twice,         PLAIN,      507000, "already",       aclrtNotifyGetExportKey(exported(0), f.key, 65, 0))
 ROW(notify_imported,      PLAIN,      507000, "imported",      aclrtNotifyGetExportKey(imported(), f.key, 65, 0))
 ROW(notify_list_null,     PLAIN,      100000, "NULL",          aclrtNotifySetImportPid(exported(0), NULL, 1))

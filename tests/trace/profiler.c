@@ -242,10 +242,28 @@ TEST(notes_on_tasks)
     assert_code(aclrtProfTrace(NULL, 2, stream), 100000);
     assert_code(aclrtProfTrace(bytes, 0, stream), 107000);
     assert_code(aclrtCacheLastTaskOpInfo(NULL, 2), 100000);
-    assert_code(aclrtCacheLastTaskExtendInfo("note", 0), 100000);
+    assert_code(aclrtCacheLastTaskExtendInfo("note", 0), 107000);
+    assert_code(aclrtProfTrace(bytes, 19, stream), 107000);
+    assert_code(aclrtCacheLastTaskOpInfo(bytes, 65537), 107000);
     assert_ok(aclrtProfTrace(bytes, 2, stream));
+    assert_code(aclrtCacheLastTaskOpInfo(bytes, 2), 507000);
+    assert_code(aclrtCacheLastTaskExtendInfo("note", 4), 507000);
+    assert_ok(aclrtSynchronizeStream(stream));
+
+    aclmdlRI model;
+    aclrtEvent event;
+    assert_ok(aclrtCreateEventWithFlag(&event, ACL_EVENT_EXTERNAL));
+    assert_ok(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_RELAXED));
+    assert_ok(aclrtRecordEvent(event, stream));
+    assert_code(aclrtCacheLastTaskOpInfo(bytes, 2), 507000);
+    assert_ok(aclmdlRICaptureEnd(stream, &model));
+    assert_ok(aclrtSetStreamAttribute(stream, ACL_STREAM_ATTR_CACHE_OP_INFO,
+                                      &(aclrtStreamAttrValue){.cacheOpInfoSwitch = 1}));
+    assert_ok(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_RELAXED));
+    assert_ok(aclrtRecordEvent(event, stream));
     assert_ok(aclrtCacheLastTaskOpInfo(bytes, 2));
     assert_ok(aclrtCacheLastTaskExtendInfo("noteworthy", 4));
+    assert_ok(aclmdlRICaptureEnd(stream, &model));
 
     json_t *events = finish();
     assert_int_equal(count_events(events, "i", "trace 012f"), 2);

@@ -1,5 +1,6 @@
 #include <acl/acl.h>
 #include <aclnnop/aclnn_abs.h>
+#include <fcntl.h>
 #include <mstx/ms_tools_ext.h>
 #include <pthread.h>
 #include <signal.h>
@@ -312,4 +313,44 @@ TEST_ROWS(the_summary_adds_up, totals)
     assert_true(strtod(at, &at) >= 0);
     assert_int_equal(strtoul(at, &at, 10), row->read);
     assert_int_equal(strtoul(at, &at, 10), row->written);
+}
+
+TEST(a_descriptor_that_the_program_reuses_is_left_alone)
+{
+    start("t.json");
+    write_text_file("own.txt", "precious");
+    char path[32], target[4096];
+    for (int fd = 3; fd < 1024; fd++) {
+        snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+        ssize_t length = readlink(path, target, sizeof(target));
+        if (length > 6 && memcmp(target + length - 6, "t.json", 6) == 0)
+            assert_int_equal(dup2(open("own.txt", O_RDWR), fd), fd);
+    }
+    work();
+    assert_string_equal(read_text_file("own.txt"), "precious");
+    find_task(read_timeline("t.json"), "aclnnAbs");
+}
+
+TEST(the_file_is_whole_after_any_kill)
+{
+    for (unsigned run = 0; run < 30; run++) {
+        int started[2];
+        assert_int_equal(pipe(started), 0);
+        pid_t child = fork();
+        if (child == 0) {
+            start("t.json");
+            close(started[1]);
+            for (int call = 0; call < 2000; call++)
+                assert_ok(aclrtSynchronizeStream(streams[0]));
+            pause();
+        }
+        close(started[1]);
+        assert_int_equal(read(started[0], &(char){0}, 1), 0);
+        close(started[0]);
+        usleep(run * 37);
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+        assert_non_null(find_event(read_timeline("t.json"), "X", "aclrtMalloc", 0));
+        unlink("t.json");
+    }
 }

@@ -1,20 +1,14 @@
-/* Compute groups. A chip that has them has one here, numbered 0, which holds the whole device. */
-#include <string.h>
-
-#include "acl/handle.h"
+/*
+ * Compute groups. They exist only for a program that runs on a 310P's own CPU, so a host finds none
+ * and can never hold a description of them.
+ */
+#include "core/process/error.h"
 #include "core/process/runtime.h"
 #include "core/stream/context.h"
 
 enum {
-    GROUP_ATTRIBUTES = ACL_GROUP_GROUPID_INT + 1
+    HIGHEST_GROUP_ID = 3
 };
-
-struct group_info {
-    struct object object;
-    int32_t attributes[GROUP_ATTRIBUTES]; /* zero until aclrtGetAllGroupInfo */
-};
-
-static const struct object_type group_info_type = {.name = "group info"};
 
 static aclError check_groups(void)
 {
@@ -22,76 +16,53 @@ static aclError check_groups(void)
     return err ? err : context_require();
 }
 
-static aclError find_info(const aclrtGroupInfo *groupInfo, struct group_info **out)
-{
-    aclError err = groupInfo ? runtime_require(FEATURE_COMPUTE_GROUPS) : fail_null(groupInfo);
-    return err ? err : object_lookup(&group_info_type, groupInfo, out);
-}
-
 aclError aclrtSetGroup(int32_t groupId)
 {
     aclError err = check_groups();
-    if (!err && groupId != 0)
-        err = fail(ACL_ERROR_RT_GROUP_NOT_CREATE, "there is no group %d, only group 0", groupId);
-    return err;
+    if (err)
+        return err;
+    if (groupId < 0 || groupId > HIGHEST_GROUP_ID)
+        return fail(ACL_ERROR_RT_PARAM_INVALID, "groupId is 0 to %d, not %d", HIGHEST_GROUP_ID,
+                    groupId);
+    return fail(ACL_ERROR_RT_GROUP_NOT_CREATE, "a host has no compute groups");
 }
 
 aclError aclrtGetGroupCount(uint32_t *count)
 {
-    if (!count)
-        return fail_null(count);
-    aclError err = check_groups();
+    aclError err = count ? check_groups() : fail_null(count);
     if (!err)
-        *count = 1;
+        *count = 0;
     return err;
 }
 
 aclrtGroupInfo *aclrtCreateGroupInfo(void)
 {
-    if (check_groups())
-        return NULL;
-    return handle_or_null(object_create(&group_info_type, sizeof(struct group_info)));
+    if (!check_groups())
+        error_note(ACL_ERROR_RT_GROUP_NOT_CREATE, "a host has no compute groups to describe");
+    return NULL;
+}
+
+static aclError refuse_info(const aclrtGroupInfo *groupInfo)
+{
+    if (!groupInfo)
+        return fail_null(groupInfo);
+    return fail(ACL_ERROR_RT_INVALID_HANDLE, "groupInfo is not from aclrtCreateGroupInfo");
 }
 
 aclError aclrtDestroyGroupInfo(aclrtGroupInfo *groupInfo)
 {
-    struct group_info *info;
-    aclError err = find_info(groupInfo, &info);
-    return err ? err : object_retire(&info->object);
+    return refuse_info(groupInfo);
 }
 
 aclError aclrtGetAllGroupInfo(aclrtGroupInfo *groupInfo)
 {
-    struct group_info *info;
-    aclError err = find_info(groupInfo, &info);
-    if (err)
-        return err;
-    info->attributes[ACL_GROUP_AICORE_INT] = (int32_t)runtime.chip->ai_cores;
-    info->attributes[ACL_GROUP_AIV_INT] = (int32_t)runtime.chip->vector_cores;
-    info->attributes[ACL_GROUP_AIC_INT] = (int32_t)runtime.chip->ai_cpus;
-    info->attributes[ACL_GROUP_SDMANUM_INT] = (int32_t)runtime.options.threads;
-    info->attributes[ACL_GROUP_ASQNUM_INT] = (int32_t)runtime.chip->family->max_streams;
-    return ACL_SUCCESS;
+    return refuse_info(groupInfo);
 }
 
 aclError aclrtGetGroupInfoDetail(const aclrtGroupInfo *groupInfo, int32_t groupIndex,
                                  aclrtGroupAttr attr, void *attrValue, size_t valueLen,
                                  size_t *paramRetSize)
 {
-    if (!attrValue)
-        return fail_null(attrValue);
-    if (!paramRetSize)
-        return fail_null(paramRetSize);
-    struct group_info *info;
-    aclError err = find_info(groupInfo, &info);
-    if (err)
-        return err;
-    if (groupIndex != 0 || (unsigned)attr >= GROUP_ATTRIBUTES || valueLen < sizeof(int32_t))
-        return fail(ACL_ERROR_INVALID_PARAM,
-                    "it takes group index 0, an aclrtGroupAttr and room for 4 bytes, "
-                    "not %d, %d and %zu",
-                    groupIndex, attr, valueLen);
-    *paramRetSize = sizeof(int32_t);
-    memcpy(attrValue, &info->attributes[attr], sizeof(int32_t));
-    return ACL_SUCCESS;
+    (void)groupIndex, (void)attr, (void)attrValue, (void)valueLen, (void)paramRetSize;
+    return refuse_info(groupInfo);
 }

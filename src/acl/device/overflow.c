@@ -47,7 +47,7 @@ aclError aclrtCtxGetFloatOverflowAddr(void **overflowAddr)
     return ACL_SUCCESS;
 }
 
-static aclError submit(aclrtStream handle, void *output, uint64_t size)
+static aclError submit(aclrtStream handle, void *output, uint64_t size, bool is_indirect)
 {
     struct stream *stream;
     aclError err = stream_lookup(handle, &stream);
@@ -56,45 +56,49 @@ static aclError submit(aclrtStream handle, void *output, uint64_t size)
             fail(ACL_ERROR_RT_PARAM_INVALID, "outputSize is %llu; the status has exactly %d bytes",
                  (unsigned long long)size, OVERFLOW_STATUS_BYTES);
     if (!err)
-        err = stream_check_current(stream);
-    if (!err)
         err = stream_check_not_capturing(stream);
+    if (!err)
+        err = stream_check_current(stream);
     if (!err && output)
-        err = operand_check(stream, "outputAddr", output, size);
-    return err ? err : overflow_status_queue(stream, output);
+        err = operand_check(stream, "outputAddr", output, is_indirect ? sizeof(void *) : size);
+    return err ? err : overflow_status_queue(stream, output, is_indirect);
 }
 
 /* The three generations of these calls all reach the one status that a virtual device has. */
 
 aclError aclrtGetOverflowStatus(void *outputAddr, size_t outputSize, aclrtStream stream)
 {
-    return outputAddr ? submit(stream, outputAddr, outputSize) : fail_null(outputAddr);
+    return outputAddr ? submit(stream, outputAddr, outputSize, false) : fail_null(outputAddr);
 }
 
 aclError aclrtGetFloatOverflowStatus(void *outputAddr, uint64_t outputSize, aclrtStream stream)
 {
-    return outputAddr ? submit(stream, outputAddr, outputSize) : fail_null(outputAddr);
+    return outputAddr ? submit(stream, outputAddr, outputSize, false) : fail_null_rt(outputAddr);
 }
 
 aclError aclrtNpuGetFloatOverFlowStatus(void *outputAddr, uint64_t outputSize, uint32_t checkMode,
                                         aclrtStream stream)
 {
     (void)checkMode;
-    return outputAddr ? submit(stream, outputAddr, outputSize) : fail_null(outputAddr);
+    aclError err = runtime_require(FEATURE_INDIRECT_OVERFLOW_STATUS);
+    if (err)
+        return err;
+    return outputAddr ? submit(stream, outputAddr, outputSize, true) : fail_null_rt(outputAddr);
 }
 
 aclError aclrtResetOverflowStatus(aclrtStream stream)
 {
-    return submit(stream, NULL, 0);
+    return submit(stream, NULL, 0, false);
 }
 
 aclError aclrtResetFloatOverflowStatus(aclrtStream stream)
 {
-    return submit(stream, NULL, 0);
+    return submit(stream, NULL, 0, false);
 }
 
 aclError aclrtNpuClearFloatOverFlowStatus(uint32_t checkMode, aclrtStream stream)
 {
     (void)checkMode;
-    return submit(stream, NULL, 0);
+    aclError err = runtime_require(FEATURE_INDIRECT_OVERFLOW_STATUS);
+    return err ? err : submit(stream, NULL, 0, false);
 }

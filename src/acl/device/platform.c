@@ -6,34 +6,43 @@
 #include "acl/acl_platform.h"
 #include "core/process/error.h"
 #include "core/process/runtime.h"
+#include "core/stream/device.h"
 
-/* Nominal figures that nothing else in Belay uses, since it has no timing model. */
-static const struct core_design {
-    unsigned npu_arch;
-    const char *version;
-    unsigned megahertz, bias_table_bytes;
-} designs[] = {
-    {DAV_2002, "AIC-M-200", 1080, 0},
-    {DAV_2201, "AIC-C-220", 1800, 1024},
-    {DAV_3510, "AIC-C-310", 1650, 4096},
-};
+#define EVERY_CHIP (CHIP_A2 | CHIP_A3 | CHIP_950 | CHIP_310P)
 
-/* The vector instructions behind the kernel library's element-wise operations. */
+/* The instructions behind the kernel library's operations. */
 static const struct {
     const char *names, *types;
+    unsigned families;
 } instructions[] = {
-    {" vadd vsub vmul vmax vmin vadds vmuls vmaxs vmins ", "float16,float32,int16,int32"},
-    {" vdiv vmla vmadd vaddrelu vsubrelu vlrelu vaxpy vexp vln vabs vsqrt vrsqrt vrec ",
-     "float16,float32"},
-    {" vrelu ", "float16,float32,int32"},
-    {" vand vor vnot ", "int16,uint16"},
-    {" vshl vshr ", "int16,uint16,int32,uint32"},
+    {" vadd vsub vmul vmax vmin vadds vmuls vmaxs vmins ", "float16,float32,int32,int16",
+     EVERY_CHIP},
+    {" vdiv vmadd vlrelu vexp vln vabs vsqrt vrsqrt vrec ", "float16,float32", EVERY_CHIP},
+    {" vrelu ", "float16,float32,int32", EVERY_CHIP},
+    {" vand vor vnot ", "int16,uint16", EVERY_CHIP},
+    {" vmla vaxpy ", "f16f16f16,f32f32f32,f32f16f16,float16,float32", EVERY_CHIP & ~CHIP_950},
+    {" vmla vaxpy ", "f16f16f16,f32f32f32,float16,float32", CHIP_950},
+    {" vaddrelu ", "int16,float16,float32", EVERY_CHIP & ~CHIP_950},
+    {" vsubrelu ", "int16,float16,float32", CHIP_310P},
+    {" vshl vshr ", "int16,uint16,int32,uint32", EVERY_CHIP & ~CHIP_310P},
+    /* The result's type, then the operands'. */
+    {" mmad ", "s32s8s8,f32f16f16,f32bf16bf16,f32f32f32", EVERY_CHIP & ~CHIP_310P},
+    {" mmad ", "s32s8s8,f16f16f16,f32f16f16", CHIP_310P},
+    /* The source's type, a 2, and the result's. */
+    {" vconv ", "f322f16,f162f32,f322s32,s322f32,f162s32,f162s8,s82f16,f162u8,u82f16", EVERY_CHIP},
 };
+
+/* Hardware's runtime loads the chip's table as it first opens a device, and keeps it. */
+static aclError require_table(void)
+{
+    for (int id = 0; id < device_count; id++)
+        if (devices[id].opened_at)
+            return ACL_SUCCESS;
+    return fail(ACL_ERROR_INTERNAL_ERROR, "call aclrtSetDevice or aclrtCreateContext first");
+}
 
 static aclError give_text(const char *text, char *value, uint32_t room)
 {
-    if (!value)
-        return fail_null(value);
     if (strlen(text) >= room)
         return fail(ACL_ERROR_INVALID_PARAM, "maxLen is %u; the answer needs %zu bytes", room,
                     strlen(text) + 1);
@@ -45,10 +54,11 @@ aclError aclplatformGetDeviceInfo(aclplatformDevInfo infoType, char *value, uint
 {
     const struct chip *chip = runtime.chip;
     const struct chip_family *family = chip->family;
-    const struct core_design *design = designs;
-    while (design->npu_arch != family->npu_arch && design + 1 < designs + countof(designs))
-        design++;
+    const bool is_310p = chip_is(CHIP_310P), is_950 = chip_is(CHIP_950);
+    /* This one's table says half of what the cards have. */
+    const bool is_understated = strcmp(chip->name, "Ascend910B4-1") == 0;
 
+    /* With neither a number nor a text, the chip's table lacks the value. */
     const struct {
         uint64_t number;
         const char *text;
@@ -58,21 +68,33 @@ aclError aclplatformGetDeviceInfo(aclplatformDevInfo infoType, char *value, uint
         [ACL_PLATFORM_CUBE_CORE_CNT] = {.number = chip->ai_cores},
         [ACL_PLATFORM_VECTOR_CORE_CNT] = {.number = chip->vector_cores},
         [ACL_PLATFORM_L2_SIZE] = {.number = chip->l2_bytes},
-        [ACL_PLATFORM_MEMORY_SIZE] = {.number = runtime.device_memory},
-        [ACL_PLATFORM_CUBE_FREQ] = {.number = design->megahertz},
-        [ACL_PLATFORM_VEC_FREQ] = {.number = design->megahertz},
-        [ACL_PLATFORM_BT_SIZE] = {.number = design->bias_table_bytes},
+        [ACL_PLATFORM_MEMORY_SIZE] = {.number = chip->memory_bytes / (is_understated ? 2 : 1)},
+        [ACL_PLATFORM_CUBE_FREQ] = {.number = chip->megahertz},
+        [ACL_PLATFORM_VEC_FREQ] = {.number = is_310p  ? 1000
+                                             : is_950 ? chip->megahertz
+                                                      : 0},
+        [ACL_PLATFORM_BT_SIZE] = {.number = is_310p  ? 0
+                                            : is_950 ? 4096
+                                                     : 1024},
         [ACL_PLATFORM_L0_A_SIZE] = {.number = family->l0a_bytes},
         [ACL_PLATFORM_L0_B_SIZE] = {.number = family->l0b_bytes},
         [ACL_PLATFORM_L0_C_SIZE] = {.number = family->l0c_bytes},
         [ACL_PLATFORM_L1_SIZE] = {.number = family->l1_bytes},
         [ACL_PLATFORM_SOC_VERSION] = {.text = chip->name},
-        [ACL_PLATFORM_AIC_VERSION] = {.text = design->version},
+        [ACL_PLATFORM_AIC_VERSION] = {.text = is_310p  ? "AIC-M-200"
+                                              : is_950 ? "AIC-C-310"
+                                                       : "AIC-C-220"},
         [ACL_PLATFORM_NPU_ARCH] = {.number = family->npu_arch},
-        [ACL_PLATFORM_MEMORY_TYPE] = {.text = family->has_hbm ? "HBM" : "DDR"},
+        [ACL_PLATFORM_MEMORY_TYPE] = {.text = is_310p || is_950 ? "0" : NULL},
     };
     if ((unsigned)infoType >= countof(answers))
         return fail(ACL_ERROR_INVALID_PARAM, "%d is not an aclplatformDevInfo", infoType);
+    aclError err = value ? require_table() : fail_null(value);
+    if (err)
+        return err;
+    if (!answers[infoType].number && !answers[infoType].text)
+        return fail(ACL_ERROR_INVALID_PARAM, "%s has no value for aclplatformDevInfo %d",
+                    chip->name, infoType);
     char digits[24];
     snprintf(digits, sizeof(digits), "%" PRIu64, answers[infoType].number);
     return give_text(answers[infoType].text ? answers[infoType].text : digits, value, maxLen);
@@ -82,19 +104,22 @@ aclError aclplatformGetInstructionInfo(aclplatformCoreType type, const char *ins
                                        char *value, uint32_t maxLen)
 {
     static const char prefix[] = "Intrinsic_";
-    if (!instruction)
-        return fail_null(instruction);
+    if (!instruction || !value)
+        return value ? fail_null(instruction) : fail_null(value);
     if (type != ACL_PLATFORM_CORE_TYPE_AI_CORE && type != ACL_PLATFORM_CORE_TYPE_VECTOR_CORE)
         return fail(ACL_ERROR_INVALID_PARAM, "%d is not an aclplatformCoreType", type);
+    aclError err = require_table();
+    if (err)
+        return err;
 
-    char word[32];
-    bool prefixed = strncmp(instruction, prefix, strlen(prefix)) == 0;
-    snprintf(word, sizeof(word), " %.24s ", instruction + (prefixed ? strlen(prefix) : 0));
+    char word[32] = "?";
+    if (strncmp(instruction, prefix, strlen(prefix)) == 0 && !strchr(instruction, ' '))
+        snprintf(word, sizeof(word), " %.24s ", instruction + strlen(prefix));
     for (size_t i = 0; i < countof(instructions); i++)
-        if (strstr(instructions[i].names, word))
+        if (instructions[i].families & runtime.chip->family->id &&
+            strstr(instructions[i].names, word))
             return give_text(instructions[i].types, value, maxLen);
     return fail(ACL_ERROR_INVALID_PARAM,
-                "\"%s\" is unknown; Belay describes only element-wise vector instructions, such as "
-                "Intrinsic_vadd",
-                instruction);
+                "Belay knows no instruction \"%.64s\" of %s; names are spelt as in Intrinsic_vadd",
+                instruction, runtime.chip->name);
 }

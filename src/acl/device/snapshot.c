@@ -47,7 +47,8 @@ static void describe_wait(const struct wait *wait, char *text, size_t size)
 
 aclError snapshot_wait(void)
 {
-    struct wait wait = {.is_over = is_unlocked, .describe = describe_wait, .timeout = FOREVER};
+    struct wait wait = {
+        .is_over = is_unlocked, .describe = describe_wait, .timeout = FOREVER, .for_host = true};
     return wait_for(&wait) == WAIT_OVER ? ACL_SUCCESS : ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
 }
 

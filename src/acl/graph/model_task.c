@@ -3,7 +3,6 @@
 
 #include "acl/kernel/launch.h"
 #include "core/graph/edit.h"
-#include "core/graph/retarget.h"
 #include "core/memory/operand.h"
 #include "core/memory/region.h"
 #include "core/process/error.h"
@@ -338,46 +337,4 @@ aclError aclmdlRIUpdate(aclmdlRI modelRI)
     if (!err)
         err = object_lookup(&model_type, modelRI, &model);
     return err ? err : edits_apply(model);
-}
-
-static aclError check_update_info(const aclrtTaskUpdateInfo *info)
-{
-    const aclrtAicAivTaskUpdateAttr *update = &info->val.aicAivTaskAttr;
-    if (info->id == ACL_RT_UPDATE_RANDOM_TASK)
-        return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-                    "Belay cannot update a random task, since that rewrites a hardware descriptor; "
-                    "give aclrtRandomNumAsync its parameters as device addresses instead");
-    if (info->id != ACL_RT_UPDATE_AIC_AIV_TASK)
-        return fail(ACL_ERROR_RT_PARAM_INVALID, "%d is not an aclrtUpdateTaskAttrId", info->id);
-    if (!update->binHandle || !update->funcEntryAddr || !update->blockDimAddr)
-        return fail(ACL_ERROR_RT_PARAM_INVALID, "binHandle, funcEntryAddr or blockDimAddr is NULL");
-    return ACL_SUCCESS;
-}
-
-aclError aclrtTaskUpdateAsync(aclrtStream taskStream, uint32_t taskId, aclrtTaskUpdateInfo *info,
-                              aclrtStream execStream)
-{
-    if (!info)
-        return fail_null(info);
-    const aclrtAicAivTaskUpdateAttr *update = &info->val.aicAivTaskAttr;
-    struct stream *holder, *stream;
-    struct binary *binary;
-    struct node *node;
-    aclError err = stream_lookup(taskStream, &holder);
-    if (!err)
-        err = stream_lookup(execStream, &stream);
-    if (!err)
-        err = check_update_info(info);
-    if (!err)
-        err = object_lookup(&binary_type, update->binHandle, &binary);
-    if (!err)
-        err = stream_check_current(holder);
-    if (!err)
-        err = operand_check(stream, "funcEntryAddr", update->funcEntryAddr, sizeof(uint64_t));
-    if (!err)
-        err = operand_check(stream, "blockDimAddr", update->blockDimAddr, sizeof(uint32_t));
-    if (!err)
-        err = retarget_find(holder, taskId, &node);
-    return err ? err
-               : retarget_submit(stream, node, binary, update->funcEntryAddr, update->blockDimAddr);
 }

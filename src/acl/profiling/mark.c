@@ -17,6 +17,9 @@ enum {
     STAMP_TEXT_SIZE = 128,
     MARK_TEXT_MAX = 155,
     NOTE_TEXT_SIZE = 256,
+    LONGEST_TRACE = 18,
+    LONGEST_OP_INFO = 65536,
+    LONGEST_EXTEND_INFO = 4096, /* the rest is cut off */
 };
 
 struct stamp {
@@ -223,8 +226,8 @@ aclError aclrtProfTrace(void *userdata, int32_t length, aclrtStream handle)
 {
     if (!userdata)
         return fail_null(userdata);
-    if (length <= 0)
-        return fail(ACL_ERROR_RT_PARAM_INVALID, "length is %d", length);
+    if (length <= 0 || length > LONGEST_TRACE)
+        return fail(ACL_ERROR_RT_PARAM_INVALID, "length is 1 to %d, not %d", LONGEST_TRACE, length);
     char text[NOTE_TEXT_SIZE] = "trace ";
     append_bytes(text, userdata, (size_t)length);
     struct stream *stream;
@@ -234,10 +237,6 @@ aclError aclrtProfTrace(void *userdata, int32_t length, aclrtStream handle)
 
 static aclError note_last_task(const void *info, size_t size, bool is_text)
 {
-    if (!info)
-        return fail_null(info);
-    if (size == 0)
-        return fail(ACL_ERROR_INVALID_PARAM, "infoSize is 0");
     aclError err = context_require();
     if (!err)
         err = node_annotate_last(info, size, is_text);
@@ -253,10 +252,17 @@ static aclError note_last_task(const void *info, size_t size, bool is_text)
 
 aclError aclrtCacheLastTaskOpInfo(const void *const infoPtr, const size_t infoSize)
 {
+    if (!infoPtr || infoSize == 0)
+        return fail(ACL_ERROR_INVALID_PARAM, "infoPtr is NULL, or infoSize is 0");
+    if (infoSize > LONGEST_OP_INFO)
+        return fail(ACL_ERROR_RT_PARAM_INVALID, "infoSize is at most %d, not %zu", LONGEST_OP_INFO,
+                    infoSize);
     return note_last_task(infoPtr, infoSize, false);
 }
 
 aclError aclrtCacheLastTaskExtendInfo(const char *const extendInfoPtr, const size_t infoSize)
 {
-    return note_last_task(extendInfoPtr, infoSize, true);
+    if (!extendInfoPtr || infoSize == 0)
+        return fail(ACL_ERROR_RT_PARAM_INVALID, "extendInfoPtr is NULL, or infoSize is 0");
+    return note_last_task(extendInfoPtr, MIN(infoSize, LONGEST_EXTEND_INFO), true);
 }

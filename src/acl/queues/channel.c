@@ -7,14 +7,9 @@
 #include "core/process/runtime.h"
 #include "core/stream/context.h"
 
-enum {
-    PLAIN_CAPACITY = 128
-};
-
 struct channel {
     struct object object;
     struct fifo fifo;
-    bool is_plain; /* made without a capacity */
 };
 
 static void finish_channel(struct object *object)
@@ -24,9 +19,11 @@ static void finish_channel(struct object *object)
 
 static const struct object_type channel_type = {.name = "channel", .finish = finish_channel};
 
-static acltdtChannelHandle *create(uint32_t device_id, const char *name, size_t capacity,
-                                   bool is_plain)
+acltdtChannelHandle *acltdtCreateChannelWithCapacity(uint32_t deviceId, const char *name,
+                                                     size_t capacity)
 {
+    if (runtime_require(FEATURE_CHANNELS))
+        return NULL;
     if (!name || strnlen(name, FIFO_NAME_SIZE) == FIFO_NAME_SIZE)
         return fail_as_null(ACL_ERROR_INVALID_PARAM, "name is NULL, or over %d characters",
                             FIFO_NAME_SIZE - 1);
@@ -34,32 +31,25 @@ static acltdtChannelHandle *create(uint32_t device_id, const char *name, size_t 
         return fail_as_null(ACL_ERROR_INVALID_PARAM, "the capacity must be %d to %d, not %zu",
                             FIFO_MIN_CAPACITY, FIFO_MAX_CAPACITY, capacity);
     struct device *device;
-    if (device_lookup(device_id, &device) || (!device->open && context_require()))
+    if (device_lookup(deviceId, &device) || (!device->open && context_require()))
         return NULL;
     if (!device->open)
-        return fail_as_null(ACL_ERROR_RT_CONTEXT_NULL, "call aclrtSetDevice(%u) first", device_id);
+        return fail_as_null(ACL_ERROR_RT_CONTEXT_NULL, "call aclrtSetDevice(%u) first", deviceId);
 
     struct channel *channel = object_create(&channel_type, sizeof(*channel));
     if (channel) {
         fifo_init(&channel->fifo, capacity);
         snprintf(channel->fifo.label, sizeof(channel->fifo.label), "channel \"%s\"", name);
-        channel->is_plain = is_plain;
     }
     return handle_or_null(channel);
 }
 
-acltdtChannelHandle *acltdtCreateChannelWithCapacity(uint32_t deviceId, const char *name,
-                                                     size_t capacity)
-{
-    return create(deviceId, name, capacity, false);
-}
-
 acltdtChannelHandle *acltdtCreateChannel(uint32_t deviceId, const char *name)
 {
-    if (!chip_is(CHIP_310P))
-        return fail_as_null(ACL_ERROR_FEATURE_UNSUPPORTED,
-                            "%s has only acltdtCreateChannelWithCapacity", runtime.chip->name);
-    return create(deviceId, name, PLAIN_CAPACITY, true);
+    (void)deviceId, (void)name;
+    return fail_as_null(ACL_ERROR_FEATURE_UNSUPPORTED,
+                        "only the first Ascend 910 has channels without a capacity; use "
+                        "acltdtCreateChannelWithCapacity");
 }
 
 aclError acltdtDestroyChannel(acltdtChannelHandle *handle)
@@ -72,28 +62,17 @@ aclError acltdtDestroyChannel(acltdtChannelHandle *handle)
     return object_retire(&channel->object);
 }
 
-/* On hardware it does nothing to a channel with a capacity, and wakes no waiter. */
+/* On hardware it does nothing, and wakes no waiter. */
 aclError acltdtStopChannel(acltdtChannelHandle *handle)
 {
     struct channel *channel;
-    aclError err = object_lookup(&channel_type, handle, &channel);
-    if (!err && channel->is_plain)
-        fifo_close(&channel->fifo);
-    return err;
-}
-
-static aclError find_with_capacity(const acltdtChannelHandle *handle, struct channel **out)
-{
-    aclError err = object_lookup(&channel_type, handle, out);
-    if (!err && (*out)->is_plain)
-        err = fail(ACL_ERROR_FEATURE_UNSUPPORTED, "the channel was made without a capacity");
-    return err;
+    return object_lookup(&channel_type, handle, &channel);
 }
 
 aclError acltdtCleanChannel(acltdtChannelHandle *handle)
 {
     struct channel *channel;
-    aclError err = find_with_capacity(handle, &channel);
+    aclError err = object_lookup(&channel_type, handle, &channel);
     if (!err)
         fifo_clear(&channel->fifo);
     return err;
@@ -104,18 +83,9 @@ aclError acltdtQueryChannelSize(const acltdtChannelHandle *handle, size_t *size)
     if (!size)
         return fail_null(size);
     struct channel *channel;
-    aclError err = find_with_capacity(handle, &channel);
+    aclError err = object_lookup(&channel_type, handle, &channel);
     if (!err)
         *size = channel->fifo.count;
-    return err;
-}
-
-static aclError find_for_transfer(const acltdtChannelHandle *handle, int32_t timeout,
-                                  struct channel **out)
-{
-    aclError err = object_lookup(&channel_type, handle, out);
-    if (!err && (*out)->is_plain && timeout != -1)
-        err = fail(ACL_ERROR_INVALID_PARAM, "a channel without a capacity takes only timeout -1");
     return err;
 }
 
@@ -125,7 +95,7 @@ aclError acltdtSendTensor(const acltdtChannelHandle *handle, const acltdtDataset
     struct channel *channel;
     struct dataset *items;
     struct message *message;
-    aclError err = find_for_transfer(handle, timeout, &channel);
+    aclError err = object_lookup(&channel_type, handle, &channel);
     if (!err)
         err = dataset_lookup(dataset, &items);
     if (!err)
@@ -139,7 +109,7 @@ aclError acltdtReceiveTensor(const acltdtChannelHandle *handle, acltdtDataset *d
     struct channel *channel;
     struct dataset *items;
     struct message *message;
-    aclError err = find_for_transfer(handle, timeout, &channel);
+    aclError err = object_lookup(&channel_type, handle, &channel);
     if (!err)
         err = dataset_lookup(dataset, &items);
     if (!err)

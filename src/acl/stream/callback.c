@@ -40,11 +40,11 @@ static aclError subscribe(uint64_t thread, aclrtStream handle, enum subscription
     return err ? err : callbacks_subscribe(stream, thread, kind);
 }
 
-static aclError unsubscribe(uint64_t thread, aclrtStream handle)
+static aclError unsubscribe(uint64_t thread, aclrtStream handle, enum subscription kind)
 {
     struct stream *stream;
     aclError err = stream_lookup(handle, &stream);
-    return err ? err : callbacks_unsubscribe(stream, thread);
+    return err ? err : callbacks_unsubscribe(stream, thread, kind);
 }
 
 static aclError process(int32_t timeout)
@@ -66,12 +66,12 @@ aclError aclrtSubscribeHostFunc(uint64_t hostFuncThreadId, aclrtStream exeStream
 
 aclError aclrtUnSubscribeReport(uint64_t threadId, aclrtStream stream)
 {
-    return unsubscribe(threadId, stream);
+    return unsubscribe(threadId, stream, SUBSCRIBE_REPORTS);
 }
 
 aclError aclrtUnSubscribeHostFunc(uint64_t hostFuncThreadId, aclrtStream exeStream)
 {
-    return unsubscribe(hostFuncThreadId, exeStream);
+    return unsubscribe(hostFuncThreadId, exeStream, SUBSCRIBE_HOST_FUNCTIONS);
 }
 
 aclError aclrtProcessReport(int32_t timeout)

@@ -201,7 +201,12 @@ static aclError submit_value_task(const struct task_type *type, void *devAddr, u
     if (!err)
         err = operand_check(stream, "devAddr", devAddr, sizeof(value));
     struct value_task task = {{type, .quick = true}, devAddr, value, flag};
-    return err ? err : stream_submit(stream, &task.task, NULL, 0);
+    if (!err)
+        err = stream_submit(stream, &task.task, NULL, 0);
+    /* Hardware is watching the word before the host can queue the store. */
+    if (!err && type == &value_wait_task && stream->mode == STREAM_QUEUES)
+        stream_run_quick_tasks(stream);
+    return err;
 }
 
 aclError aclrtValueWrite(void *devAddr, uint64_t value, uint32_t flag, aclrtStream stream)

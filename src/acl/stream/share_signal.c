@@ -91,8 +91,7 @@ aclError aclrtNotifyGetExportKey(aclrtNotify notify, char *key, size_t len, uint
     if (len < KEY_BUFFER_SIZE)
         return fail(ACL_ERROR_RT_PARAM_INVALID, "len is %zu; a key needs %d", len, KEY_BUFFER_SIZE);
     struct share_key drawn;
-    if ((err = runtime_require(FEATURE_IPC_NOTIFIES)) ||
-        (err = export_notify(found, flags, &drawn)))
+    if ((err = export_notify(found, flags, &drawn)))
         return err;
     share_key_to_text(&drawn, key);
     return ACL_SUCCESS;
@@ -108,7 +107,7 @@ aclError aclrtNotifySetImportPid(aclrtNotify notify, int32_t *pid, size_t num)
         return err;
     if (num == 0)
         return fail(ACL_ERROR_RT_PARAM_INVALID, "num is 0");
-    if ((err = runtime_require(FEATURE_IPC_NOTIFIES)) || (err = context_require()))
+    if ((err = context_require()))
         return err;
     const struct share_key *key = signal_exported_key(found->shared);
     if (!key)
@@ -137,8 +136,8 @@ aclError aclrtNotifyImportByKey(aclrtNotify *notify, const char *key, uint64_t f
     struct context *context;
     struct share_key parsed;
     struct shared_signal *signal;
-    aclError err = runtime_require(FEATURE_IPC_NOTIFIES);
-    if (err || (err = context_current(&context)) || (err = key_parse(key, REFUSED, &parsed)) ||
+    aclError err = context_current(&context);
+    if (err || (err = key_parse(key, REFUSED, &parsed)) ||
         (err = signal_open(SHARE_NOTIFY, &parsed, context->device, enables_peer, &signal)))
         return err;
     struct notify *created;

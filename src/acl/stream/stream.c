@@ -142,8 +142,6 @@ static aclError lookup_to_halt(aclrtStream handle, struct stream **out)
 {
     aclError err = stream_lookup(handle, out);
     if (!err)
-        err = runtime_require(FEATURE_STREAM_ABORT);
-    if (!err)
         err = stream_check_current(*out);
     if (!err && (*out)->model)
         err = fail(ACL_ERROR_RT_INTERNAL_ERROR,
@@ -168,7 +166,9 @@ aclError aclrtStreamStop(aclrtStream handle)
         return fail(ACL_ERROR_RT_PARAM_INVALID,
                     "the stream is NULL; the default one cannot be stopped");
     struct stream *stream;
-    aclError err = lookup_to_halt(handle, &stream);
+    aclError err = runtime_require(FEATURE_STREAM_STOP);
+    if (!err)
+        err = lookup_to_halt(handle, &stream);
     if (!err)
         stream_stop(stream);
     return err;

@@ -7,7 +7,7 @@
 
 aclError aclrtSetOpWaitTimeout(uint32_t timeout)
 {
-    aclError err = runtime_require(FEATURE_OP_WAIT_TIMEOUT);
+    aclError err = chip_is(CHIP_310P) ? context_require() : ACL_SUCCESS;
     if (!err)
         runtime.wait_timeout = timeout_from_seconds(timeout);
     return err;

@@ -81,6 +81,8 @@ void *local_bytes(struct core *core, const struct belay_operand *tensor, uint64_
     uint64_t start = ub_offset(core, tensor), at = start + offset;
     if (unlikely(at > core->ub_size || size > core->ub_size - at))
         fault_outside_ub(core, start, offset, size, access);
+    if (unit != BELAY_UNIT_S && size > UB_BLOCK) /* more than a poll of a flag */
+        grid_note_work(core->block->grid);
     if (unlikely(core->hazards)) {
         if (offset + size > tensor->room)
             core_mistake(core,

@@ -198,7 +198,7 @@ aclError capture_take_task_locked(struct stream *stream, struct task *task, cons
     if (!err) {
         captured->stored->last_step->sequence = graph->task_count++;
         captured->final_record = NULL;
-        this_thread->last_captured = stream->object.handle;
+        captured->stored->caches_op_info = stream->caches_op_info;
     }
     if (!err && graph->open_group)
         err = group_add_member_locked(graph->open_group, captured->stored);

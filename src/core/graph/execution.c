@@ -10,11 +10,10 @@
 #include "core/memory/sharing/ipc_memory.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
-#include "core/stream/hang.h"
 #include "core/stream/holdback.h"
 #include "core/stream/wait.h"
 
-/* How long an activation waits for its target to become idle. Hardware's is far shorter. */
+/* How long an activation waits for a target that makes no progress. Hardware's is far shorter. */
 #define ACTIVATION_GRACE (100 * MILLISECOND)
 
 /* An execution, and the end marker. */
@@ -24,16 +23,11 @@ struct model_task {
     struct bindings *bindings;
 };
 
-/* It only lacks a thread, is finishing a last short task or is being stopped: it will be idle soon.
- */
+/* It is slow, not stuck, even if it is part of a long loop; or it is being stopped. */
 static bool is_merely_late(struct stream *target)
 {
-    spin_lock(&target->lock);
-    enum stream_state state = target->state;
-    bool late = state == STREAM_READY || state == STREAM_IDLE || target->discard_until ||
-                (state == STREAM_RUNNING && !target->in_slow_task);
-    spin_unlock(&target->lock);
-    return late;
+    return target->state == STREAM_IDLE || target->discard_until ||
+           (stream_is_moving(target) && target->task_stall < ACTIVATION_GRACE);
 }
 
 /* Parks `stream` until `target` is idle. TASK_EXPIRED means that the grace period has passed. */

@@ -86,7 +86,7 @@ aclError graph_check_destroyable(struct graph *graph)
         err = refuse_while_capturing(graph);
     if (!err && !model_settle(&graph->model, DESTROY_PATIENCE))
         err = fail(ACL_ERROR_RT_MODEL_RUNNING,
-                   "model %d is still running after %d s; synchronize its launch stream first",
+                   "model %d has made no progress for %d s; synchronize its launch stream first",
                    graph->model.id, (int)(DESTROY_PATIENCE / SECOND));
     return err;
 }

@@ -9,7 +9,6 @@
 #include "core/process/error.h"
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
-#include "core/stream/hang.h"
 #include "core/stream/wait.h"
 
 enum {
@@ -100,6 +99,7 @@ aclError stream_store(struct stream *stream, struct task *task, const void *extr
         return fail_no_memory();
     }
     record->id = this_thread->last_task_id = stream->step_count++;
+    this_thread->last_stream = stream->object.handle;
     step->task = record;
     if (stream->last_step)
         stream->last_step->next = step;

@@ -23,6 +23,18 @@ static void finish_node(struct object *object)
 
 const struct object_type node_type = {.name = "task", .finish = finish_node};
 
+struct step *step_with_id(const struct stream *stream, uint32_t task_id)
+{
+    if (task_id >= stream->step_count)
+        return NULL;
+    if (task_id == stream->step_count - 1)
+        return stream->last_step;
+    struct step *step = stream->first_step;
+    while (task_id-- > 0)
+        step = step->next;
+    return step;
+}
+
 struct node *node_of(struct stream *stream, struct step *step)
 {
     if (step->node)
@@ -145,14 +157,22 @@ aclError node_queue_replacement(struct node *node, struct stream *stream, struct
 
 /* Annotating. */
 
+static aclError refuse_unstored(void)
+{
+    return fail(ACL_ERROR_RT_INTERNAL_ERROR, "this thread's last task is not part of a model");
+}
+
 static aclError annotate_locked(struct stream *stream, const void *bytes, size_t size,
                                 bool is_extend_info)
 {
-    struct stream *stored = stream->captured ? stream->captured->stored : NULL;
-    if (!stored || !stored->last_step || stored->step_count - 1 != this_thread->last_task_id ||
-        !(is_extend_info || stream->caches_op_info))
-        return ACL_SUCCESS;
-    struct node *node = node_of(stored, stored->last_step);
+    struct step *step = stream->model ? step_with_id(stream, this_thread->last_task_id) : NULL;
+    if (!step)
+        return refuse_unstored();
+    if (!is_extend_info && !(stream->is_internal && stream->caches_op_info))
+        return fail(ACL_ERROR_RT_INTERNAL_ERROR,
+                    "only a task captured from a stream with ACL_STREAM_ATTR_CACHE_OP_INFO set "
+                    "keeps an operator's information");
+    struct node *node = node_of(stream, step);
     void *copy = node ? malloc(size) : NULL;
     if (!copy)
         return fail_no_memory();
@@ -164,11 +184,12 @@ static aclError annotate_locked(struct stream *stream, const void *bytes, size_t
 
 aclError node_annotate_last(const void *bytes, size_t size, bool is_extend_info)
 {
-    struct stream *stream = object_find(&stream_type, this_thread->last_captured);
-    if (!stream)
-        return ACL_SUCCESS;
+    struct stream *stream = object_find(&stream_type, this_thread->last_stream);
+    aclError err = stream ? stream_check_current(stream) : refuse_unstored();
+    if (err)
+        return err;
     pthread_mutex_lock(&stream->context->mutex);
-    aclError err = annotate_locked(stream, bytes, size, is_extend_info);
+    err = annotate_locked(stream, bytes, size, is_extend_info);
     pthread_mutex_unlock(&stream->context->mutex);
     return err;
 }

@@ -29,6 +29,9 @@ struct node {
 
 extern const struct object_type node_type;
 
+/* Under the context's mutex. NULL if the stream stores no such task. */
+struct step *step_with_id(const struct stream *stream, uint32_t task_id);
+
 /* Under the context's mutex. The step keeps the node alive. NULL if memory is exhausted. */
 struct node *node_of(struct stream *stream, struct step *step);
 
@@ -56,7 +59,7 @@ void node_replace_locked(struct node *node, struct task *record);
 /* Queues that replacement on `stream`, and takes over the record. */
 aclError node_queue_replacement(struct node *node, struct stream *stream, struct task *record);
 
-/* Attaches bytes to the task that this thread captured last, if its capture is still open. */
+/* Attaches bytes to the task that this thread made last, which must be in a model. */
 aclError node_annotate_last(const void *bytes, size_t size, bool is_extend_info);
 
 /* Kills the handle, as its step is about to be freed. */

@@ -1,51 +1,48 @@
 #include "core/graph/retarget.h"
 
+#include <stdlib.h>
+
 #include "core/graph/graph.h"
 #include "core/kernel/kernel.h"
 #include "core/memory/operand.h"
+#include "core/memory/random_task.h"
+#include "core/memory/region.h"
 #include "core/process/error.h"
 
-static aclError find_locked(struct stream *stream, uint32_t task_id, struct node **out)
+/* `*out` is retained, or NULL if the stream has no such task of that type. */
+static aclError find(struct stream *holder, uint32_t task_id, const struct task_type *type,
+                     struct node **out)
 {
-    struct stream *stored = stream->captured ? stream->captured->stored : stream;
-    if (!stored || !stored->model)
-        return fail(ACL_ERROR_RT_STREAM_MODEL,
-                    "stream %d is not part of a model, and only a stored task can be updated",
-                    stream->id);
-    if (task_id >= stored->step_count)
-        return fail(ACL_ERROR_RT_PARAM_INVALID, "stream %d has no task %u: it stores %u",
-                    stream->id, task_id, stored->step_count);
-    struct step *step = stored->first_step;
-    for (uint32_t i = 0; i < task_id; i++)
-        step = step->next;
-
-    const struct task_type *type = step_hold_task(step)->type;
-    step_release_task(step);
-    if (type != &kernel_task_type)
-        return fail(ACL_ERROR_RT_PARAM_INVALID,
-                    "task %u of stream %d is not the launch of a kernel function", task_id,
-                    stream->id);
-    *out = node_of(stored, step);
-    if (!*out)
-        return fail_no_memory();
-    object_pin(&(*out)->object);
-    return ACL_SUCCESS;
-}
-
-aclError retarget_find(struct stream *stream, uint32_t task_id, struct node **out)
-{
-    pthread_mutex_lock(&stream->context->mutex);
-    aclError err = find_locked(stream, task_id, out);
-    pthread_mutex_unlock(&stream->context->mutex);
-    return err;
+    pthread_mutex_lock(&holder->context->mutex);
+    struct stream *stored = holder->captured ? holder->captured->stored : holder;
+    struct step *step = stored ? step_with_id(stored, task_id) : NULL;
+    bool is_found = step && step_hold_task(step)->type == type;
+    if (step)
+        step_release_task(step);
+    *out = is_found ? node_of(stored, step) : NULL;
+    if (*out)
+        object_retain(&(*out)->object);
+    pthread_mutex_unlock(&holder->context->mutex);
+    return is_found && !*out ? fail_no_memory() : ACL_SUCCESS;
 }
 
 struct retarget_task {
     struct task task;
-    struct node *node;     /* retained */
-    struct binary *binary; /* retained */
-    const void *entry, *blocks;
+    struct node *node;     /* retained; NULL if there was no such launch */
+    struct binary *binary; /* retained; a kernel's only */
+    const void *source, *blocks;
 };
+
+static void release_retarget(struct task *header)
+{
+    struct retarget_task *task = (struct retarget_task *)header;
+    if (task->node)
+        object_release(&task->node->object);
+    if (task->binary)
+        object_release(&task->binary->object);
+}
+
+/* Kernels. */
 
 static aclError replace_locked(struct node *node, struct stream *stream, struct function *function,
                                uint32_t blocks)
@@ -60,20 +57,21 @@ static aclError replace_locked(struct node *node, struct stream *stream, struct 
     return ACL_SUCCESS;
 }
 
-static aclError run_retarget(struct task *header, struct stream *stream)
+static aclError run_for_kernel(struct task *header, struct stream *stream)
 {
     const struct retarget_task *task = (struct retarget_task *)header;
-    uint64_t entry;
-    uint32_t blocks;
-    aclError err = operand_load(stream, task->entry, sizeof(entry), &entry);
+    if (!task->node)
+        return task_fail(stream, ACL_ERROR_RT_PARAM_INVALID, "its taskId names no kernel launch");
+    uint64_t entry, blocks;
+    aclError err = operand_load(stream, task->source, sizeof(entry), &entry);
     if (!err)
         err = operand_load(stream, task->blocks, sizeof(blocks), &blocks);
     if (err)
         return err;
     if (blocks == 0 || blocks > KERNEL_MAX_BLOCKS)
         return task_fail(stream, ACL_ERROR_RT_PARAM_INVALID,
-                         "blockDimAddr holds %u, but a kernel takes 1 to %d blocks", blocks,
-                         KERNEL_MAX_BLOCKS);
+                         "blockDimAddr holds %llu, but a kernel takes 1 to %d blocks",
+                         (unsigned long long)blocks, KERNEL_MAX_BLOCKS);
     const struct symbol *symbol = binary_find_entry(task->binary, entry);
     struct function *function = symbol ? object_hold(&function_type, symbol->function) : NULL;
     if (!function)
@@ -83,30 +81,20 @@ static aclError run_retarget(struct task *header, struct stream *stream)
                          (unsigned long long)entry);
 
     pthread_mutex_lock(&task->node->mutex);
-    err = replace_locked(task->node, stream, function, blocks);
+    err = replace_locked(task->node, stream, function, (uint32_t)blocks);
     pthread_mutex_unlock(&task->node->mutex);
     object_release(&function->object);
     return err;
 }
 
-static void release_retarget(struct task *header)
+aclError retarget_kernel(struct stream *stream, struct stream *holder, uint32_t task_id,
+                         struct binary *binary, const void *entry, const void *blocks)
 {
-    struct retarget_task *task = (struct retarget_task *)header;
-    object_release(&task->node->object);
-    object_release(&task->binary->object);
-}
-
-static const struct task_type retarget_task = {
-    .name = "TASK_UPDATE",
-    .is_gate = true,
-    .size = sizeof(struct retarget_task),
-    .run = run_retarget,
-    .release = release_retarget,
-};
-
-aclError retarget_submit(struct stream *stream, struct node *node, struct binary *binary,
-                         const void *entry, const void *blocks)
-{
+    static const struct task_type type = {.name = "TASK_UPDATE",
+                                          .is_gate = true,
+                                          .size = sizeof(struct retarget_task),
+                                          .run = run_for_kernel,
+                                          .release = release_retarget};
     /* The task can only look functions up, so each gets its handle now. */
     struct function *function;
     for (struct symbol *each = NULL; (each = symbol_next_kernel(binary_as_owner(binary), each));) {
@@ -114,8 +102,75 @@ aclError retarget_submit(struct stream *stream, struct node *node, struct binary
         if (err)
             return err;
     }
-    struct retarget_task task = {{&retarget_task, .quick = true}, node, binary, entry, blocks};
-    object_retain(&node->object);
+    struct retarget_task task = {{&type, .quick = true}, NULL, binary, entry, blocks};
+    aclError err = find(holder, task_id, &kernel_task_type, &task.node);
+    if (err)
+        return err;
+    /* Hardware's runtime does not look. */
+    if (!task.node)
+        report_finding(FINDING_MISUSE,
+                       "stream %d stores no kernel launch with the id %u; take taskId from "
+                       "aclrtGetThreadLastTaskId straight after the launch",
+                       holder->id, task_id);
     object_retain(&binary->object);
     return stream_submit(stream, &task.task, NULL, 0);
+}
+
+/* Random numbers. */
+
+static bool is_word(const aclrtRandomParaInfo *parameter)
+{
+    return parameter->isAddr <= 1 && parameter->size > 0 && parameter->size <= sizeof(uint64_t);
+}
+
+static aclError reseed_locked(struct node *node, struct stream *stream,
+                              const aclrtRandomNumTaskInfo *info)
+{
+    if (!node->step || node->step->task->type != &random_task_type)
+        return task_fail(stream, ACL_ERROR_RT_PARAM_INVALID, "the task to update is gone");
+    struct random_task *record = malloc(sizeof(*record));
+    if (!record)
+        return task_fail(stream, ACL_ERROR_RT_MEMORY_ALLOCATION, "the host is out of memory");
+    *record = *(struct random_task *)node->step->task;
+    record->task.check_note = NULL;
+    record->result = info->randomResultAddr;
+    record->counter = info->randomCounterAddr;
+    record->parameters[RANDOM_SEED] = info->randomSeed;
+    record->parameters[RANDOM_COUNT] = info->randomNum;
+    region_mark_stream(record->result, node->stream);
+    region_mark_stream(record->counter, node->stream);
+    node_replace_locked(node, &record->task);
+    return ACL_SUCCESS;
+}
+
+static aclError run_for_random(struct task *header, struct stream *stream)
+{
+    const struct retarget_task *task = (struct retarget_task *)header;
+    aclrtRandomNumTaskInfo info;
+    aclError err = operand_load(stream, task->source, sizeof(info), &info);
+    if (err)
+        return err;
+    if (!is_word(&info.randomSeed) || !is_word(&info.randomNum))
+        return task_fail(stream, ACL_ERROR_RT_PARAM_INVALID,
+                         "randomSeed and randomNum need an isAddr of 0 or 1, and a size of 1 to 8");
+    pthread_mutex_lock(&task->node->mutex);
+    err = reseed_locked(task->node, stream, &info);
+    pthread_mutex_unlock(&task->node->mutex);
+    return err;
+}
+
+aclError retarget_random(struct stream *stream, struct stream *holder, uint32_t task_id,
+                         const void *info)
+{
+    static const struct task_type type = {.name = "TASK_UPDATE",
+                                          .is_gate = true,
+                                          .size = sizeof(struct retarget_task),
+                                          .run = run_for_random,
+                                          .release = release_retarget};
+    struct retarget_task task = {{&type, .quick = true}, .source = info};
+    aclError err = find(holder, task_id, &random_task_type, &task.node);
+    if (!err && !task.node)
+        err = fail(ACL_ERROR_RT_PARAM_INVALID, "stream %d stores no random task with the id %u",
+                   holder->id, task_id);
+    return err ? err : stream_submit(stream, &task.task, NULL, 0);
 }

@@ -1,13 +1,16 @@
-/* A task that gives a stored kernel launch the function and block count it finds in device memory.
+/*
+ * Tasks that rewrite a stored task with what they find in device memory. Each goes on `stream`, and
+ * its target is task `task_id` of `holder`, a stream that stores or captures.
  */
 #pragma once
 
 #include "core/graph/node.h"
 #include "core/kernel/binary.h"
 
-/* Task `task_id` of a stream that stores or captures, pinned. It must be a kernel launch. */
-aclError retarget_find(struct stream *stream, uint32_t task_id, struct node **out);
+/* `entry` holds the key of a kernel of the binary, and `blocks` a count; both have 64 bits. */
+aclError retarget_kernel(struct stream *stream, struct stream *holder, uint32_t task_id,
+                         struct binary *binary, const void *entry, const void *blocks);
 
-/* `entry` holds the 64-bit key of a kernel of the binary, and `blocks` a 32-bit count. */
-aclError retarget_submit(struct stream *stream, struct node *node, struct binary *binary,
-                         const void *entry, const void *blocks);
+/* `info` holds an aclrtRandomNumTaskInfo, whose addresses, seed and count the target takes. */
+aclError retarget_random(struct stream *stream, struct stream *holder, uint32_t task_id,
+                         const void *info);

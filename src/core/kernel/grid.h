@@ -29,6 +29,7 @@ struct grid {
     bool saturates, detects_overflow;
 
     _Atomic uint32_t next_instance;
+    atomic_bool has_worked;     /* since the watchdog last looked */
     _Atomic uint32_t suspended; /* instances that have waited, and not yet ended */
     _Atomic aclError failure;   /* the first; set under the mutex, after its text */
 
@@ -45,6 +46,13 @@ struct grid {
 
     char failure_text[ERROR_SENTENCE_MAX];
 };
+
+/* A block is doing what a core does far faster than a CPU, so it is slow and not stuck. */
+static inline void grid_note_work(struct grid *grid)
+{
+    if (unlikely(!load_relaxed(&grid->has_worked)))
+        store_relaxed(&grid->has_worked, true);
+}
 
 void grid_init(struct grid *grid, const struct belay_kernel *kernel, uint32_t blocks,
                uint32_t first_block, struct device *device);

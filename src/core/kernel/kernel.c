@@ -12,7 +12,7 @@
 #include "core/process/error.h"
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
-#include "core/stream/monitor.h"
+#include "core/stream/watchdog.h"
 
 enum {
     SMALL_ARGS = 512, /* argument blocks up to this size are prepared on the stack */
@@ -209,7 +209,29 @@ static aclError run_grid(struct grid *grid, const struct kernel_launch *launch)
 struct guarded_grid {
     struct watchdog watchdog;
     struct grid grid;
+    /* The monitor's. */
+    uint32_t blocks_begun;
+    uint64_t block_began_at, worked_at;
 };
+
+/*
+ * A core runs scalar code no faster than a CPU does, so time in which a kernel does nothing else,
+ * as when it spins on a flag, counts in full. Blocks are finite, so each new one starts afresh.
+ */
+static uint64_t stall(struct watchdog *watchdog, uint64_t elapsed)
+{
+    enum {
+        SLOWDOWN = 100 /* of vector instructions and copies */
+    };
+    struct guarded_grid *run = container_of(watchdog, struct guarded_grid, watchdog);
+    uint32_t begun = MIN(load_relaxed(&run->grid.next_instance), run->grid.instances);
+    if (begun != run->blocks_begun)
+        run->block_began_at = run->worked_at = elapsed;
+    run->blocks_begun = begun;
+    if (atomic_exchange(&run->grid.has_worked, false))
+        run->worked_at = elapsed;
+    return MAX(elapsed - run->worked_at, (elapsed - run->block_began_at) / SLOWDOWN);
+}
 
 static void interrupt(struct watchdog *watchdog, aclError why)
 {
@@ -288,7 +310,8 @@ static aclError run_kernel(struct task *task, struct stream *stream)
         launch.args = device_view_of(launch.args);
     }
 
-    run.watchdog = (struct watchdog){.timeout = launch.timeout, .interrupt = interrupt};
+    run.watchdog = (struct watchdog){launch.timeout, stall, .interrupt = interrupt};
+    run.block_began_at = run.worked_at = run.blocks_begun = 0;
     watchdog_arm(&run.watchdog, stream);
     if (!(launch.kernel->flags & BELAY_KERNEL_REPORTS_RAW_ACCESSES))
         fault_install(); /* each of its raw accesses may be a fault that has to reach Belay */

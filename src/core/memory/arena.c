@@ -41,8 +41,7 @@ static void unmap_chunk(struct chunk *chunk)
         munmap(chunk->base, size);
     if (chunk->second_view)
         munmap(chunk->second_view, size);
-    if (chunk->file >= 0)
-        close(chunk->file);
+    kept_fd_close(&chunk->file);
     free(chunk);
 }
 
@@ -52,7 +51,7 @@ static bool map_views(struct chunk *chunk)
     chunk->base = pages_reserve(NULL, size);
     chunk->second_view = chunk->base ? pages_reserve(NULL, size) : NULL;
     return chunk->second_view && pages_map(chunk->base, chunk->second_view - chunk->base, size,
-                                           chunk->file, 0, chunk->use);
+                                           chunk->file.number, 0, chunk->use);
 }
 
 ptrdiff_t arena_view(const struct chunk *chunk)
@@ -67,9 +66,9 @@ static struct chunk *map_chunk(enum page_use use, size_t granule_count)
     if (!chunk)
         return NULL;
     chunk->granule_count = chunk->free_count = granule_count;
-    chunk->file = file_create_in_memory("belay", granule_count * GRANULE);
+    chunk->file = kept_fd_take(file_create_in_memory("belay", granule_count * GRANULE));
     chunk->use = use;
-    if (chunk->file >= 0 && map_views(chunk))
+    if (chunk->file.inode && map_views(chunk))
         return chunk;
     int error = errno;
     unmap_chunk(chunk);
@@ -109,8 +108,7 @@ static void close_in_child(void)
 {
     for (int use = PAGES_HOST; use <= PAGES_DEVICE; use++)
         for (struct chunk *chunk = chunks[use]; chunk; chunk = chunk->next) {
-            close(chunk->file);
-            chunk->file = -1;
+            kept_fd_close(&chunk->file);
             pages_reserve(chunk->base, chunk->granule_count * GRANULE);
         }
 }
@@ -203,7 +201,7 @@ static void sweep_chunk(struct chunk *chunk)
         if (state == GRANULE_LONG_FREED) {
             run++;
         } else if (run) {
-            fallocate(chunk->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+            fallocate(kept_fd_get(&chunk->file), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                       (off_t)((i - run) * GRANULE), (off_t)(run * GRANULE));
             run = 0;
         }

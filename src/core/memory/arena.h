@@ -2,6 +2,7 @@
  * another process. Every function here needs the memory lock. */
 #pragma once
 
+#include "base/kept_fd.h"
 #include "core/memory/address_map.h"
 #include "core/memory/pages.h"
 
@@ -10,7 +11,7 @@ struct chunk {
     char *base;
     char *second_view; /* the same bytes at other addresses */
     enum page_use use;
-    int file;
+    struct kept_fd file;
     struct chunk *next;
     size_t granule_count, free_count;
     size_t first_free; /* nothing before it is free */

@@ -138,6 +138,7 @@ aclError copy_rows_now(const struct copy_rows *rows)
         viewed.to = region_device_view(to.region, rows->to);
         viewed.from = region_device_view(from.region, rows->from);
         transfer_rows(&viewed);
+        announce_stores();
     }
     close_side(&to);
     close_side(&from);
@@ -157,6 +158,7 @@ aclError fill_now(void *to, size_t size, uint32_t pattern)
     aclError err = open_side(&side);
     if (!err) {
         transfer_fill(region_device_view(side.region, to), size, pattern);
+        announce_stores();
     }
     close_side(&side);
     return err;

@@ -7,5 +7,5 @@ enum {
     OVERFLOW_STATUS_BYTES = 64
 };
 
-/* Writes the status to `output`, or clears it if that is NULL. */
-aclError overflow_status_queue(struct stream *stream, void *output);
+/* Writes the status to `output`, or to the address that `output` then holds. NULL clears it. */
+aclError overflow_status_queue(struct stream *stream, void *output, bool is_indirect);

@@ -110,7 +110,7 @@ static aclError run_random(struct task *header, struct stream *stream)
     return ACL_SUCCESS;
 }
 
-static const struct task_type random_task = {
+const struct task_type random_task_type = {
     .name = "RANDOM_NUM",
     .size = sizeof(struct random_task),
     .run = run_random,
@@ -118,7 +118,7 @@ static const struct task_type random_task = {
 
 aclError random_queue(struct stream *stream, struct random_task *task)
 {
-    task->task = (struct task){.type = &random_task};
+    task->task = (struct task){.type = &random_task_type};
     region_mark_stream(task->result, stream);
     region_mark_stream(task->counter, stream);
     return stream_submit(stream, &task->task, NULL, 0);

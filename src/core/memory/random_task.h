@@ -36,5 +36,7 @@ static inline size_t random_parameter_width(const struct random_task *task, int 
     return index < RANDOM_SHAPE_A ? sizeof(uint64_t) : dtype_size(task->dtype);
 }
 
+extern const struct task_type random_task_type;
+
 /* Fills in the task's header. */
 aclError random_queue(struct stream *stream, struct random_task *task);

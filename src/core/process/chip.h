@@ -27,19 +27,19 @@ enum chip_family_id {
     X(SATURATION_MODE, "saturation mode", CHIP_A2 | CHIP_A3 | CHIP_310P)                           \
     X(INFNAN_MODE, "INFNAN mode", CHIP_A2 | CHIP_A3 | CHIP_950)                                    \
     X(RANDOM_TASKS, "random-number tasks", CHIP_A2 | CHIP_A3)                                      \
-    X(IPC_EVENTS, "events shared between processes", CHIP_A2 | CHIP_A3)                            \
-    X(IPC_NOTIFIES, "notifies shared between processes", CHIP_A2 | CHIP_A3 | CHIP_310P)            \
+    X(IPC_EVENTS, "events shared between processes", CHIP_A2 | CHIP_A3 | CHIP_950)                 \
     X(MANAGED_MEMORY, "managed memory", CHIP_A2 | CHIP_A3)                                         \
-    X(SNAPSHOTS, "process snapshots", CHIP_A2 | CHIP_A3)                                           \
+    X(SNAPSHOTS, "process snapshots", CHIP_A2 | CHIP_A3 | CHIP_950)                                \
     X(HARDWARE_SYNC_ADDRESS, "the hardware synchronization address", CHIP_A2 | CHIP_A3)            \
     X(HOST_SAME_ADDRESS, "host memory with the same address on the device", CHIP_A2 | CHIP_A3)     \
     X(MEMORY_USAGE_INFO, "memory usage by component", CHIP_A2 | CHIP_A3 | CHIP_310P)               \
     X(VALUE_TASKS, "value writes and waits", CHIP_A2 | CHIP_A3 | CHIP_950)                         \
     X(NOTIFY_BATCH_RESET, "resetting notifies in a batch", CHIP_A2 | CHIP_A3 | CHIP_950)           \
     X(HUGE_STREAMS, "HUGE streams", CHIP_A2 | CHIP_A3 | CHIP_950)                                  \
-    X(STREAM_ABORT, "stopping or aborting a stream", CHIP_A2 | CHIP_A3 | CHIP_950)                 \
+    X(STREAM_STOP, "stopping a stream", CHIP_A2 | CHIP_A3 | CHIP_950)                              \
     X(STREAM_PRIORITY, "changing a stream's priority", CHIP_A2 | CHIP_A3 | CHIP_950)               \
-    X(OP_WAIT_TIMEOUT, "a timeout on event waits", CHIP_A2 | CHIP_A3 | CHIP_950)                   \
+    X(CHANNELS, "channels", CHIP_A2 | CHIP_A3 | CHIP_950)                                          \
+    X(INDIRECT_OVERFLOW_STATUS, "the aclrtNpu calls on overflow", CHIP_A2 | CHIP_A3 | CHIP_950)    \
     X(RECOVERY, "fault recovery", CHIP_A2 | CHIP_A3 | CHIP_950)                                    \
     X(DEVICE_IDS, "device UUIDs and PCI ids", CHIP_A2 | CHIP_A3 | CHIP_950)                        \
     X(DEVICE_LIMITS, "device limits", CHIP_A2 | CHIP_A3 | CHIP_950)                                \
@@ -82,6 +82,7 @@ struct chip {
     unsigned ai_cpus;
     uint64_t l2_bytes;
     uint64_t memory_bytes; /* Nominal; chip_memory gives what a device really has. */
+    unsigned megahertz;    /* Of the cube cores. */
 };
 
 extern const struct chip chips[];

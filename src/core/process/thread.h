@@ -48,7 +48,7 @@ struct thread {
     aclError last_error;
     struct error_text *error_text;
     aclmdlRICaptureMode capture_mode;
-    aclrtStream last_captured; /* where its latest captured task went */
+    aclrtStream last_stream;   /* which queued or stored the task of `last_task_id` */
     aclrtStream limits_stream; /* whose core limits this thread sees */
     struct list link;
 

@@ -132,11 +132,9 @@ aclError context_synchronize(struct context *context, uint64_t timeout)
     }
     struct stream_set set;
     aclError err = context_list_streams(context, &set);
-    uint64_t deadline = deadline_after(timeout);
     size_t waited = 0;
+    /* A stream that ends in time is progress, so each gets the whole timeout. */
     for (; !err && waited < set.count; waited++) {
-        if (timeout != FOREVER)
-            timeout = deadline - MIN(deadline, clock_now());
         if (is_waited_for(set.members[waited].stream))
             err = stream_wait(set.members[waited].stream, set.members[waited].submitted, timeout);
     }
@@ -223,12 +221,6 @@ static bool destroy_members(struct context *context)
     return true;
 }
 
-static bool never(void *unused)
-{
-    (void)unused;
-    return false;
-}
-
 void context_close(struct context *context)
 {
     pthread_mutex_lock(&context->mutex);
@@ -242,7 +234,7 @@ void context_close(struct context *context)
             stream_discard(set.members[i].stream);
     free(set.members);
     while (!destroy_members(context))
-        wait_grace(never, NULL, MILLISECOND);
+        futex_wait(&(_Atomic uint32_t){0}, 0, deadline_after(MILLISECOND));
     tell_extensions(close_context, context);
 
     pthread_mutex_lock(&context->mutex);

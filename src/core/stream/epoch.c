@@ -1,8 +1,5 @@
 #include "core/stream/epoch.h"
 
-#include "core/stream/holdback.h"
-#include "core/stream/wait.h"
-
 _Alignas(CACHE_LINE) _Atomic uint64_t epoch_now = 1;
 
 /*
@@ -95,37 +92,7 @@ uint64_t epoch_oldest(void)
     return unlikely(tracked.count) ? oldest_of_tracked() : UINT64_MAX;
 }
 
-struct settling {
-    uint64_t stream_bits, epoch;
-    bool pending, gives_up;
-};
-
-static void look_at(struct stream *stream, void *argument)
+bool epoch_has_streams(void)
 {
-    struct settling *settling = argument;
-    uint64_t task = stream->completed + 1;
-    if (!(stream_bit(stream) & settling->stream_bits) || !stream_is_runnable(stream) ||
-        stream->epoch > settling->epoch || stream->given_up_on == task)
-        return;
-    settling->pending = true;
-    if (settling->gives_up)
-        stream->given_up_on = task;
-}
-
-static bool is_settled(void *argument)
-{
-    struct settling *settling = argument;
-    settling->pending = false;
-    epoch_for_each_stream(look_at, settling);
-    return !settling->pending;
-}
-
-void epoch_settle(uint64_t stream_bits)
-{
-    if (!stream_bits || !tracked.count || holdback_is_on() || this_thread->running)
-        return;
-    struct settling settling = {.stream_bits = stream_bits, .epoch = epoch_advance()};
-    settling.gives_up = !wait_grace(is_settled, &settling, GRACE_PERIOD);
-    if (settling.gives_up)
-        is_settled(&settling);
+    return tracked.count;
 }

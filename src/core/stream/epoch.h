@@ -24,12 +24,8 @@ static inline uint64_t stream_bit(const struct stream *stream)
     return UINT64_C(1) << (unsigned)stream->id % 64;
 }
 
-/*
- * For blocking copies: lets what is already queued on those streams finish, for a bounded time. It
- * waits for no parked stream, and for no task that has outlasted such a wait before. It is not
- * synchronisation, and does nothing under a schedule that holds work back.
- */
-void epoch_settle(uint64_t stream_bits);
+/* False only if no stream has unfinished work. */
+bool epoch_has_streams(void);
 
 /* Called as an idle stream takes work, under its lock. */
 void epoch_track_locked(struct stream *stream);

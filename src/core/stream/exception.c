@@ -20,9 +20,11 @@ void raise_exception(struct stream *stream, const struct task *task, aclError co
     this_thread->context = stream->context;
     if (task->type->explain)
         task->type->explain(task, &info);
+    stream->task_stall = FOREVER; /* host code may wait for whoever waits for this stream */
     user_tsan_look_back();
     announce_exception(&info);
     user_tsan_look_away();
+    stream->task_stall = 0;
     if (task->type->end_exception)
         task->type->end_exception(&info);
     if (this_thread->context)

@@ -25,7 +25,9 @@ struct extension {
     /* Its contexts are gone. */
     void (*close_device)(struct device *device);
 
-    /* Whether work that is no task, such as a callback, is going on and may release a stream. */
+    /* Whether device work that is no task is getting further, so that no timeout is to run. */
+    bool (*is_advancing)(void);
+    /* Whether host code, such as a callback, is running and may release a stream. */
     bool (*is_working)(void);
     /* How many of the runtime's threads are running the program's code. */
     unsigned (*busy_threads)(void);

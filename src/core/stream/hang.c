@@ -1,27 +1,29 @@
 #include "core/stream/hang.h"
 
-#include <dirent.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "base/user_tsan.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
+#include "core/stream/ctrl_c.h"
 #include "core/stream/epoch.h"
 #include "core/stream/extension.h"
 #include "core/stream/label.h"
+#include "core/stream/other_threads.h"
 
 /*
  * The survey is not atomic, so it proves nothing alone. Two that agree, with no task ended between
  * them, do; they are this far apart so that every polled wait has looked again meanwhile.
  */
 #define QUIET_TIME (40 * MILLISECOND)
-/* Under the checker, a wait this long is described, and goes on. */
+/* Less is known of a thread that sleeps outside the runtime, so it is watched for longer. */
+#define QUIET_TIME_OF_OTHERS SECOND
+/* A wait that has seen no progress for this long is described, and goes on. */
 #define LONG_WAIT (10 * SECOND)
+/* After Ctrl-C the program gets a moment to end a wait itself. */
+#define CTRL_C_DELAY SECOND
 
 enum {
     MOST_STREAMS_LISTED = 16
@@ -31,7 +33,7 @@ struct survey {
     bool can_move;
     uint64_t progress;    /* changes whenever a task or a wait ends */
     uint64_t oldest_poll; /* no polled wait last looked before this */
-    unsigned blocked, impatient;
+    unsigned impatient;
 };
 
 static void survey_stream(struct stream *stream, void *argument)
@@ -59,36 +61,19 @@ static void survey_wait(struct wait *wait, void *argument)
     struct survey *survey = argument;
     survey->can_move |= wait->timeout != FOREVER || wait->external || wait->is_over(wait, false);
     survey->progress += wait->since;
-    survey->blocked++;
     survey->impatient += !wait->patient;
 }
 
-/* ThreadSanitizer keeps a thread or two, which unlike any of Belay's block even SIGILL. */
-static bool is_sanitizers(const char *thread)
+static void strike_off(struct wait *wait, void *thread_id)
 {
-    char path[sizeof("/proc/self/task//status") + NAME_MAX], line[128];
-    snprintf(path, sizeof(path), "/proc/self/task/%s/status", thread);
-    FILE *status = fopen(path, "re");
-    bool blocks_faults = false;
-    while (status && fgets(line, sizeof(line), status))
-        if (strncmp(line, "SigBlk:", 7) == 0)
-            blocks_faults = strtoull(line + 7, NULL, 16) >> (SIGILL - 1) & 1;
-    if (status)
-        fclose(status);
-    return blocks_faults;
+    if (wait->thread_id == *(uint32_t *)thread_id)
+        *(uint32_t *)thread_id = 0;
 }
 
-/* Without /proc nothing can be proved, which is the safe way to be wrong. */
-static unsigned count_program_threads(void)
+static bool is_waiting(uint32_t thread_id)
 {
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks)
-        return UINT32_MAX;
-    unsigned count = 0;
-    for (const struct dirent *entry; (entry = readdir(tasks));)
-        count += entry->d_name[0] != '.' && !(tsan_is_loaded() && is_sanitizers(entry->d_name));
-    closedir(tasks);
-    return count - spawned_thread_count() + extensions_busy_threads();
+    wait_for_each(strike_off, &thread_id);
+    return !thread_id;
 }
 
 static bool is_proved_dead(struct wait *wait, uint64_t now)
@@ -97,34 +82,22 @@ static bool is_proved_dead(struct wait *wait, uint64_t now)
     wait_for_each(survey_wait, &survey);
     if (!survey.can_move)
         epoch_for_each_stream(survey_stream, &survey);
-    if (survey.can_move || (wait->patient && survey.impatient) ||
-        survey.blocked < count_program_threads()) {
+    struct other_threads others = {.may_act = true};
+    if (!survey.can_move && !(wait->patient && survey.impatient))
+        others = other_threads_survey(is_waiting);
+    /* A server at rest looks just so, until a signal's handler wakes a thread to stop the others.
+     */
+    unsigned asleep = others.asleep - (extensions_busy_threads() ? 0 : others.serving);
+    if (others.may_act || (wait->for_host && asleep)) {
         wait->quiet_since = 0;
         return false;
     }
-    if (!wait->quiet_since || wait->quiet_progress != survey.progress) {
+    if (!wait->quiet_since || wait->quiet_progress != survey.progress + others.switches) {
         wait->quiet_since = now;
-        wait->quiet_progress = survey.progress;
+        wait->quiet_progress = survey.progress + others.switches;
     }
-    return now - wait->quiet_since >= QUIET_TIME && survey.oldest_poll > wait->quiet_since;
-}
-
-static void survey_motion(struct stream *stream, void *argument)
-{
-    struct survey *survey = argument;
-    survey->can_move |= stream_is_moving(stream);
-    survey->progress += stream->completed + 1;
-}
-
-/* Work that passes from stream to stream can slip by one walk, but not without ending a task. */
-bool work_is_moving(void)
-{
-    struct survey first = {0}, second = {0};
-    epoch_for_each_stream(survey_motion, &first);
-    if (first.can_move || extensions_are_working())
-        return true;
-    epoch_for_each_stream(survey_motion, &second);
-    return second.can_move || second.progress != first.progress;
+    return now - wait->quiet_since >= (asleep ? QUIET_TIME_OF_OTHERS : QUIET_TIME) &&
+           survey.oldest_poll > wait->quiet_since;
 }
 
 struct listing {
@@ -179,8 +152,14 @@ static void list_stream(struct stream *stream, void *argument)
     }
 }
 
-/* Says who waits for what. A wait that `fails` leaves that as its message, and as a finding. */
-static void explain(const char *headline, bool fails)
+enum verdict {
+    GOES_ON,
+    GIVEN_UP, /* the wait fails, with the explanation as its message */
+    DEAD,     /* and that is a finding too */
+};
+
+/* Says who waits for what. Returns whether the wait is to fail. */
+static bool explain(const char *headline, enum verdict verdict)
 {
     char *text = NULL;
     size_t size;
@@ -195,38 +174,68 @@ static void explain(const char *headline, bool fails)
     }
 
     const char *explanation = text ? text : headline;
-    if (fails) {
+    if (verdict != GOES_ON)
         error_note(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "%s", explanation);
+    if (verdict == DEAD)
         observe(found, FINDING_DEADLOCK, NULL, explanation);
-    }
-    if (!fails || !runtime.options.check)
+    if (verdict != DEAD || !runtime.options.check)
         fprintf(stderr, "belay: %s\n", explanation);
     free(text);
+    return verdict != GOES_ON;
+}
+
+/* How long ago any work last got further, as far as this wait has seen. */
+static uint64_t time_still(struct wait *wait, uint64_t now)
+{
+    uint64_t pulse = work_pulse();
+    if (!wait->still_since || wait->pulse != pulse)
+        wait->still_since = now;
+    wait->pulse = pulse;
+    return now - wait->still_since;
+}
+
+static bool is_given_up(struct wait *wait, uint64_t now, uint64_t still)
+{
+    if (!wait->hears_ctrl_c)
+        ctrl_c_listen();
+    wait->hears_ctrl_c = true;
+    uint64_t pressed = ctrl_c_time();
+    return pressed && wait->since < pressed + CTRL_C_MEMORY && now >= pressed + CTRL_C_DELAY &&
+           still >= CTRL_C_DELAY;
 }
 
 bool hang_check(struct wait *wait, uint64_t now)
 {
     uint64_t waited = now - wait->since, limit = runtime.options.hang_timeout_ns;
-    if (waited >= QUIET_TIME && is_proved_dead(wait, now)) {
-        explain("deadlock: every thread is waiting and no task can run, so this wait cannot end",
-                true);
-        return true;
-    }
+    bool is_untimed = wait->timeout == FOREVER;
+    char headline[100];
+    if (is_untimed && waited >= QUIET_TIME && is_proved_dead(wait, now))
+        return explain(
+            "deadlock: every thread is waiting and no task can run, so this wait cannot end", DEAD);
     if (wait->patient)
         return false;
-
-    char headline[100];
-    if (limit && waited >= limit) {
+    if (is_untimed && limit && waited >= limit) {
         snprintf(headline, sizeof(headline), "a wait has outlasted the hang timeout of %g s",
                  (double)limit / SECOND);
-        explain(headline, true);
-        return true;
+        return explain(headline, DEAD);
     }
-    if (runtime.options.check && waited >= LONG_WAIT && !wait->described) {
-        wait->described = true;
-        snprintf(headline, sizeof(headline), "a wait has lasted %g s, and may yet end",
-                 (double)LONG_WAIT / SECOND);
-        explain(headline, false);
-    }
-    return false;
+    if (waited < QUIET_TIME)
+        return false;
+
+    uint64_t still = time_still(wait, now);
+    if (is_given_up(wait, now, still))
+        return explain("Ctrl-C has ended a wait that was making no progress", GIVEN_UP);
+    if (!is_untimed || still < LONG_WAIT || wait->described ||
+        (wait->for_host && !runtime.options.check))
+        return false;
+    wait->described = true;
+    snprintf(headline, sizeof(headline), "a wait has seen no progress for %g s, and may yet end",
+             (double)LONG_WAIT / SECOND);
+    return explain(headline, GOES_ON);
+}
+
+void hang_forget(struct wait *wait)
+{
+    if (wait->hears_ctrl_c)
+        ctrl_c_stop_listening();
 }

@@ -6,7 +6,8 @@
 
 /* A host that watches memory instead of waiting still gets its result, after this long. */
 #define LONGEST_HOLD SECOND
-/* A task that outlasts this is left running while others are chosen, since it may need them. */
+/* A task that is stuck for this long is left running while others are chosen, since it may need
+ * them. */
 #define LONGEST_STEP (250 * MILLISECOND)
 
 static bool is_holding(const struct stream *stream)
@@ -124,8 +125,7 @@ void holdback_before_wait(struct wait *wait)
 {
     if (!is_random() || wait->patient)
         return;
-    uint64_t deadline = deadline_after(wait->timeout);
-    while (!wait->is_over(wait, false) && clock_now() < deadline) {
+    while (!wait->is_over(wait, false)) {
         if (!step()) {
             holdback_release_all();
             return;

@@ -1,6 +1,7 @@
 #include "core/stream/monitor.h"
 
 #include "core/stream/holdback.h"
+#include "core/stream/watchdog.h"
 #include "core/stream/workers.h"
 
 /* The longest that quick work lies unnoticed. Shorter ticks would cost a busy process over 1%. */
@@ -13,61 +14,11 @@ static struct {
 
     _Alignas(CACHE_LINE) pthread_mutex_t mutex;
     bool started;
-    struct list slots;
     struct list alarms;
 } monitor = {
     .mutex = PTHREAD_MUTEX_INITIALIZER,
-    .slots = LIST_INIT(monitor.slots),
     .alarms = LIST_INIT(monitor.alarms),
 };
-
-static _Thread_local struct watchdog_slot *own_slot;
-
-void monitor_add_slot(struct watchdog_slot *slot)
-{
-    own_slot = slot;
-    pthread_mutex_lock(&monitor.mutex);
-    list_append(&monitor.slots, &slot->link);
-    pthread_mutex_unlock(&monitor.mutex);
-}
-
-void monitor_remove_slot(struct watchdog_slot *slot)
-{
-    pthread_mutex_lock(&monitor.mutex);
-    list_remove(&slot->link);
-    pthread_mutex_unlock(&monitor.mutex);
-}
-
-static void place(struct watchdog *watchdog)
-{
-    spin_lock(&own_slot->lock);
-    own_slot->watchdog = watchdog;
-    spin_unlock(&own_slot->lock);
-}
-
-void watchdog_arm(struct watchdog *watchdog, struct stream *stream)
-{
-    watchdog->stream = stream;
-    watchdog->deadline = 0;
-    place(watchdog);
-}
-
-void watchdog_disarm(struct watchdog *watchdog)
-{
-    (void)watchdog;
-    place(NULL);
-}
-
-static void check_watchdog(struct watchdog *watchdog, uint64_t now)
-{
-    if (!watchdog->deadline)
-        watchdog->deadline = now + MIN(watchdog->timeout, FOREVER - now);
-    aclError why = stream_interruption(watchdog->stream);
-    if (!why && now >= watchdog->deadline)
-        why = ACL_ERROR_RT_TASK_TIMEOUT;
-    if (why)
-        watchdog->interrupt(watchdog, why);
-}
 
 void monitor_set_alarm(struct stream *stream, uint64_t when)
 {
@@ -92,16 +43,11 @@ void monitor_clear_alarm(struct stream *stream)
 static uint64_t make_rounds(uint64_t now)
 {
     uint64_t next = FOREVER;
+    watchdogs_tick(now);
     pthread_mutex_lock(&monitor.mutex);
-    list_for_each (struct watchdog_slot, slot, &monitor.slots, link) {
-        spin_lock(&slot->lock);
-        if (slot->watchdog)
-            check_watchdog(slot->watchdog, now);
-        spin_unlock(&slot->lock);
-    }
     list_for_each (struct stream, stream, &monitor.alarms, parking.alarm_link) {
         if (stream->parking.alarm <= now)
-            stream_resume(stream);
+            stream_poll(stream);
         next = MIN(next, MAX(stream->parking.alarm, now + TICK));
     }
     pthread_mutex_unlock(&monitor.mutex);

@@ -17,6 +17,8 @@ enum {
     SLOW_TASK_COST = 32
 };
 
+struct store_watchers store_watchers;
+
 static bool is_stored(const struct stream *stream)
 {
     return load_relaxed(&stream->mode) == STREAM_STORES;
@@ -63,12 +65,14 @@ aclError stream_park(struct stream *stream, struct waitlist *list, uint64_t time
     uint64_t now = polled || timeout != FOREVER ? clock_now() : 0;
     if (!load_relaxed(&parking->deadline)) {
         parking->since = now;
-        store_relaxed(&parking->deadline, timeout == FOREVER ? FOREVER : now + timeout);
+        parking->patience =
+            (struct patience){.timeout = timeout, .next_look = now + MIN(timeout, FOREVER - now)};
+        store_relaxed(&parking->deadline, parking->patience.next_look);
     }
-    uint64_t deadline = load_relaxed(&parking->deadline);
-    if (now >= deadline)
+    if (patience_has_run_out(&parking->patience, now))
         return TASK_EXPIRED;
-    store_relaxed(&parking->flags, flags);
+    uint64_t deadline = parking->patience.next_look;
+    store_relaxed(&parking->flags, flags | (parking->patience.epoch ? PARK_ALARMED : 0));
 
     if (list && (parking->list != list || !load_acquire(&parking->linked))) {
         leave_waitlist(parking);
@@ -136,6 +140,15 @@ void stream_resume(struct stream *stream)
         notify_of_resumed();
 }
 
+void stream_poll(struct stream *stream)
+{
+    spin_lock(&stream->lock);
+    if (load_relaxed(&stream->state) == STREAM_PARKED)
+        stream->parking.flags |= PARK_ALARMED;
+    spin_unlock(&stream->lock);
+    stream_resume(stream);
+}
+
 void waitlist_wake(struct waitlist *list)
 {
     bool resumed = false;
@@ -144,12 +157,27 @@ void waitlist_wake(struct waitlist *list)
         /* Once unlinked, only its lock keeps the stream from ending and being freed. */
         spin_lock(&stream->lock);
         unlink_locked(&stream->parking);
+        store_relaxed(&stream->parking.flags, 0);
         resumed |= resume_locked(stream);
         spin_unlock(&stream->lock);
     }
     spin_unlock(&list->lock);
     if (resumed)
         notify_of_resumed();
+}
+
+/* A stored stream belongs to the queued task that has set it going, through any number of others.
+ */
+static void join_execution_locked(struct stream *stream, const struct stream *starter)
+{
+    uint64_t execution = is_stored(starter)
+                             ? starter->execution
+                             : (starter->object.serial << 40) + load_relaxed(&starter->completed);
+    if (stream->execution != execution)
+        store_relaxed(&stream->first_pass_ends,
+                      load_relaxed(&stream->completed) + load_relaxed(&stream->step_count));
+    stream->execution = execution;
+    store_relaxed(&stream->epoch, load_relaxed(&starter->epoch));
 }
 
 bool stream_start(struct stream *stream, struct step *_Atomic const *from)
@@ -165,7 +193,7 @@ bool stream_start(struct stream *stream, struct step *_Atomic const *from)
         stream->step = step;
         stream->just_started = true;
         store_relaxed(&stream->next_step, step);
-        store_relaxed(&stream->epoch, load_relaxed(&this_thread->running->epoch));
+        join_execution_locked(stream, this_thread->running);
         epoch_track_locked(stream);
         stream_make_ready_locked(stream, false);
     }
@@ -207,7 +235,6 @@ static void begin_task(struct stream *stream, struct task *task)
     if (!is_stored(stream)) {
         store_relaxed(&stream->epoch, task->epoch);
     } else {
-        store_relaxed(&stream->in_slow_task, !task->quick);
         store_relaxed(&stream->next_step, load_acquire(&stream->step->next));
         if (stream->just_started)
             observe(acquired, &stream->start_note);
@@ -260,6 +287,7 @@ static void end_task(struct stream *stream, struct task *task, aclError result)
         result = handle_failure(stream, task, result);
     observe(task_ended, stream, task, result);
     store_relaxed(&stream->begun, NULL);
+    announce_stores();
 }
 
 /* Returns as `attempt` does. */

@@ -9,7 +9,6 @@
 #include "core/process/listeners.h"
 #include "core/stream/epoch.h"
 #include "core/stream/extension.h"
-#include "core/stream/hang.h"
 #include "core/stream/holdback.h"
 #include "core/stream/label.h"
 #include "core/stream/workers.h"
@@ -260,6 +259,13 @@ bool stream_query(struct stream *stream)
     return true;
 }
 
+void stream_run_quick_tasks(struct stream *stream)
+{
+    for (uint64_t count = stream->submitted; stream->completed < count;)
+        if (this_thread->running || !stream_run(stream))
+            break;
+}
+
 /* Submitting. */
 
 aclError stream_check_accepts(struct stream *stream)
@@ -327,6 +333,7 @@ static bool commit_locked(struct stream *stream, struct task *record)
 {
     uint64_t position = load_relaxed(&stream->submitted);
     record->id = this_thread->last_task_id = (uint32_t)position;
+    this_thread->last_stream = stream->object.handle;
     record->epoch = load_relaxed(&epoch_now);
     bool none_held = load_relaxed(&stream->published) == position;
     if (none_held && load_relaxed(&stream->state) == STREAM_IDLE) {

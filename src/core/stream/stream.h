@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "core/stream/context.h"
+#include "core/stream/progress.h"
 #include "core/stream/queue.h"
 
 enum stream_state {
@@ -53,6 +54,7 @@ struct group_update {
 enum park_flag {
     PARK_POLLED = 1 << 0,   /* nothing will wake it, so it is run again every so often */
     PARK_EXTERNAL = 1 << 1, /* another process can end the wait, so it is never proved dead */
+    PARK_ALARMED = 1 << 2,  /* the runner's own: it is run again only to look at its timeout */
 };
 
 /* What the task being run is waiting for. */
@@ -62,8 +64,9 @@ struct parking {
     struct stream *next, **back; /* in `list`, under its lock */
     atomic_bool linked;
     _Atomic unsigned flags;
-    _Atomic uint64_t deadline; /* 0 until the task first parks */
+    _Atomic uint64_t deadline; /* 0 until the task first parks; then FOREVER, or the earliest */
     uint64_t since;
+    struct patience patience;
     _Atomic uint64_t alarm; /* when the monitor is to wake it */
     struct list alarm_link; /* under the monitor's lock */
     bool has_alarm;
@@ -99,13 +102,13 @@ struct stream {
     struct list model_link;
     struct step *_Atomic first_step;
     struct step *last_step;
-    uint32_t step_count;
+    _Atomic uint32_t step_count;
     struct captured_stream *captured; /* while it captures */
     struct group_update update;
 
     /* Under the mutex of core/sync/callback.c. */
-    struct mailbox *subscriber;
-    bool subscriber_runs_host_functions, had_host_function;
+    struct mailbox *subscribers[2]; /* by enum subscription */
+    bool had_host_function;
 
     /* Under `lock`. The counters number tasks from the stream's creation and only rise. */
     struct spinlock lock;
@@ -142,10 +145,13 @@ struct stream {
     char *failure_text;             /* from task_fail */
     bool just_started;              /* a stored stream has yet to acquire `start_note` */
     void *start_note, *end_note;
-    atomic_bool in_slow_task;
     struct parking parking;
     struct waitlist idle_waiters; /* woken when a stored stream becomes idle */
-    _Atomic uint64_t given_up_on; /* see epoch_settle */
+    /* See core/stream/progress.h. */
+    _Atomic uint64_t task_stall;
+    uint64_t execution;               /* identifies the one that last started this stored stream */
+    _Atomic uint64_t first_pass_ends; /* `completed`, once each step has had one turn in that */
+    _Atomic uint64_t given_up_on;     /* see core/stream/holdback.c */
     uint64_t trace_began;
     struct traffic traffic;
 };
@@ -213,6 +219,9 @@ aclError stream_drain(struct stream *stream);
 /* Whether all that was queued has ended. A true answer is synchronisation. */
 bool stream_query(struct stream *stream);
 
+/* Runs now what would otherwise wait for a thread. It is not synchronisation. */
+void stream_run_quick_tasks(struct stream *stream);
+
 /* Starts killing the running task and dropping the queued ones. */
 void stream_discard(struct stream *stream);
 
@@ -242,8 +251,8 @@ static inline bool stream_is_unwaitable(const struct stream *stream)
 
 /*
  * `return stream_park(...)` when the awaited thing has not happened. The task is run again once it
- * is on `list`, so no wake-up is missed, and after each wake-up. `timeout` counts from the task's
- * first park. `list` may be NULL with PARK_POLLED.
+ * is on `list`, so no wake-up is missed, and after each wake-up. `timeout` counts the time
+ * without progress since the task first parked. `list` may be NULL with PARK_POLLED.
  */
 aclError stream_park(struct stream *stream, struct waitlist *list, uint64_t timeout,
                      unsigned flags);
@@ -256,6 +265,21 @@ void stream_end_parking(struct stream *stream);
 
 /* From any thread, after making the awaited thing true. */
 void waitlist_wake(struct waitlist *list);
+
+/*
+ * A value may be overwritten before any poll sees it. So while `count` is above zero, `look` is
+ * called after everything that stores to device memory.
+ */
+extern struct store_watchers {
+    _Alignas(CACHE_LINE) atomic_uint count;
+    void (*_Atomic look)(void);
+} store_watchers;
+
+static inline void announce_stores(void)
+{
+    if (unlikely(store_watchers.count))
+        store_watchers.look();
+}
 
 /* Why the running task should end early (an abort, a stop or a destroy), or 0. */
 aclError stream_interruption(const struct stream *stream);
@@ -275,7 +299,7 @@ static inline bool stream_is_runnable(const struct stream *stream)
 /* A polled wait is runnable for a moment at each poll, but that is no progress. */
 static inline bool stream_is_moving(const struct stream *stream)
 {
-    return stream_is_runnable(stream) && !(stream->parking.flags & PARK_POLLED);
+    return stream_is_runnable(stream) && !(stream->parking.flags & (PARK_POLLED | PARK_ALARMED));
 }
 
 /* Becomes the runner of a stream parked in a task, to look at that task. Else false. */
@@ -292,6 +316,9 @@ bool stream_run_unlisted(struct stream *stream);
 
 /* Has a parked stream look again. */
 void stream_resume(struct stream *stream);
+
+/* The same when only time has passed, which is no progress. */
+void stream_poll(struct stream *stream);
 
 /* IDLE or PARKED to READY. Call workers_notify after unlocking. */
 void stream_make_ready_locked(struct stream *stream, bool needs_worker);

@@ -49,26 +49,24 @@ static bool help_and_spin(struct wait *wait, uint64_t deadline)
 
 static enum wait_result sleep_until_over(struct wait *wait, uint64_t deadline, bool is_grace)
 {
+    struct patience patience = {.timeout = wait->timeout, .next_look = deadline};
     for (;;) {
         uint32_t changes = sleepers.changes;
         if (wait->is_over(wait, true))
             return WAIT_OVER;
+        bool polls = (!is_grace && holdback_while_waiting(wait)) || wait->external;
         uint64_t now = clock_now();
-        if (now >= deadline)
-            return WAIT_EXPIRED;
+        if (patience_has_run_out(&patience, now))
+            return wait->is_over(wait, false) ? WAIT_OVER : WAIT_EXPIRED;
         if (workers_help(wait->stream))
             continue;
         if (ready_list_has_streams())
             workers_notify(true);
 
-        bool polls = wait->external;
-        if (!is_grace) {
-            polls |= holdback_while_waiting(wait);
-            if (deadline == FOREVER && hang_check(wait, now))
-                return WAIT_HUNG;
-        }
+        if (!is_grace && hang_check(wait, now))
+            return WAIT_HUNG;
         uint64_t pause = polls ? poll_interval(now - wait->since) : HANG_CHECK_INTERVAL;
-        futex_wait(&sleepers.changes, changes, MIN(deadline, now + pause));
+        futex_wait(&sleepers.changes, changes, MIN(patience.next_look, now + pause));
     }
 }
 
@@ -92,6 +90,7 @@ static enum wait_result await(struct wait *wait, bool is_grace)
     list_remove(&wait->link);
     sleepers.count--;
     pthread_mutex_unlock(&sleepers.mutex);
+    hang_forget(wait);
     return result;
 }
 

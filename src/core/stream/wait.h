@@ -15,34 +15,33 @@ struct wait {
     /* Completes "this thread waits for ". Called from any thread. */
     void (*describe)(const struct wait *wait, char *text, size_t size);
     struct stream *stream; /* most likely to end it, and so helped first; may be NULL */
-    uint64_t timeout;
-    bool external; /* another process can end it, so it is polled and never proved dead */
+    uint64_t timeout;      /* of time without progress; see progress.h */
+    bool external;         /* another process can end it, so it is polled and never proved dead */
     bool patient;  /* it is a service thread's rest, so any other wait is failed before it */
+    bool for_host; /* it is for what another thread does, and may last as long as a program idles */
 
     /* The rest belongs to wait.c and hang.c. */
     struct list link;
     const char *call;
     uint32_t thread_id;
     uint64_t since, quiet_since, quiet_progress;
-    bool described;
+    uint64_t pulse, still_since;
+    bool described, hears_ctrl_c;
 };
 
 enum wait_result {
     WAIT_OVER,
     WAIT_EXPIRED,
-    WAIT_HUNG, /* proved dead, or past --hang-timeout; the cause is noted: return 507046 */
+    WAIT_HUNG, /* dead, given up or past --hang-timeout; the cause is noted: return 507046 */
 };
 
 enum wait_result wait_for(struct wait *wait);
 
 /*
- * A grace period of the runtime's own: polls `is_over` for at most `timeout`, and returns its last
- * answer. It releases no work that a schedule holds back.
+ * A grace period of the runtime's own: polls `is_over` until work has made no progress for
+ * `timeout`, and returns its last answer. It releases no work that a schedule holds back.
  */
 bool wait_grace(bool (*is_over)(void *argument), void *argument, uint64_t timeout);
-
-/* How long runnable work is given before it is dropped or overtaken. */
-#define GRACE_PERIOD SECOND
 
 /* Has every sleeping wait look again. Cheap when none sleeps. */
 void wait_wake_all(void);

@@ -6,6 +6,7 @@
 #include "core/process/error.h"
 #include "core/process/runtime.h"
 #include "core/stream/monitor.h"
+#include "core/stream/watchdog.h"
 
 /* Waking a sleeping thread costs about this much, so spinning any longer cannot pay. */
 #define SPIN_TIME (50 * MICROSECOND)
@@ -251,14 +252,14 @@ static void worker_main(void *unused)
     (void)unused;
     struct watchdog_slot slot = {0};
     this_thread->is_worker = true;
-    monitor_add_slot(&slot);
+    watchdog_add_slot(&slot);
     do {
         do
             work();
         while (search());
         pool.available--;
     } while (sleep_until_needed());
-    monitor_remove_slot(&slot);
+    watchdog_remove_slot(&slot);
 }
 
 /* Wakes or starts a worker, unless `limit` are awake. Returns an errno value. */

@@ -262,7 +262,7 @@ static aclError subscribe_locked(struct stream *stream, uint64_t thread, enum su
     aclError err = check_no_host_function(stream);
     if (err)
         return err;
-    if (stream->subscriber)
+    if (stream->subscribers[kind])
         return fail(ACL_ERROR_RT_STREAM_SUBSCRIBE, "stream %d is already subscribed to a thread",
                     stream->id);
     struct mailbox *mailbox = find_subscriber_locked(thread);
@@ -284,8 +284,7 @@ static aclError subscribe_locked(struct stream *stream, uint64_t thread, enum su
     mailbox->device = stream->device;
     mailbox->streams++;
     mailbox->users++;
-    stream->subscriber = mailbox;
-    stream->subscriber_runs_host_functions = kind == SUBSCRIBE_HOST_FUNCTIONS;
+    stream->subscribers[kind] = mailbox;
     return ACL_SUCCESS;
 }
 
@@ -297,26 +296,27 @@ aclError callbacks_subscribe(struct stream *stream, uint64_t thread, enum subscr
     return err;
 }
 
-static void forget_stream_locked(struct stream *stream)
+static void unsubscribe_locked(struct stream *stream, enum subscription kind)
 {
-    if (!stream->subscriber)
+    struct mailbox *mailbox = stream->subscribers[kind];
+    if (!mailbox)
         return;
-    stream->subscriber->streams--;
-    release_mailbox_locked(stream->subscriber);
-    stream->subscriber = NULL;
+    stream->subscribers[kind] = NULL;
+    mailbox->streams--;
+    release_mailbox_locked(mailbox);
 }
 
-aclError callbacks_unsubscribe(struct stream *stream, uint64_t thread)
+aclError callbacks_unsubscribe(struct stream *stream, uint64_t thread, enum subscription kind)
 {
     pthread_mutex_lock(&mutex);
     aclError err = check_no_host_function(stream);
-    if (!err && !stream->subscriber)
+    if (!err && !stream->subscribers[kind])
         err = fail(ACL_ERROR_RT_STREAM_SUBSCRIBE, "stream %d is not subscribed", stream->id);
-    if (!err && stream->subscriber->thread != thread)
+    if (!err && stream->subscribers[kind]->thread != thread)
         err = fail(ACL_ERROR_RT_THREAD_SUBSCRIBE, "stream %d is subscribed to another thread",
                    stream->id);
     if (!err)
-        forget_stream_locked(stream);
+        unsubscribe_locked(stream, kind);
     pthread_mutex_unlock(&mutex);
     return err;
 }
@@ -324,7 +324,8 @@ aclError callbacks_unsubscribe(struct stream *stream, uint64_t thread)
 static void forget_stream(struct stream *stream)
 {
     pthread_mutex_lock(&mutex);
-    forget_stream_locked(stream);
+    unsubscribe_locked(stream, SUBSCRIBE_REPORTS);
+    unsubscribe_locked(stream, SUBSCRIBE_HOST_FUNCTIONS);
     pthread_mutex_unlock(&mutex);
 }
 
@@ -332,11 +333,14 @@ aclError callback_launch(struct stream *stream, aclrtCallback function, void *ar
 {
     struct callback_task task = {.function = function, .argument = argument, .blocks = blocks};
     pthread_mutex_lock(&mutex);
+    struct mailbox *mailbox = stream->subscribers[SUBSCRIBE_REPORTS];
+    if (!mailbox)
+        mailbox = stream->subscribers[SUBSCRIBE_HOST_FUNCTIONS];
     aclError err = check_no_host_function(stream);
-    if (!err && !stream->subscriber)
+    if (!err && !mailbox)
         err = fail(ACL_ERROR_RT_STREAM_NO_CB_REG,
                    "no thread serves stream %d; call aclrtSubscribeReport first", stream->id);
-    return submit_and_unlock(stream, stream->subscriber, err, &task);
+    return submit_and_unlock(stream, mailbox, err, &task);
 }
 
 static bool nobody_is_late(void *gives_up)
@@ -402,7 +406,8 @@ aclError callbacks_process(uint64_t timeout)
         return refuse_unsubscribed();
 
     struct report_wait wait = {
-        {has_news, describe_report_wait, .timeout = timeout, .patient = true}, mailbox};
+        {has_news, describe_report_wait, .timeout = timeout, .patient = true, .for_host = true},
+        mailbox};
     enum wait_result result = wait_for(&wait.wait);
 
     pthread_mutex_lock(&mutex);
@@ -468,13 +473,13 @@ aclError host_function_launch(struct stream *stream, aclrtHostFunc function, voi
     struct context *context = stream->context;
     aclError err = ACL_SUCCESS;
     pthread_mutex_lock(&mutex);
-    if (stream->subscriber) {
-        if (!stream->subscriber_runs_host_functions)
-            err = fail(ACL_ERROR_RT_STREAM_SUBSCRIBE,
-                       "stream %d is subscribed to a thread; use aclrtLaunchCallback on it",
-                       stream->id);
-        return submit_and_unlock(stream, stream->subscriber, err, &task);
-    }
+    struct mailbox *subscriber = stream->subscribers[SUBSCRIBE_HOST_FUNCTIONS];
+    if (!subscriber && stream->subscribers[SUBSCRIBE_REPORTS])
+        err =
+            fail(ACL_ERROR_RT_STREAM_SUBSCRIBE,
+                 "stream %d is subscribed to a thread; use aclrtLaunchCallback on it", stream->id);
+    if (err || subscriber)
+        return submit_and_unlock(stream, subscriber, err, &task);
     if (!context->host_functions)
         err = start_host_function_thread_locked(context);
     stream->had_host_function |= !err;

@@ -6,14 +6,16 @@
 
 #include "core/stream/extension.h"
 
+/* A stream may have one of each. */
 enum subscription {
     SUBSCRIBE_REPORTS,        /* aclrtSubscribeReport */
-    SUBSCRIBE_HOST_FUNCTIONS, /* aclrtSubscribeHostFunc; such a stream may have both kinds */
+    SUBSCRIBE_HOST_FUNCTIONS, /* aclrtSubscribeHostFunc; it gets callbacks too, if nobody else does
+                               */
 };
 
 /* `thread` is a pthread_self() value. */
 aclError callbacks_subscribe(struct stream *stream, uint64_t thread, enum subscription kind);
-aclError callbacks_unsubscribe(struct stream *stream, uint64_t thread);
+aclError callbacks_unsubscribe(struct stream *stream, uint64_t thread, enum subscription kind);
 
 aclError callback_launch(struct stream *stream, aclrtCallback function, void *argument,
                          bool blocks);

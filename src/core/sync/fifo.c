@@ -122,13 +122,14 @@ static aclError lock_when_ready(const struct fifo *fifo, bool for_room, int32_t 
 
         uint64_t now = clock_now();
         if (fifo->closed)
-            return fail(ACL_ERROR_FAILURE, "%s has been stopped or destroyed", fifo->label);
+            return fail(ACL_ERROR_FAILURE, "%s has been destroyed", fifo->label);
         if (now >= deadline)
             return fail(for_room ? ACL_ERROR_RT_QUEUE_FULL : ACL_ERROR_RT_QUEUE_EMPTY, "%s is %s",
                         fifo->label, for_room ? "full" : "empty");
         struct fifo_wait wait = {{.is_over = wait_is_over,
                                   .describe = describe_wait,
-                                  .timeout = deadline == FOREVER ? FOREVER : deadline - now},
+                                  .timeout = deadline == FOREVER ? FOREVER : deadline - now,
+                                  .for_host = true},
                                  fifo,
                                  for_room};
         if (wait_for(&wait.wait) == WAIT_HUNG)

@@ -1,18 +1,24 @@
 #include "core/sync/value.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/user_tsan.h"
 #include "core/memory/operand.h"
 #include "core/memory/region.h"
 
-/* A value write wakes the waits on its word at once. Other stores are found by polling. */
-static struct waitlist *watchers_of(const void *address)
-{
-    static struct waitlist watchers[251];
-    return &watchers[(uintptr_t)address % countof(watchers)];
-}
+/* A parked wait. Stores that nobody announces, such as a running kernel's, are found by polling. */
+struct watcher {
+    struct list link;
+    struct value_task wait;
+    int device;
+    atomic_bool has_passed;
+    struct waitlist waiters;
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct list watchers = LIST_INIT(watchers);
 
 /* Hardware does not check the alignment, so a word that lacks it is copied instead. */
 static bool is_aligned(const void *word)
@@ -48,7 +54,6 @@ static aclError run_write(struct task *header, struct stream *stream)
         atomic_store((_Atomic uint64_t *)word, task->value);
     else
         memcpy(word, &task->value, sizeof(task->value));
-    waitlist_wake(watchers_of(task->address));
     return ACL_SUCCESS;
 }
 
@@ -63,19 +68,75 @@ static bool passes(const void *wait, uint64_t word)
     }
 }
 
+static bool passes_now(const struct watcher *watcher)
+{
+    const void *address = watcher->wait.address;
+    struct region_text why;
+    return !region_check(watcher->device, address, sizeof(uint64_t), REGION_BY_TASK | REGION_READ,
+                         &why) &&
+           passes(&watcher->wait, load_word(region_device_view(region_find(address), address)));
+}
+
+/* Hardware watches the word, so a wait passes on a value that the very next task overwrites. */
+static void look_at_words(void)
+{
+    pthread_mutex_lock(&mutex);
+    list_for_each (struct watcher, watcher, &watchers, link) {
+        if (!watcher->has_passed && passes_now(watcher)) {
+            watcher->has_passed = true;
+            waitlist_wake(&watcher->waiters);
+        }
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+static struct watcher *start_watching(const struct value_task *wait, const struct stream *stream)
+{
+    struct watcher *watcher = calloc(1, sizeof(*watcher));
+    if (!watcher)
+        return NULL;
+    watcher->wait = *wait;
+    watcher->device = stream->device->id;
+    pthread_mutex_lock(&mutex);
+    list_append(&watchers, &watcher->link);
+    store_watchers.look = look_at_words;
+    store_watchers.count++;
+    pthread_mutex_unlock(&mutex);
+    return watcher;
+}
+
+static void stop_watching(struct task *task, struct stream *stream)
+{
+    (void)task;
+    struct watcher *watcher = stream->scratch;
+    if (!watcher)
+        return;
+    stream_end_parking(stream);
+    pthread_mutex_lock(&mutex);
+    list_remove(&watcher->link);
+    store_watchers.count--;
+    pthread_mutex_unlock(&mutex);
+    free(watcher);
+    stream->scratch = NULL;
+}
+
 static aclError run_wait(struct task *header, struct stream *stream)
 {
     const struct value_task *task = (struct value_task *)header;
+    struct watcher *watcher = stream->scratch;
     void *word;
     aclError err = operand_view(stream, task->address, sizeof(uint64_t), ACCESS_READ, &word);
-    if (err)
-        return err;
-
-    bool is_shared = region_find(task->address)->flags & (REGION_IMPORTED | REGION_EXPORTED);
-    if (!passes(task, load_word(word))) {
-        return stream_park(stream, watchers_of(task->address), FOREVER,
+    bool is_shared =
+        !err && region_find(task->address)->flags & (REGION_IMPORTED | REGION_EXPORTED);
+    if (!err && !(watcher && watcher->has_passed) && !passes(task, load_word(word))) {
+        if (!watcher && !(stream->scratch = watcher = start_watching(task, stream)))
+            return task_fail(stream, ACL_ERROR_RT_MEMORY_ALLOCATION, "the host is out of memory");
+        return stream_park(stream, &watcher->waiters, FOREVER,
                            PARK_POLLED | (is_shared ? PARK_EXTERNAL : 0));
     }
+    stop_watching(header, stream);
+    if (err)
+        return err;
     acquire_word(word);
     observe(word_passed, task->address, &(struct signal_test){passes, task});
     if (is_shared)
@@ -105,5 +166,6 @@ const struct task_type value_wait_task = {
     .size = sizeof(struct value_task),
     .model_type = ACL_MODEL_RI_TASK_VALUE_WAIT,
     .run = run_wait,
+    .cancel = stop_watching,
     .describe_obstacle = describe_obstacle,
 };

@@ -8,8 +8,8 @@
 #include "core/memory/region.h"
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
-#include "core/stream/monitor.h"
 #include "core/stream/parallel.h"
+#include "core/stream/watchdog.h"
 #include "dump/tensor_copy.h"
 #include "nn/base/access.h"
 #include "nn/base/descriptor.h"
@@ -28,6 +28,7 @@ struct operator_task {
 struct execution {
     struct job job;
     struct operation *operation; /* this run's own copy */
+    const struct operation *planned;
     struct watchdog watchdog;
     _Atomic aclError interruption;
 };
@@ -129,6 +130,20 @@ void job_return_shape(struct job *job, const struct view *view)
     object_release(&tensor->object);
 }
 
+/* An operator always ends, so it is charged only what an NPU needs to visit its elements. */
+static uint64_t stall(struct watchdog *watchdog, uint64_t elapsed)
+{
+    enum {
+        ELEMENTS_PER_NANOSECOND = 1000
+    };
+    const struct operation *operation = container_of(watchdog, struct execution, watchdog)->planned;
+    uint64_t most = 0;
+    for (int i = 0; i < operation->operand_count; i++)
+        if (view_present(&operation->views[i]))
+            most = MAX(most, (uint64_t)view_count(&operation->views[i]));
+    return MIN(elapsed, most / ELEMENTS_PER_NANOSECOND);
+}
+
 static void interrupt(struct watchdog *watchdog, aclError why)
 {
     struct execution *execution = container_of(watchdog, struct execution, watchdog);
@@ -145,7 +160,8 @@ static aclError run_operator(struct task *task, struct stream *stream)
     struct execution execution = {.job = {.threads = parallel_width(),
                                           .run_parallel = parallel_run,
                                           .observer = observed() ? report_access : NULL},
-                                  .watchdog = {.timeout = launch->timeout, .interrupt = interrupt}};
+                                  .planned = operation,
+                                  .watchdog = {launch->timeout, stall, .interrupt = interrupt}};
     if (launch->workspace.size)
         observe_access(launch->workspace.address, launch->workspace.size, ACCESS_WRITE);
     watchdog_arm(&execution.watchdog, stream);

@@ -88,7 +88,7 @@ static enum share_status lend_locked(struct importer *importer, const struct sha
     list_append(&importer->loans, &loan->link);
     reply->offset = (size_t)(region->base - chunk->base) + entry->offer.offset;
     reply->terms = entry->offer.terms;
-    *file = chunk->file;
+    *file = kept_fd_get(&chunk->file);
     return SHARE_OK;
 }
 

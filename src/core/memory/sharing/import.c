@@ -30,7 +30,8 @@ static bool cover_locked(const struct span *span, int file, size_t offset)
 
 static void uncover_locked(struct span *span)
 {
-    if (cover_locked(span, span->chunk->file, (size_t)(span->base - span->chunk->base)))
+    if (cover_locked(span, kept_fd_get(&span->chunk->file),
+                     (size_t)(span->base - span->chunk->base)))
         arena_return_locked(span);
 }
 
@@ -111,5 +112,5 @@ struct backing region_backing(const struct region *region)
         return (struct backing){lease->file, lease->offset};
     }
     const struct chunk *chunk = region->span->chunk;
-    return (struct backing){chunk->file, (size_t)(region->base - chunk->base)};
+    return (struct backing){kept_fd_get(&chunk->file), (size_t)(region->base - chunk->base)};
 }

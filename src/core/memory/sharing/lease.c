@@ -123,17 +123,31 @@ static void keep_news(struct share_link *link, uint64_t lease)
     grown[link->withdrawn_count++] = lease;
 }
 
+/* An exporter lets its queued work finish before it answers, which may take any time. */
+static bool await_answer(int socket)
+{
+    int pid = 0;
+    clockid_t clock;
+    bool has_clock = share_wire_same_user(socket, &pid) && pid && !clock_getcpuclockid(pid, &clock);
+    for (;;) {
+        uint64_t cpu_time = has_clock ? clock_read(clock) : 0;
+        if (await(socket, POLLIN, deadline_after(ANSWER_SECONDS * SECOND)))
+            return true;
+        if (!has_clock || clock_read(clock) < cpu_time + 100 * MILLISECOND)
+            return false;
+    }
+}
+
 /* Returns an errno value. */
 static int exchange(struct share_link *link, const struct share_request *request,
                     struct share_reply *reply, int *file)
 {
-    uint64_t deadline = deadline_after(ANSWER_SECONDS * SECOND);
-    if (!await(link->socket, POLLOUT, deadline))
+    if (!await(link->socket, POLLOUT, deadline_after(ANSWER_SECONDS * SECOND)))
         return ETIMEDOUT;
     if (!share_wire_send(link->socket, request, sizeof *request, -1))
         return ECONNREFUSED;
     for (;;) {
-        if (!await(link->socket, POLLIN, deadline))
+        if (!await_answer(link->socket))
             return ETIMEDOUT;
         if (share_wire_receive(link->socket, reply, sizeof *reply, file) <= 0)
             return ECONNREFUSED;
