@@ -279,11 +279,11 @@ static void foresee_kernel(const struct task *task, const void *extra, struct st
 }
 
 /* Closing is slow, so it waits while kernel follows kernel. A model closes when it has ended. */
-static bool may_stay_open(const struct task *task, const struct stream *stream)
+static bool may_stay_open(const struct stream *stream)
 {
-    const struct task *next = (const struct task *)((const char *)task + task->size);
     return load_relaxed(&stream->mode) == STREAM_STORES ||
-           (stream->submitted > stream->completed + 1 && next->type == &kernel_task_type);
+           (stream->submitted > stream->completed + 1 &&
+            queue_peek_second(&stream->reader)->type == &kernel_task_type);
 }
 
 static aclError run_kernel(struct task *task, struct stream *stream)
@@ -317,7 +317,7 @@ static aclError run_kernel(struct task *task, struct stream *stream)
         fault_install(); /* each of its raw accesses may be a fault that has to reach Belay */
     aperture_enter();
     aclError err = run_grid(&run.grid, &launch);
-    if (unlikely(aperture_leave()) && (err || !may_stay_open(task, stream)))
+    if (unlikely(aperture_leave()) && (err || !may_stay_open(stream)))
         aperture_close_if_idle();
     watchdog_disarm(&run.watchdog);
     if (observed())

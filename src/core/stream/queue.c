@@ -65,6 +65,13 @@ void queue_next_chunk(struct queue_reader *reader)
     while (!atomic_compare_exchange_weak(&reader->used, &others, used));
 }
 
+const struct task *queue_peek_second(const struct queue_reader *reader)
+{
+    const struct task *first = (const struct task *)reader->cursor;
+    const struct task *second = (const struct task *)(reader->cursor + first->size);
+    return second->type ? second : (const struct task *)reader->chunk->next->bytes;
+}
+
 void queue_rewind(struct queue_writer *writer, struct queue_reader *reader)
 {
     if (writer->chunk)

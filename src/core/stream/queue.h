@@ -42,6 +42,9 @@ static inline struct task *queue_peek(struct queue_reader *reader)
     return (struct task *)reader->cursor;
 }
 
+/* The record after the one that queue_peek gave. It must exist too. */
+const struct task *queue_peek_second(const struct queue_reader *reader);
+
 static inline void queue_pop(struct queue_reader *reader, const struct task *task)
 {
     reader->cursor += task->size;
