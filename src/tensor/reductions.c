@@ -215,7 +215,7 @@ struct reduction reduction_mean(aclDataType dtype, unsigned axes)
         int first = count;                                                                         \
         SIMD_REDUCE(min, first)                                                                    \
         for (int i = 0; i < count; i++)                                                            \
-            first = MIN(first, (x[i] == best) | (x[i] != x[i]) ? i : count);                       \
+            first = MIN(first, ((x[i] == best) | (x[i] != x[i])) ? i : count);                     \
         out->position = first;                                                                     \
     }                                                                                              \
     static void fold_##name(struct partial *out, const void *values, int64_t count,                \

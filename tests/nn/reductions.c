@@ -22,17 +22,16 @@
 #include "aclnnop/aclnn_var_mean.h"
 #include "nn/tensors.h"
 
-/* The first position of the largest `term`, for `variable` in [0, count). */
-#define BEST(variable, count, term)                                                                \
-    __extension__({                                                                                \
-        int64_t best = 0;                                                                          \
-        double most = -INFINITY;                                                                   \
-        for (int64_t variable = 0; variable < (count); variable++) {                               \
-            if ((term) > most)                                                                     \
-                most = (term), best = variable;                                                    \
-        }                                                                                          \
-        best;                                                                                      \
-    })
+/* The first row of a matrix in which a column, times `sign`, is largest. */
+static int64_t best_row(const struct tensor *x, int64_t matrix, int64_t column, double sign)
+{
+    int64_t best = 0;
+    for (int64_t row = 0; row < x->shape.dims[x->shape.rank - 2]; row++) {
+        if (sign * AT(x, matrix, row, column) > sign * AT(x, matrix, best, column))
+            best = row;
+    }
+    return best;
+}
 
 OPERATOR_TEST(reductions_down_the_columns)
 {
@@ -49,10 +48,10 @@ OPERATOR_TEST(reductions_down_the_columns)
     RUN(aclnnLinalgVectorNorm, INPUT(x), real(3), INTS(1), false, ACL_FLOAT, OUTPUT(y));
     EXPECT(y, cbrt(SUM(j, 41, pow(fabs(AT(x, i[0], j, i[1])), 3))));
     RUN(aclnnMinDim, INPUT(x), 1, false, OUTPUT(y), OUTPUT(at));
-    EXPECT(at, (double)BEST(j, 41, -AT(x, i[0], j, i[1])));
+    EXPECT(at, best_row(x, i[0], i[1], -1));
     RUN(aclnnAminmaxDim, INPUT(x), -2, false, OUTPUT(y), OUTPUT(z));
-    EXPECT(y, AT(x, i[0], BEST(j, 41, -AT(x, i[0], j, i[1])), i[1]));
-    EXPECT(z, AT(x, i[0], BEST(j, 41, AT(x, i[0], j, i[1])), i[1]));
+    EXPECT(y, AT(x, i[0], best_row(x, i[0], i[1], -1), i[1]));
+    EXPECT(z, AT(x, i[0], best_row(x, i[0], i[1], 1), i[1]));
 }
 
 TEST(long_columns_are_reduced_in_segments)
@@ -63,7 +62,7 @@ TEST(long_columns_are_reduced_in_segments)
     RUN(aclnnReduceSum, INPUT(x), INTS(0), false, ACL_FLOAT, OUTPUT(sums));
     EXPECT(sums, SUM(j, 1100, AT(x, j, i[0])));
     RUN(aclnnMinDim, INPUT(x), 0, false, OUTPUT(tensor(ACL_FLOAT16, SHAPE(130))), OUTPUT(at));
-    EXPECT(at, (double)BEST(j, 1100, -AT(x, j, i[0])));
+    EXPECT(at, best_row(x, 0, i[0], -1));
 }
 
 OPERATOR_TEST(reductions_of_integers)
