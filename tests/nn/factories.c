@@ -21,6 +21,9 @@ OPERATOR_TEST(series_and_diagonals)
     EXPECT(x, 1 + 0.5 * (double)flat);
     RUN(aclnnLogSpace, real(-1), real(3), 5, 2, OUTPUT(x));
     EXPECT(x, exp2((double)flat - 1));
+    const struct tensor *powers = tensor(ACL_INT64, SHAPE(2));
+    RUN(aclnnLogSpace, real(4.3), real(0), 2, 5, OUTPUT(powers));
+    EXPECT(powers, flat ? 1 : 625);
     RUN(aclnnRange, whole(9), whole(1), whole(-2), OUTPUT(x));
     EXPECT(x, 9 - 2 * (double)flat);
     RUN(aclnnInplaceFillTensor, INPUT(x), INPUT(tensor_of(ACL_INT8, NO_DIMS, VALUES(-7))));

@@ -103,7 +103,7 @@ job_function *plan_linspace(struct plan *plan, struct linspace_arguments *a)
 {
     const aclDataType working = dtype_in(a->out->dtype, COMPLEXES) ? ACL_COMPLEX128 : ACL_DOUBLE;
     /* As in PyTorch, a series of integers has whole ends. */
-    const bool whole = dtype_in(a->out->dtype, INTEGERS) && !a->is_exponent;
+    const bool whole = dtype_in(a->out->dtype, INTEGERS) && !(a->is_exponent && a->steps == 1);
     a->start = scalar_as(whole ? scalar_as(a->start, ACL_INT64) : a->start, working);
     a->end = scalar_as(whole ? scalar_as(a->end, ACL_INT64) : a->end, working);
     require_shape(plan, a->out, &SHAPE(a->steps));

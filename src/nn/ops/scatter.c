@@ -38,10 +38,12 @@ static struct selection select_elements(struct job *job, const struct view *tens
     return elements;
 }
 
-/* The index may be larger only along `free_axis`. An empty one fits anything. */
+/* The index may be larger only along `free_axis`. An empty one fits anything, in any type. */
 static void require_index_within(struct plan *plan, const struct view *index,
                                  const struct view *tensor, int64_t free_axis)
 {
+    REQUIRE(plan, dtype_in(index->dtype, INDICES) || !view_count(index),
+            "index has dtype %s, but must have int32 or int64", dtype_name(index->dtype));
     bool fits = MAX(index->rank, 1) == MAX(tensor->rank, 1);
     for (int axis = 0; axis < index->rank; axis++)
         fits &= axis == free_axis || index->dims[axis] <= view_dim(tensor, axis);
@@ -60,8 +62,6 @@ job_function *plan_gather(struct plan *plan, struct gather_arguments *a)
 {
     a->dim = require_axis(plan, a->self, a->dim);
     require_index_within(plan, a->index, a->self, a->dim);
-    REQUIRE(plan, dtype_in(a->index->dtype, INDICES) || !view_count(a->index),
-            "index has dtype %s, but must have int32 or int64", dtype_name(a->index->dtype));
     require_shape(plan, a->out, a->index);
     return run_gather;
 }
