@@ -82,8 +82,12 @@ static any_function find(void *library, const struct routine *routine, char type
 static void load_sleef(void)
 {
     void *library = dlopen("libsleef.so.3", RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
+    if (!library) {
+        fputs("belay: libsleef.so.3 cannot be loaded, so maths functions will be slower; install "
+              "the package libsleef3\n",
+              stderr);
         return;
+    }
 #ifdef __x86_64__
     if (simd_wide)
         chosen = (struct instruction_set){"avx2", 32, sweep_32};
