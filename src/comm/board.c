@@ -17,6 +17,7 @@
 enum {
     MEETING_VERSION = 1,     /* of these messages and of the board's layout */
     LOOK_MILLISECONDS = 200, /* how often a meeting looks whether it is over */
+    ANSWER_SECONDS = 120,    /* only a process that is stopped takes so long */
     PAGE = 4096,
     MOST_ATTEMPTS = 1000,
 };
@@ -42,7 +43,7 @@ struct meeting {
     int listener;
     /* From the first admission. */
     int file;
-    uint32_t size;
+    uint32_t size, admitted;
     struct board *board;
 };
 
@@ -125,22 +126,45 @@ static enum verdict judge(struct meeting *meeting, const struct request *request
     return meeting->board || make_board(meeting, request->size) ? ADMITTED : NO_MEMORY;
 }
 
+static void limit_receive(int socket, time_t seconds)
+{
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){seconds, 0},
+               sizeof(struct timeval));
+}
+
 static void answer(struct meeting *meeting, int visitor)
 {
     struct request request;
     int pid;
     if (!share_wire_same_user(visitor, &pid))
         return;
+    limit_receive(visitor, ANSWER_SECONDS / 4);
     const ssize_t length = recv(visitor, &request, sizeof(request), MSG_TRUNC);
     const enum verdict verdict = judge(meeting, &request, length);
+    meeting->admitted += verdict == ADMITTED;
     share_wire_send(visitor, &(struct reply){verdict, meeting->size}, sizeof(struct reply),
                     verdict == ADMITTED ? meeting->file : -1);
+}
+
+/* All have come, or all who came have given up. */
+static bool is_over(const struct meeting *meeting)
+{
+    if (!meeting->board)
+        return false;
+    uint32_t present = 0, gone = 0;
+    for (const struct seat *seat = meeting->board->seats;
+         seat < meeting->board->seats + meeting->size; seat++) {
+        present += seat->state == RANK_PRESENT;
+        gone += seat->state > RANK_PRESENT;
+    }
+    return meeting->board->is_complete || gone == meeting->admitted ||
+           (meeting->board->refusal && !present);
 }
 
 static void hold_meeting(void *argument)
 {
     struct meeting *meeting = argument;
-    while (!meeting->board || !meeting->board->is_complete) {
+    while (!is_over(meeting)) {
         struct pollfd door = {meeting->listener, POLLIN, 0};
         if (poll(&door, 1, meeting->board ? LOOK_MILLISECONDS : -1) <= 0)
             continue;
@@ -206,14 +230,18 @@ static int visit(const struct request *request, struct reply *reply, int *file)
     if (door < 0)
         return errno;
     int pid, error = 0;
+    limit_receive(door, ANSWER_SECONDS);
+    errno = 0;
     if (TEMP_FAILURE_RETRY(connect(door, (struct sockaddr *)&address, length)))
         error = errno;
     else if (!share_wire_same_user(door, &pid))
         error = EACCES;
+    else if (pid && !process_identify(pid))
+        error = ESRCH; /* only a child that it forked still has the socket */
     else if (!share_wire_send(door, request, sizeof(*request), -1) ||
              TEMP_FAILURE_RETRY(share_wire_receive(door, reply, sizeof(*reply), file)) !=
                  sizeof(*reply))
-        error = ECONNREFUSED;
+        error = errno == EAGAIN ? ETIMEDOUT : ECONNREFUSED;
     close(door);
     return error;
 }
@@ -231,7 +259,7 @@ aclError board_join(const struct meeting_key *key, bool may_open, uint32_t *size
         if (!error || error == EADDRINUSE)
             error = visit(&request, &reply, &file);
     }
-    if (error == ECONNREFUSED && !may_open)
+    if ((error == ECONNREFUSED || error == ESRCH) && !may_open)
         return fail(HCCL_E_TCP_CONNECT,
                     "nobody answers for this root info: the process that got it has ended, or it "
                     "has served a communicator already");

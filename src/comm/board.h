@@ -23,6 +23,7 @@ static inline bool same_token(const struct meeting_key *a, const struct meeting_
 struct board {
     atomic_bool is_complete;   /* nobody else is expected, so the meeting can end */
     atomic_bool was_explained; /* some rank has printed why the communicator failed */
+    atomic_bool was_warned;    /* of a likely deadlock */
     _Atomic uint32_t refusal;  /* 1 while a rank that does not fit writes the text, and then 2 */
     char refusal_text[400];
     struct seat seats[];

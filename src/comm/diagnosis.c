@@ -5,14 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "comm/cycle.h"
 #include "comm/exchange.h"
 #include "core/process/hooks.h"
 #include "core/process/runtime.h"
-#include "core/stream/epoch.h"
-#include "core/stream/wait.h"
 
 /* Two looks this far apart must find one cycle of waits, since a seat's copy may be stale. */
 #define CYCLE_AGE (3 * SECOND / 2)
@@ -23,7 +21,7 @@
 struct wait_history {
     uint64_t since, serial;
     char description[sizeof(((struct activity *)NULL)->description)];
-    uint64_t awaited; /* as published */
+    struct blockage blockage;
     uint64_t cycle, cycle_since;
 };
 
@@ -59,10 +57,13 @@ static void publish(const struct comm_operation *operation, uint64_t described, 
         if (comm->device != operation->comm->device || !comm->is_open)
             continue;
         struct activity *activity = &communicator_begin_edit(comm)->activity;
-        if (described || activity->described == operation->serial) {
+        /* Of several waits, the one that holds up the host matters most. */
+        const struct blockage *shown = &activity->blockage;
+        const bool matters_more =
+            is_news || !shown->wait || history->blockage.host_is_stuck > shown->host_is_stuck;
+        if (activity->described == operation->serial || (described && matters_more)) {
             activity->described = described;
-            activity->awaited = described ? history->awaited : 0;
-            activity->stall = history->serial;
+            activity->blockage = history->blockage;
             memcpy(activity->description, history->description, sizeof(activity->description));
             memcpy(activity->communicator, operation->comm->settings.name, COMM_NAME_MAX_LENGTH);
         }
@@ -89,6 +90,7 @@ static bool begin_history(struct comm_operation *operation)
     if (!operation->history && (operation->history = calloc(1, sizeof(*operation->history)))) {
         operation->history->since = clock_now();
         operation->history->serial = ++serial;
+        operation->is_stalled = true;
     }
     return operation->history;
 }
@@ -98,7 +100,8 @@ void diagnosis_forget(struct comm_operation *operation)
     if (!operation->history)
         return;
     /* A rank that has failed stays described, for those that have yet to explain it. */
-    operation->history->awaited = 0;
+    operation->history->blockage = (struct blockage){0};
+    operation->is_stalled = false;
     if (*operation->history->description)
         publish(operation, operation->comm->seat->state == RANK_FAILED ? operation->serial : 0,
                 false);
@@ -138,14 +141,6 @@ static void append_own_wait(const struct comm_operation *operation, char *text, 
     text_append(text, size, "%s",
                 is_described ? operation->history->description
                              : signature_text(&operation->signature).text);
-}
-
-static void append_activity(const struct communicator *comm, const struct activity *activity,
-                            char *text, size_t size)
-{
-    text_append(text, size, "%s", activity->description);
-    if (strcmp(activity->communicator, comm->settings.name) != 0)
-        text_append(text, size, ", on the communicator \"%s\"", activity->communicator);
 }
 
 static void append_last_call(const struct communicator *comm, uint32_t peer, char *text,
@@ -227,98 +222,15 @@ void diagnose_peers(const struct comm_operation *operation, struct diagnosis *ou
     }
 }
 
-/* Cycles of waits. */
+/* Waits that last. */
 
-struct survey {
-    const struct device *device;
-    bool has_other_work, has_waiting_host;
-};
-
-static void survey_stream(struct stream *stream, void *argument)
-{
-    struct survey *survey = argument;
-    const bool only_looks = stream->parking.flags & (PARK_EXTERNAL | PARK_POLLED);
-    survey->has_other_work |=
-        stream->device == survey->device && stream_is_runnable(stream) && !only_looks;
-}
-
-static void survey_wait(struct wait *wait, void *argument)
-{
-    struct survey *survey = argument;
-    survey->has_waiting_host |=
-        !wait->patient && (!wait->stream || wait->stream->device == survey->device);
-}
-
-/* Whether only another rank can make anything happen on this device. */
-static bool is_helpless(const struct device *device)
-{
-    struct survey survey = {.device = device};
-    wait_for_each(survey_wait, &survey);
-    epoch_for_each_stream(survey_stream, &survey);
-    return survey.has_waiting_host && !survey.has_other_work;
-}
-
-struct waiter {
-    const struct communicator *comm;
-    uint32_t rank;
-    struct activity activity;
-};
-
-static bool find_in(const struct communicator *comm, uint64_t identity, struct waiter *out)
-{
-    for (uint32_t peer = 0; peer < comm->size; peer++) {
-        const struct profile profile = seat_read(peer_seat(comm, peer));
-        if (member_identity(&profile.member) == identity) {
-            *out = (struct waiter){comm, peer, profile.activity};
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool find_waiter(const struct communicator *own, struct list *all, uint64_t identity,
-                        struct waiter *out)
-{
-    if (find_in(own, identity, out))
-        return true;
-    list_for_each (struct communicator, comm, all, link) {
-        if (comm->device == own->device && comm->is_open && find_in(comm, identity, out))
-            return true;
-    }
-    return false;
-}
-
-/* A number that is the same only for the same cycle of the same waits; 0 if there is no cycle. */
-static uint64_t find_cycle(const struct comm_operation *operation, char *text, size_t size)
-{
-    const struct communicator *comm = operation->comm;
-    const struct member own = seat_read(comm->seat).member;
-    uint64_t identity = member_identity(&own), cycle = HASH_START;
-    bool is_closed = false;
-    struct waiter waiter;
-    struct list *all = communicators_lock();
-    for (unsigned length = 0; !is_closed && length < COMM_MAX_RANKS && identity &&
-                              find_waiter(comm, all, identity, &waiter);
-         length++) {
-        text_append(text, size, "\n  rank %u", waiter.rank);
-        if (waiter.comm != comm)
-            text_append(text, size, " of \"%s\"", waiter.comm->settings.name);
-        text_append(text, size, " is in ");
-        append_activity(comm, &waiter.activity, text, size);
-        cycle = hash_bytes(cycle, &waiter.activity.stall, sizeof(waiter.activity.stall));
-        identity = waiter.activity.awaited;
-        is_closed = identity == member_identity(&own);
-    }
-    communicators_unlock();
-    return is_closed ? cycle : 0;
-}
-
-static bool is_deadlocked(struct comm_operation *operation, uint32_t awaited, struct diagnosis *out)
+/* A cycle that some other thread might still break is only described. */
+static bool is_deadlocked(struct comm_operation *operation, const struct stream *stream,
+                          uint32_t awaited, struct diagnosis *out)
 {
     struct wait_history *history = operation->history;
     const struct communicator *comm = operation->comm;
-    const struct member member = seat_read(peer_seat(comm, awaited)).member;
-    history->awaited = member.process && is_helpless(comm->device) ? member_identity(&member) : 0;
+    history->blockage = blockage_of(operation, stream, awaited, history->serial);
     publish(operation, operation->serial, false);
 
     *out = (struct diagnosis){.code = HCCL_E_PARA};
@@ -326,16 +238,19 @@ static bool is_deadlocked(struct comm_operation *operation, uint32_t awaited, st
            "deadlock: each of these ranks of the communicator \"%s\" waits for the next, and the "
            "last for the first",
            comm->settings.name);
-    const uint64_t cycle =
-        history->awaited ? find_cycle(operation, out->text, sizeof(out->text)) : 0;
-    if (cycle != history->cycle) {
-        history->cycle = cycle;
+    const struct cycle cycle = cycle_find(comm, out->text, sizeof(out->text));
+    if (cycle.key != history->cycle) {
+        history->cycle = cycle.key;
         history->cycle_since = clock_now();
     }
-    return cycle && clock_now() - history->cycle_since >= CYCLE_AGE;
+    if (!cycle.key || clock_now() - history->cycle_since < CYCLE_AGE)
+        return false;
+    if (cycle.certainty == LIKELY && !atomic_exchange(&comm->board->was_warned, true))
+        fprintf(stderr,
+                "belay: likely %s\n  the waits go on, since another thread could still end one\n",
+                out->text);
+    return cycle.certainty == CERTAIN;
 }
-
-/* Waits that last. */
 
 static void explain_wait(const struct comm_operation *operation, const struct ranks *awaited,
                          char *text, size_t size)
@@ -362,6 +277,19 @@ static bool is_to_name(const struct comm_operation *operation, const struct rank
     return !atomic_exchange(&comm->peers[awaited->first].was_named, true);
 }
 
+static const char *why_waiting_ends(const struct communicator *comm, uint32_t awaited,
+                                    uint64_t waited)
+{
+    if (!object_is_live(&comm->object))
+        return "the communicator was destroyed meanwhile";
+    if (peer_seat(comm, awaited)->state == RANK_ABSENT)
+        return waited >= comm->settings.connect_timeout
+                   ? "that is all that HCCL_CONNECT_TIMEOUT allows"
+                   : NULL;
+    return waited >= comm->settings.execute_timeout ? "that is all that HCCL_EXEC_TIMEOUT allows"
+                                                    : NULL;
+}
+
 aclError diagnose_stall(struct comm_operation *operation, const struct task *task,
                         struct stream *stream, struct diagnosis *peers)
 {
@@ -375,14 +303,13 @@ aclError diagnose_stall(struct comm_operation *operation, const struct task *tas
 
     struct diagnosis diagnosis;
     describe(operation, task);
-    if (is_deadlocked(operation, awaited.first, &diagnosis))
+    if (is_deadlocked(operation, stream, awaited.first, &diagnosis))
         return conclude(comm, stream, FINDING_DEADLOCK, &diagnosis);
     diagnosis.code = HCCL_E_TIMEOUT;
     explain_wait(operation, &awaited, diagnosis.text, sizeof(diagnosis.text));
-    const bool is_abandoned = !object_is_live(&comm->object);
-    if (waited >= comm->settings.execute_timeout || is_abandoned) {
-        APPEND(diagnosis.text, is_abandoned ? "\n  the communicator was destroyed meanwhile"
-                                            : "\n  that is all that HCCL_EXEC_TIMEOUT allows");
+    const char *end = why_waiting_ends(comm, awaited.first, waited);
+    if (end) {
+        APPEND(diagnosis.text, "\n  %s", end);
         return conclude(comm, stream, FINDING_COLLECTIVE, &diagnosis);
     }
     if (waited >= COMM_PATIENCE && is_to_name(operation, &awaited))
@@ -436,6 +363,11 @@ static void append_detail(const struct comm_operation *operation, const struct m
     const size_t element = MAX(element_type(move->signature.type).size, 1);
     struct signature renumbered = header->signature;
     renumbered.number = move->signature.number;
+    if (header->signature.kind == move->signature.kind &&
+        header->signature.count != move->signature.count &&
+        !(kind_traits(header->signature.kind) & HAS_COUNT))
+        APPEND(out->text, "\n  ranks %u and %u give different lists of counts", comm->rank,
+               move->peer);
     if (signature_difference(&move->signature, &renumbered))
         return;
     if (header->signature.number != move->signature.number)

@@ -15,7 +15,6 @@
 enum {
     /* Beats are counted, not seconds, so that a process that was itself stopped blames nobody. */
     MOST_SILENT_BEATS = 40,
-    REMOTE_CAPACITY = 1 << 20,
 };
 
 struct remote {
@@ -25,6 +24,7 @@ struct remote {
     struct endpoint *endpoint;
     uint64_t sent[LANE_COUNT], receipted[LANE_COUNT];
     unsigned silent_beats;
+    size_t capacity;
     char *rings;
 };
 
@@ -54,8 +54,8 @@ struct seat *remote_seat(struct remote *remote)
 struct pipe remote_pipe(struct remote *remote, enum lane lane, bool outward)
 {
     return (struct pipe){&remote->counts[lane][outward],
-                         remote->rings + (size_t)(2 * lane + outward) * REMOTE_CAPACITY,
-                         REMOTE_CAPACITY};
+                         remote->rings + (size_t)(2 * lane + outward) * remote->capacity,
+                         remote->capacity};
 }
 
 /* Sending. */
@@ -121,8 +121,9 @@ static struct remote *meet_locked(struct communicator *comm, uint32_t peer,
         *remote = (struct remote){
             .seat.profile.member = *member,
             .rank = peer,
+            .capacity = pipe_capacity(comm->size),
             .endpoint = ucx_reach(member->address),
-            .rings = aligned_alloc(PIPE_UNIT, (size_t)2 * LANE_COUNT * REMOTE_CAPACITY)};
+            .rings = aligned_alloc(PIPE_UNIT, (size_t)2 * LANE_COUNT * pipe_capacity(comm->size))};
     if (!remote || !remote->endpoint || !remote->rings) {
         free(remote ? remote->rings : NULL);
         free(remote);

@@ -145,11 +145,12 @@ static bool take_turn(struct comm_operation *operation)
     return is_free;
 }
 
-static bool enlist(struct comm_operation *operation)
+static bool enlist(struct comm_operation *operation, const struct stream *stream)
 {
     struct communicator *comm = operation->comm;
     pthread_mutex_lock(&comm->mutex);
     operation->has_begun = false;
+    operation->stream = stream;
     if (list_is_empty(&operation->link) && !comm->is_destroyed)
         list_append(&comm->operations, &operation->link);
     const bool is_listed = !list_is_empty(&operation->link);
@@ -193,7 +194,7 @@ static aclError pursue(struct comm_operation *operation, const struct task *task
         if (comm->seat->state == RANK_FAILED)
             return diagnosis_repeat_failure(comm, stream);
         if (!take_turn(operation))
-            return communicator_park(comm, stream, heard);
+            return stream_park(stream, &comm->parked, FOREVER, 0);
         /* A peer may do its part and leave, so what has become of the peers is looked at first. */
         struct diagnosis diagnosis;
         diagnose_peers(operation, &diagnosis);
@@ -237,7 +238,8 @@ static aclError run(struct task *task, struct stream *stream)
 {
     struct comm_operation *operation = operation_of(task);
     if (!stream->scratch) {
-        if (!enlist(operation))
+        operation->has_run = true;
+        if (!enlist(operation, stream))
             return task_fail(stream, ACL_ERROR_RT_INVALID_HANDLE,
                              "its communicator has been destroyed");
         stream->scratch = operation;
@@ -269,7 +271,10 @@ static void cancel(struct task *task, struct stream *stream)
 
 static void release(struct task *task)
 {
-    comm_operation_free(operation_of(task));
+    struct comm_operation *operation = operation_of(task);
+    if (!operation->is_stored && !operation->has_run)
+        give_up(operation, "its stream dropped it, after a failure or an abort");
+    comm_operation_free(operation);
 }
 
 static void describe(const struct task *task, char *text, size_t size)
@@ -281,7 +286,9 @@ static void describe_obstacle(const struct task *task, char *text, size_t size)
 {
     const struct comm_operation *operation = operation_of(task);
     const struct ranks awaited = awaited_ranks(operation);
-    snprintf(text, size, "which waits for %s of the communicator \"%s\"", ranks_text(&awaited).text,
+    snprintf(text, size, "which waits for %s of the communicator \"%s\"",
+             operation->has_begun ? ranks_text(&awaited).text
+                                  : "an earlier operation, on another stream,",
              operation->comm->settings.name);
 }
 
@@ -331,6 +338,7 @@ aclError comm_operation_submit(struct comm_operation *operation, struct stream *
     }
     for_each_piece(operation, mark_piece, stream);
     operation->is_stored = stream->mode != STREAM_QUEUES;
+    operation->stream = stream;
     number(operation);
     struct operation_task task = {{&operation_task, .quick = bytes <= QUICK_BYTES}, operation};
     return stream_submit(stream, &task.task, NULL, 0) ? HCCL_E_RUNTIME : ACL_SUCCESS;

@@ -38,9 +38,14 @@ struct move {
 struct comm_operation {
     struct communicator *comm; /* retained */
     struct signature signature;
-    uint64_t serial;  /* counts this process's operations */
-    bool is_stored;   /* in a model, so it may run many times */
-    struct list link; /* these two are under the communicator's mutex */
+    uint64_t serial; /* counts this process's operations */
+    bool is_stored;  /* in a model, so it may run many times */
+    bool has_run;
+    atomic_bool is_stalled;
+
+    /* Under the communicator's mutex. */
+    struct list link;
+    const struct stream *stream; /* only to be compared */
     bool has_begun;
 
     /* This rank's own share: `own` is copied to `result`, or reduced with the folded moves. */

@@ -102,8 +102,10 @@ static aclError await_all(struct communicator *comm)
 aclError communicator_await_ranks(struct communicator *comm)
 {
     aclError err = await_all(comm);
-    if (!err)
+    if (!err) {
+        comm->board->is_complete = true;
         err = check_members(comm);
+    }
     if (err)
         communicator_fail(comm, (HcclResult)err, error_latest());
     return err;

@@ -34,6 +34,21 @@ struct member {
     uint8_t address[NETWORK_ADDRESS_SIZE]; /* of its process, if that uses the network */
 };
 
+enum certainty {
+    UNLIKELY,
+    LIKELY,
+    CERTAIN
+};
+
+/* An operation's part in any cycle of waits. A favour is a hash that names one end of one pipe. */
+struct blockage {
+    uint64_t wait;          /* differs for each wait of the process; 0 if there is none */
+    uint64_t awaited;       /* a member_identity */
+    uint64_t needed;        /* the favour that it waits for */
+    uint64_t withheld[8];   /* those that are queued behind it on its stream */
+    uint32_t host_is_stuck; /* enum certainty: that the host can queue nothing until it ends */
+};
+
 /* What a rank is doing, for the others to explain a wait by. */
 struct activity {
     struct signature last_call;
@@ -42,8 +57,7 @@ struct activity {
     /* Of an operation that has waited for a while, on any communicator of the rank's device. */
     uint64_t described; /* that operation's serial */
     char description[320], communicator[COMM_NAME_MAX_LENGTH];
-    uint64_t awaited; /* the member_identity on which all the device's work hangs, or 0 */
-    uint64_t stall;   /* changes whenever that wait is a new one */
+    struct blockage blockage;
 };
 
 struct profile {

@@ -28,7 +28,7 @@ enum operation_kind {
 /* One from another rank may hold any values. A field that the kind does not use is 0. */
 struct signature {
     uint64_t number; /* counts a rank's collectives on the communicator from 1 */
-    uint64_t count;
+    uint64_t count;  /* or a hash of the list of counts, if all ranks must give the same */
     uint32_t kind, type, reduction;
     uint32_t root; /* or the peer */
 };

@@ -13,10 +13,11 @@
     X(ucp_config_read)                                                                             \
     X(ucp_config_release)                                                                          \
     X(ucp_ep_close_nbx)                                                                            \
-    X(ucp_ep_create) X(ucp_init_version) X(ucp_listener_create) X(ucp_listener_query)              \
-        X(ucp_request_free) X(ucp_worker_arm) X(ucp_worker_create) X(ucp_worker_get_address)       \
-            X(ucp_worker_get_efd) X(ucp_worker_progress) X(ucp_worker_release_address)             \
-                X(ucp_worker_set_am_recv_handler) X(ucp_worker_signal) X(ucs_status_string)
+    X(ucp_ep_create)                                                                               \
+    X(ucp_init_version) X(ucp_listener_create) X(ucp_listener_query) X(ucp_request_free)           \
+        X(ucp_worker_arm) X(ucp_worker_create) X(ucp_worker_get_address) X(ucp_worker_get_efd)     \
+            X(ucp_worker_progress) X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) \
+                X(ucp_worker_signal) X(ucs_status_string)
 
 static struct {
 #define X(name) __typeof__(name) *(name);
@@ -219,7 +220,7 @@ const char *ucx_listen(struct sockaddr_storage *address)
 struct endpoint *ucx_reach(const uint8_t address[static NETWORK_ADDRESS_SIZE])
 {
     list_for_each (struct endpoint, endpoint, &endpoints, link) {
-        if (memcmp(endpoint->address, address, NETWORK_ADDRESS_SIZE) == 0)
+        if (!endpoint->status && memcmp(endpoint->address, address, NETWORK_ADDRESS_SIZE) == 0)
             return endpoint;
     }
     struct endpoint *endpoint =

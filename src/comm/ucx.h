@@ -23,7 +23,7 @@ const uint8_t *ucx_address(void);
 /* Accepts connections there for good. Port 0 becomes a free one. Returns as ucx_start does. */
 const char *ucx_listen(struct sockaddr_storage *address);
 
-/* These return NULL for want of memory. The first keeps one endpoint for each process, for good. */
+/* These return NULL for want of memory. The first shares one working endpoint for each process. */
 struct endpoint *ucx_reach(const uint8_t address[static NETWORK_ADDRESS_SIZE]);
 struct endpoint *ucx_dial(const struct sockaddr_storage *listener);
 void ucx_hang_up(struct endpoint *dialled);

@@ -141,14 +141,16 @@ static aclError create_without_waiting(const struct comm_request *request, HcclC
     return err;
 }
 
+/* By device. The ranks of one communicator have made equally many before it. */
+static _Atomic uint64_t made_by_table[OPTIONS_MAX_DEVICES];
+
 /* A table has no secret, so all of the key comes from what its ranks have in common. */
 static struct meeting_key key_of_table(const struct rank_table *table, const char *name,
                                        uint16_t port, const struct device *device)
 {
-    static _Atomic uint64_t tables_used[OPTIONS_MAX_DEVICES];
     const char *job = getenv("MASTER_PORT");
     const uint64_t parts[] = {table->digest, port, job ? strtoul(job, NULL, 10) : 0,
-                              tables_used[device->id]++};
+                              made_by_table[device->id]};
     const uint64_t hash =
         hash_bytes(hash_bytes(HASH_START, parts, sizeof(parts)), name, strlen(name));
     return (struct meeting_key){hash, {hash, table->digest}};
@@ -161,6 +163,10 @@ static aclError find_first_server(const struct rank_table *table, uint16_t port,
     const aclError err = interface_find(&request->interface);
     if (err || table->server_count == 1 || !*request->interface.name)
         return err;
+    if (!*table->root_host)
+        return fail(HCCL_E_NOT_SUPPORT,
+                    "a rank table of version 2.0 has no hosts' addresses, so Belay can use it only "
+                    "on one host; unset HCCL_IF_IP and HCCL_SOCKET_IFNAME");
     if (!address_parse(table->root_host, &request->directory))
         return fail(HCCL_E_PARA, "in the rank table, the server of rank 0 needs an address in "
                                  "\"host_ip\" or \"server_id\"");
@@ -208,7 +214,10 @@ static aclError create_by_table(const char *clusterInfo, uint32_t rank,
     request.size = table.size;
     request.key = key_of_table(&table, request.settings.name, port, device);
     err = find_first_server(&table, port, &request);
-    return err ? err : create_without_waiting(&request, comm);
+    if (!err)
+        err = create_without_waiting(&request, comm);
+    made_by_table[device->id] += !err;
+    return err;
 }
 
 HcclResult HcclCommInitClusterInfo(const char *clusterInfo, uint32_t rank, HcclComm *comm)
@@ -291,6 +300,12 @@ static aclError check_members(const struct communicator *parent, const struct co
     if (chip_is(CHIP_310P))
         return fail(HCCL_E_NOT_SUPPORT, "%s does not support sub-communicators",
                     runtime.chip->name);
+    struct device *device;
+    const aclError err = require_device(&device);
+    if (err || device != parent->device)
+        return err ? err
+                   : fail(HCCL_E_PARA, "the current device is %d, but the parent is on device %d",
+                          device->id, parent->device->id);
     if (parent->is_derived)
         return fail(HCCL_E_PARA, "the parent is itself a sub-communicator");
     for (uint32_t i = 0; i < request->size; i++) {

@@ -1,6 +1,7 @@
 /* The collectives, and sending and receiving. */
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "comm/plan.h"
 #include "core/process/error.h"
 #include "core/process/hooks.h"
@@ -201,6 +202,11 @@ HcclResult HcclAlltoAll(const void *sendBuf, uint64_t sendCount, HcclDataType se
 
 /* With blocks of different sizes. */
 
+static uint64_t hash_counts(const uint64_t *counts, size_t length)
+{
+    return hash_bytes(HASH_START, counts, length * sizeof(*counts)) % MAX_COUNT;
+}
+
 /* One of the two buffers has a block for each rank, and the other is this rank's block. */
 static aclError uneven_collective(HcclComm comm, aclrtStream stream, struct signature signature,
                                   struct blocks own, struct blocks all)
@@ -219,6 +225,7 @@ static aclError uneven_collective(HcclComm comm, aclrtStream stream, struct sign
                     own.count, all.counts[target.comm->rank]);
     if (!any)
         return skip(comm, signature);
+    signature.count = hash_counts(all.counts, target.comm->size);
     if (own.count && own.base == all.base)
         report_finding(
             FINDING_MISUSE,
@@ -292,8 +299,10 @@ HcclResult HcclAlltoAllVC(const void *sendBuf, const void *sendCountMatrix, Hccl
     const size_t rank = target.comm->rank, size = target.comm->size;
     const uint64_t *matrix = sendCountMatrix;
     const struct blocks column = {.base = recvBuf, .counts = matrix + rank, .counts_stride = size};
-    return uneven_all_to_all(target, SIGNATURE(ALL_TO_ALL_VC, .type = sendType),
-                             uneven_blocks(sendBuf, matrix + rank * size, NULL), column, recvType);
+    return uneven_all_to_all(
+        target,
+        SIGNATURE(ALL_TO_ALL_VC, .count = hash_counts(matrix, size * size), .type = sendType),
+        uneven_blocks(sendBuf, matrix + rank * size, NULL), column, recvType);
 }
 
 /* Between two ranks. */

@@ -84,6 +84,38 @@ static void differ_in_one_block(struct rank *rank)
     expect_end(rank, "rank 1 sends 2 elements, where rank 0 expects 1");
 }
 
+static void differ_in_a_list(struct rank *rank)
+{
+    const uint64_t counts[] = {1, 1, errs(rank) ? 2 : 1}, places[] = {0, 2, 4};
+    assert_ok(HcclAllGatherV(zeros(4), 1, zeros(32), counts, places, FP32, ON));
+    expect_end(rank, "give different lists of counts");
+}
+
+static void drop_an_operation(struct rank *rank)
+{
+    aclrtNotify never;
+    assert_ok(aclrtCreateNotify(&never, 0));
+    if (errs(rank))
+        assert_ok(aclrtWaitAndResetNotify(never, rank->stream, 0));
+    assert_ok(HcclBarrier(ON));
+    if (errs(rank))
+        assert_ok(aclrtStreamAbort(rank->stream));
+    else
+        expect_end(rank, "failed on rank 1");
+    meet_other_ranks();
+    assert_ok(aclrtDestroyNotify(never));
+}
+
+static void wait_for_a_send_first(struct rank *rank)
+{
+    void *word = zeros(4);
+    if (rank->id == 2)
+        return;
+    const bool receives = is_mended && rank->id == 1;
+    assert_ok((receives ? HcclRecv : HcclSend)(word, 1, FP32, !rank->id, ON));
+    expect_end(rank, "deadlock");
+}
+
 static void leave_early(struct rank *rank)
 {
     assert_ok(HcclBarrier(ON));
@@ -179,6 +211,9 @@ static const struct mistake {
     {differ_in_root, "disagree on the root", false},
     {send_more_than_is_expected, "disagree on the count of a send", false},
     {differ_in_one_block, "disagree on the count of collective 1", false},
+    {differ_in_a_list, "disagree on the count of collective 1", false},
+    {drop_an_operation, "its stream dropped it", false},
+    {wait_for_a_send_first, "deadlock: each of these ranks", false},
     {leave_early, "rank 1 has destroyed its communicator", false},
     {exit_early, "rank 1 has made no call on it", false},
     {send_first, "deadlock: each of these ranks", false},
@@ -217,6 +252,33 @@ TEST(threads_that_send_first_are_a_deadlock_too)
 {
     stay_unchecked();
     assert_ranks_pass((struct world){3, 1}, send_first, NULL);
+}
+
+/* Rank 0 receives from rank 1 early, which replies only to what rank 0 passes on from rank 2. */
+static void pass_along_slowly(struct rank *rank)
+{
+    void *word = zeros(4), *reply = zeros(4);
+    aclrtStream early;
+    assert_ok(aclrtCreateStream(&early));
+    if (rank->id == 2) {
+        /* Until the others have waited long enough to be taken for a cycle. */
+        while (!strstr(read_text_file("/proc/self/fd/2"), "it still needs"))
+            usleep(100000);
+    } else {
+        if (rank->id == 0)
+            assert_ok(HcclRecv(reply, 1, FP32, 1, rank->comm, early));
+        assert_ok(HcclRecv(word, 1, FP32, rank->id ? 0 : 2, ON));
+        assert_ok(aclrtSynchronizeStream(rank->stream));
+    }
+    assert_ok(HcclSend(word, 1, FP32, rank->id ? 0 : 1, ON));
+    assert_ok(aclrtSynchronizeDevice());
+    assert_ok(aclrtDestroyStream(early));
+}
+
+TEST(a_receive_that_is_posted_early_is_no_deadlock)
+{
+    stay_unchecked();
+    assert_ranks_pass((struct world){3, 3}, pass_along_slowly, NULL);
 }
 
 static void die_in_the_middle(struct rank *rank)

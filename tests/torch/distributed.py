@@ -1,12 +1,13 @@
 """torch.distributed on the hccl backend, and training that is held to one process's.
 
 usage: distributed.py RANKS [--mistake]
-The ranks are forked, since PyTorch is slow to start.
+The ranks are forked, since PyTorch is slow to start. On one of several hosts, FIRST_RANK and
+WORLD_SIZE say which ranks these are, and the working directory is shared.
 """
 
 import copy
+import os
 import sys
-import tempfile
 
 import torch
 import torch.distributed as dist
@@ -107,9 +108,10 @@ def gather_uneven_batches(rank, size):
     torch.npu.synchronize()
 
 
-def be_rank(rank, size, store):
-    torch.npu.set_device(rank)
-    dist.init_process_group("hccl", f"file://{store}/store", rank=rank, world_size=size)
+def be_rank(device, first, size):
+    rank = first + device
+    torch.npu.set_device(device)
+    dist.init_process_group("hccl", f"file://{os.getcwd()}/store", rank=rank, world_size=size)
     if "--mistake" in sys.argv:
         gather_uneven_batches(rank, size)
     for check in (check_collectives, check_pairs_and_subgroups, check_training):
@@ -120,6 +122,6 @@ def be_rank(rank, size, store):
 if __name__ == "__main__":
     ranks = int(sys.argv[1])
     torch.set_num_threads(1)
-    with tempfile.TemporaryDirectory() as folder:
-        torch.multiprocessing.start_processes(be_rank, (ranks, folder), ranks, start_method="fork")
+    world = (int(os.getenv("FIRST_RANK", "0")), int(os.getenv("WORLD_SIZE", sys.argv[1])))
+    torch.multiprocessing.start_processes(be_rank, world, ranks, start_method="fork")
     print("all ranks agree with one process")

@@ -64,18 +64,6 @@ static void survey_wait(struct wait *wait, void *argument)
     survey->impatient += !wait->patient;
 }
 
-static void strike_off(struct wait *wait, void *thread_id)
-{
-    if (wait->thread_id == *(uint32_t *)thread_id)
-        *(uint32_t *)thread_id = 0;
-}
-
-static bool is_waiting(uint32_t thread_id)
-{
-    wait_for_each(strike_off, &thread_id);
-    return !thread_id;
-}
-
 static bool is_proved_dead(struct wait *wait, uint64_t now)
 {
     struct survey survey = {.oldest_poll = FOREVER};
@@ -84,7 +72,7 @@ static bool is_proved_dead(struct wait *wait, uint64_t now)
         epoch_for_each_stream(survey_stream, &survey);
     struct other_threads others = {.may_act = true};
     if (!survey.can_move && !(wait->patient && survey.impatient))
-        others = other_threads_survey(is_waiting);
+        others = other_threads_survey(wait_has_thread);
     /* A server at rest looks just so, until a signal's handler wakes a thread to stop the others.
      */
     unsigned asleep = others.asleep - (extensions_busy_threads() ? 0 : others.serving);

@@ -130,3 +130,15 @@ aclError wait_parse_timeout(int32_t milliseconds, aclError code, uint64_t *out)
                         milliseconds);
     return milliseconds ? unrecorded(err) : err;
 }
+
+static void strike_off(struct wait *wait, void *thread_id)
+{
+    if (wait->thread_id == *(uint32_t *)thread_id)
+        *(uint32_t *)thread_id = 0;
+}
+
+bool wait_has_thread(uint32_t thread_id)
+{
+    wait_for_each(strike_off, &thread_id);
+    return !thread_id;
+}

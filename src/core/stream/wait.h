@@ -49,6 +49,9 @@ void wait_wake_all(void);
 /* Calls `visit` on each sleeping wait; none ends meanwhile. */
 void wait_for_each(void (*visit)(struct wait *wait, void *argument), void *argument);
 
+/* Whether one of those is of this thread. */
+bool wait_has_thread(uint32_t thread_id);
+
 /* The pause before looking again at something that has not happened for `waited`. */
 #define LONGEST_POLL (5 * MILLISECOND)
 static inline uint64_t poll_interval(uint64_t waited)
