@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void text_append(char *text, size_t size, const char *format, ...)
+void string_append(char *text, size_t size, const char *format, ...)
 {
     const size_t used = strlen(text);
     va_list arguments;

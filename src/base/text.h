@@ -4,6 +4,6 @@
 #include "base/compiler.h"
 
 /* Adds to the string in `text` as much as fits. */
-PRINTF_LIKE(3, 4) void text_append(char *text, size_t size, const char *format, ...);
+PRINTF_LIKE(3, 4) void string_append(char *text, size_t size, const char *format, ...);
 
-#define APPEND(array, ...) text_append((array), sizeof(array), __VA_ARGS__)
+#define APPEND(array, ...) string_append((array), sizeof(array), __VA_ARGS__)

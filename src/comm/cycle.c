@@ -117,9 +117,9 @@ struct blockage blockage_of(const struct comm_operation *operation, const struct
 void append_activity(const struct communicator *comm, const struct activity *activity, char *text,
                      size_t size)
 {
-    text_append(text, size, "%s", activity->description);
+    string_append(text, size, "%s", activity->description);
     if (strcmp(activity->communicator, comm->settings.name) != 0)
-        text_append(text, size, ", on the communicator \"%s\"", activity->communicator);
+        string_append(text, size, ", on the communicator \"%s\"", activity->communicator);
 }
 
 struct waiter {
@@ -161,10 +161,10 @@ struct cycle cycle_find(const struct communicator *comm, char *text, size_t size
     struct list *all = communicators_lock();
     for (unsigned length = 0; !is_closed && length < COMM_MAX_RANKS; length++) {
         const struct blockage from = waiter.activity.blockage, *to = &waiter.activity.blockage;
-        text_append(text, size, "\n  rank %u", waiter.rank);
+        string_append(text, size, "\n  rank %u", waiter.rank);
         if (waiter.comm != comm)
-            text_append(text, size, " of \"%s\"", waiter.comm->settings.name);
-        text_append(text, size, " is in ");
+            string_append(text, size, " of \"%s\"", waiter.comm->settings.name);
+        string_append(text, size, " is in ");
         append_activity(comm, &waiter.activity, text, size);
         if (!from.wait || !find_waiter(comm, all, from.awaited, &waiter))
             break;

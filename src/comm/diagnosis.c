@@ -133,14 +133,14 @@ static aclError conclude(struct communicator *comm, struct stream *stream, enum 
 static void append_own_wait(const struct comm_operation *operation, char *text, size_t size)
 {
     const struct communicator *comm = operation->comm;
-    text_append(text, size, "rank %u of the communicator \"%s\" waits in ", comm->rank,
-                comm->settings.name);
+    string_append(text, size, "rank %u of the communicator \"%s\" waits in ", comm->rank,
+                  comm->settings.name);
     if (operation->signature.number)
-        text_append(text, size, "collective %" PRIu64 ", ", operation->signature.number);
+        string_append(text, size, "collective %" PRIu64 ", ", operation->signature.number);
     const bool is_described = operation->history && *operation->history->description;
-    text_append(text, size, "%s",
-                is_described ? operation->history->description
-                             : signature_text(&operation->signature).text);
+    string_append(text, size, "%s",
+                  is_described ? operation->history->description
+                               : signature_text(&operation->signature).text);
 }
 
 static void append_last_call(const struct communicator *comm, uint32_t peer, char *text,
@@ -149,25 +149,25 @@ static void append_last_call(const struct communicator *comm, uint32_t peer, cha
     const struct seat *seat = peer_seat(comm, peer);
     const struct activity activity = seat_read(seat).activity;
     const struct signature *last = &activity.last_call;
-    text_append(text, size, "\n  rank %u ", peer);
+    string_append(text, size, "\n  rank %u ", peer);
     if (seat->state == RANK_ABSENT) {
-        text_append(
+        string_append(
             text, size,
             "has not made the communicator, or is on a host that HCCL_IF_IP does not reach");
         return;
     }
     if (last->kind == KIND_NONE)
-        text_append(text, size, "has made no call on it");
+        string_append(text, size, "has made no call on it");
     else if (last->number)
-        text_append(text, size, "last called collective %" PRIu64 ", %s", last->number,
-                    signature_text(last).text);
+        string_append(text, size, "last called collective %" PRIu64 ", %s", last->number,
+                      signature_text(last).text);
     else
-        text_append(text, size, "last called %s%s", signature_text(last).text,
-                    last->kind < KIND_SEND || (!last->count && last->kind != KIND_BATCH)
-                        ? ", which takes no part since it has no elements"
-                        : "");
+        string_append(text, size, "last called %s%s", signature_text(last).text,
+                      last->kind < KIND_SEND || (!last->count && last->kind != KIND_BATCH)
+                          ? ", which takes no part since it has no elements"
+                          : "");
     if (activity.described) {
-        text_append(text, size, ", and is waiting in ");
+        string_append(text, size, ", and is waiting in ");
         append_activity(comm, &activity, text, size);
     }
 }
@@ -181,13 +181,14 @@ bool explain_departure(const struct communicator *comm, uint32_t peer, char *tex
     const process_identity process =
         state == RANK_ABSENT ? comm->peers[peer].expected : seat_read(seat).member.process;
     if (state == RANK_LEFT)
-        text_append(text, size, "rank %u has destroyed its communicator", peer);
+        string_append(text, size, "rank %u has destroyed its communicator", peer);
     else if (state == RANK_LOST)
-        text_append(text, size,
-                    "rank %u, on another host, has exited, was killed or cannot be reached", peer);
+        string_append(text, size,
+                      "rank %u, on another host, has exited, was killed or cannot be reached",
+                      peer);
     else if (process && !comm->peers[peer].remote && !process_is_alive(process))
-        text_append(text, size, "rank %u (process %d) has exited or was killed", peer,
-                    process_pid(process));
+        string_append(text, size, "rank %u (process %d) has exited or was killed", peer,
+                      process_pid(process));
     else
         return false;
     return true;
@@ -257,8 +258,8 @@ static void explain_wait(const struct comm_operation *operation, const struct ra
 {
     *text = '\0';
     append_own_wait(operation, text, size);
-    text_append(text, size, ". After %" PRIu64 " s it still needs %s",
-                time_waited(operation) / SECOND, ranks_text(awaited).text);
+    string_append(text, size, ". After %" PRIu64 " s it still needs %s",
+                  time_waited(operation) / SECOND, ranks_text(awaited).text);
     for (uint32_t peer = awaited->first; peer < operation->comm->size; peer++) {
         if (ranks_have(awaited, peer))
             append_last_call(operation->comm, peer, text, size);

@@ -7,17 +7,15 @@
 
 #include "base/list.h"
 
+/* clang-format off */
 #define UCX_FUNCTIONS(X)                                                                           \
-    X(ucp_am_send_nbx)                                                                             \
-    X(ucp_config_modify)                                                                           \
-    X(ucp_config_read)                                                                             \
-    X(ucp_config_release)                                                                          \
-    X(ucp_ep_close_nbx)                                                                            \
-    X(ucp_ep_create)                                                                               \
-    X(ucp_init_version) X(ucp_listener_create) X(ucp_listener_query) X(ucp_request_free)           \
-        X(ucp_worker_arm) X(ucp_worker_create) X(ucp_worker_get_address) X(ucp_worker_get_efd)     \
-            X(ucp_worker_progress) X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) \
-                X(ucp_worker_signal) X(ucs_status_string)
+    X(ucp_am_send_nbx) X(ucp_config_modify) X(ucp_config_read) X(ucp_config_release)               \
+    X(ucp_ep_close_nbx) X(ucp_ep_create) X(ucp_init_version) X(ucp_listener_create)                \
+    X(ucp_listener_query) X(ucp_request_free) X(ucp_worker_arm) X(ucp_worker_create)               \
+    X(ucp_worker_get_address) X(ucp_worker_get_efd) X(ucp_worker_progress)                         \
+    X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) X(ucp_worker_signal)           \
+    X(ucs_status_string)
+/* clang-format on */
 
 static struct {
 #define X(name) __typeof__(name) *(name);

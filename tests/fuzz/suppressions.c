@@ -5,8 +5,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct frame frame = {"ns::Pool::operator[]", "/src/pool.cpp", 42, "libpool.so",
-                                       1};
+    static const struct frame frame = {.function = "ns::Pool::operator[]",
+                                       .file = "/src/pool.cpp",
+                                       .line = 42,
+                                       .module = "libpool.so",
+                                       .offset = 1};
     struct suppressions suppressions;
     char why[512] = "";
     bool parsed = suppressions_parse(data, size, &suppressions, why, sizeof(why));

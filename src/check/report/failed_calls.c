@@ -68,6 +68,8 @@ static bool is_routine(const char *call, aclError code)
 {
     if (has_own_sentence(call, "made to fail by --fail"))
         return true;
+    if (code == ACL_ERROR_INVALID_FILE)
+        return strstr(call, "aclsysGet");
     switch (code) {
     case ACL_ERROR_RT_STREAM_SYNC_TIMEOUT:
     case ACL_ERROR_RT_EVENT_SYNC_TIMEOUT:
@@ -79,7 +81,6 @@ static bool is_routine(const char *call, aclError code)
     case ACL_ERROR_RT_INSUFFICIENT_INPUT_ARRAY:
     case ACL_ERROR_RT_MODEL_ABORT_NORMAL: return true;
     case ACL_ERROR_RT_THREAD_SUBSCRIBE: return strstr(call, "Process");
-    case ACL_ERROR_INVALID_FILE: return strstr(call, "aclsysGet");
     /* It empties its cache and tries again, and raises an exception if that fails too. */
     case ACL_ERROR_RT_MEMORY_ALLOCATION: return torch_npu_contains(call_site());
     case ACL_ERROR_RT_FEATURE_NOT_SUPPORT:

@@ -234,7 +234,7 @@ void context_close(struct context *context)
             stream_discard(set.members[i].stream);
     free(set.members);
     while (!destroy_members(context))
-        futex_wait(&(_Atomic uint32_t){0}, 0, deadline_after(MILLISECOND));
+        nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
     tell_extensions(close_context, context);
 
     pthread_mutex_lock(&context->mutex);
