@@ -235,7 +235,7 @@ void convolve_to_image(struct job *job, const struct convolution *convolution,
     }
     struct folding folding = {
         .taps = window_taps(job, window),
-        .bias = view_present(bias) ? copy_to_array(job, *bias, ACL_FLOAT) : NULL,
+        .bias = copy_to_array(job, *bias, ACL_FLOAT),
         .image = view_compact(*image),
         .filters = view_compact(*filters),
         .response = view_compact(channels_outermost(convolution->response)),

@@ -192,9 +192,12 @@ void copy_fill(struct job *job, struct view to, struct scalar value)
 
 const void *copy_to_array(struct job *job, struct view from, aclDataType as)
 {
+    if (!view_present(&from))
+        return NULL;
     const struct view compact = view_compact(from);
     const int64_t count = view_count(&from);
-    void *array = elements_in_place(&compact, 0, count, as, NULL);
+    /* A racing stream must not be able to change an index between its check and its use. */
+    void *array = dtype_in(as, INDICES) ? NULL : elements_in_place(&compact, 0, count, as, NULL);
     if (!array && (array = job_allocate(job, count, dtype_size(as))))
         copy_view(job, view_dense(array, as, &from), from);
     return job->failed ? NULL : array;

@@ -8,7 +8,7 @@ void copy_view(struct job *job, struct view to, struct view from);
 
 void copy_fill(struct job *job, struct view to, struct scalar value);
 
-/* The view's elements as an array of `as`: in place, or copied. NULL if the job has failed. */
+/* The elements as an array of `as`, in place unless they are indices. NULL if absent or failed. */
 const void *copy_to_array(struct job *job, struct view from, aclDataType as);
 
 /*

@@ -118,7 +118,7 @@ bool convolve_depthwise(struct job *job, const struct convolution *convolution,
         return false;
     d.shifts = find_shifts(job, &d, convolution->window, transposed);
     d.weights = copy_to_array(job, *filters, ACL_FLOAT);
-    d.bias = view_present(bias) ? copy_to_array(job, *bias, ACL_FLOAT) : NULL;
+    d.bias = copy_to_array(job, *bias, ACL_FLOAT);
     rows_run(job, &(struct rows){.count = in->dims[0] * d.channels,
                                  .compute = convolve_plane,
                                  .context = &d,

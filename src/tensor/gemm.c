@@ -9,6 +9,7 @@
 #include "base/compiler.h"
 #include "base/simd.h"
 #include "tensor/gemm_kernels.h"
+#include "tensor/sums.h"
 
 enum {
     /* If a lies by columns, so many rows are packed together, which uses whole cache lines. */
@@ -136,8 +137,9 @@ static struct matrix as_float_rows(struct matrix thin, float *buffer)
 }
 
 /*
- * If b lies by rows, all of c is updated for every few of them. So a part of c is moved to where it
- * fits the L1 cache, and where its rows do not compete for the same sets.
+ * If b lies by rows, all the sums are updated for every few of them. So they are made a part at a
+ * time, where they fit the L1 cache and their rows do not compete for the same sets. They start
+ * from zero, so that a large total does not swallow small terms.
  */
 static void add_thin_in_parts(float *c, int64_t pitch, const struct matrix *a,
                               const struct matrix *b)
@@ -152,10 +154,10 @@ static void add_thin_in_parts(float *c, int64_t pitch, const struct matrix *a,
         const struct matrix part =
             matrix_part(*b, 0, b->rows, left, min64(most, b->columns - left));
         for (int64_t i = 0; i < a->rows; i++)
-            memcpy(sums + i * near_pitch, c + i * pitch + left, part.columns * sizeof(*c));
+            memset(sums + i * near_pitch, 0, part.columns * sizeof(*c));
         best_kernels()->add_thin(sums, near_pitch, a, &part);
         for (int64_t i = 0; i < a->rows; i++)
-            memcpy(c + i * pitch + left, sums + i * near_pitch, part.columns * sizeof(*c));
+            floats_add(c + i * pitch + left, sums + i * near_pitch, 1, part.columns);
     }
 }
 
@@ -174,7 +176,8 @@ NOINLINE static void add_thin(float *c, int64_t pitch, struct matrix a, struct m
                 matrix_part(b, k, depth, left, min64(most_columns, b.columns - left));
             if (part.read)
                 part = as_floats(part, b_buffer);
-            if (!b.by_columns && a.rows > 1 && depth >= NEAR_DEPTH)
+            if (!b.by_columns && a.rows &&
+                (k >= THIN_LENGTH || (a.rows > 1 && depth >= NEAR_DEPTH)))
                 add_thin_in_parts(c + left, pitch, &rows, &part);
             else
                 best_kernels()->add_thin(c + left, pitch, &rows, &part);

@@ -63,7 +63,7 @@ void floats_norm_gradient(float *dx, const float *dy, const float *x, int64_t co
 static const float *read_parameter(struct job *job, const struct view *parameter, int64_t count,
                                    float otherwise, float added)
 {
-    const float *given = view_present(parameter) ? copy_to_array(job, *parameter, ACL_FLOAT) : NULL;
+    const float *given = copy_to_array(job, *parameter, ACL_FLOAT);
     if (given && !added)
         return given;
     float *values = job_allocate(job, count, sizeof(*values));

@@ -5,6 +5,7 @@
 
 #include "base/simd.h"
 #include "tensor/rows.h"
+#include "tensor/sums.h"
 
 enum {
     DEPTH,
@@ -53,6 +54,11 @@ void sampling_touch(struct job *job, const struct sampling *sampling, const stru
 
 /* Weighted sums, one axis at a time. */
 
+enum {
+    LONG_SPAN = 128, /* more terms than this are not added one after another in float32 */
+    BAND = 256,
+};
+
 /* One axis of an array of [outer, inputs or outputs, inner]. */
 struct axis_pass {
     const struct span *spans;
@@ -72,6 +78,9 @@ static void sum_cells(const struct axis_pass *pass, float *out, const float *in)
         float sum = 0;
         if (weights && span->count == 2) {
             sum = weights[0] * cells[0] + weights[1] * cells[1];
+        } else if (span->count > LONG_SPAN) {
+            sum = (float)(weights ? floats_comoment(cells, 0, weights, 0, span->count)
+                                  : floats_sum(cells, span->count));
         } else {
             for (int64_t j = 0; j < span->count; j++)
                 sum += weights ? weights[j] * cells[j] : cells[j];
@@ -90,6 +99,23 @@ static void spread_cells(const struct axis_pass *pass, float *out, const float *
     }
 }
 
+SIMD_FUNCTION(sum_many_rows, (const struct span *span, float *out, const float *in, int64_t inner),
+              (span, out, in, inner))
+{
+    for (int64_t left = 0; left < inner; left += BAND) {
+        const int64_t width = min64(BAND, inner - left);
+        double sums[BAND] = {0};
+        for (int64_t j = 0; j < span->count; j++) {
+            const float weight = weight_at(span, j), *from = in + (span->first + j) * inner + left;
+            SIMD_LOOP
+            for (int64_t x = 0; x < width; x++)
+                sums[x] += weight * from[x];
+        }
+        for (int64_t x = 0; x < width; x++)
+            out[left + x] = (float)(sums[x] * span->scale);
+    }
+}
+
 /* Both directions, where a cell is a whole row. `out` starts as zeros. */
 SIMD_FUNCTION(add_rows, (const struct axis_pass *pass, float *out, const float *in, bool back),
               (pass, out, in, back))
@@ -97,6 +123,10 @@ SIMD_FUNCTION(add_rows, (const struct axis_pass *pass, float *out, const float *
     const int64_t inner = pass->inner;
     for (int64_t i = 0; i < pass->outputs; i++) {
         const struct span *span = &pass->spans[i];
+        if (!back && span->count > LONG_SPAN) {
+            sum_many_rows(span, out + i * inner, in, inner);
+            continue;
+        }
         for (int64_t j = 0; j < span->count; j++) {
             const float weight = weight_at(span, j) * span->scale;
             const float *from = in + (back ? i : span->first + j) * inner;

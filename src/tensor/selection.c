@@ -170,10 +170,75 @@ void selection_gather(struct job *job, const struct selection *from, struct view
     transfer(job, from, packed, true, COMBINE_REPLACE);
 }
 
+/* Sums and products of 16-bit floats, which would stall if they were rounded after each term. */
+
+struct repeats {
+    const struct selection *selection;
+    int bits;        /* of a position in the hash table */
+    int64_t stride;  /* of a slice among the totals */
+    int64_t *places; /* for each offset, that of the last slice to share it */
+    atomic_bool *found;
+};
+
+static void find_repeats(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const struct repeats *r = context;
+    const int64_t count = r->selection->count;
+    const uint64_t size = UINT64_C(1) << r->bits;
+    int64_t *table = scratch;
+    bool found = false;
+    for (int64_t row = begin; row < end; row++) {
+        const int64_t *offsets = r->selection->offsets + row * count;
+        memset(table, -1, size * sizeof(*table));
+        for (int64_t i = count; i--;) {
+            uint64_t slot = (uint64_t)offsets[i] * UINT64_C(0x9e3779b97f4a7c15) >> (64 - r->bits);
+            while (table[slot] >= 0 && offsets[table[slot]] != offsets[i])
+                slot = (slot + 1) & (size - 1);
+            if (table[slot] < 0)
+                table[slot] = i;
+            found |= table[slot] != i;
+            r->places[row * count + i] = table[slot] * r->stride;
+        }
+    }
+    if (found)
+        *r->found = true;
+}
+
+/* If any offset repeats, returns the slices in float32, with the result in the last of each. */
+static struct view total_repeats(struct job *job, struct selection s, struct view terms,
+                                 enum combination how)
+{
+    const int64_t outer = view_count_axes(&s.slice, 0, s.outer_rank), rows = s.varies ? outer : 1;
+    const int64_t inner = view_count_axes(&s.slice, s.outer_rank, s.slice.rank);
+    atomic_bool found = false;
+    const struct repeats repeats = {&s, 65 - __builtin_clzll(s.count), inner,
+                                    job_allocate(job, rows * s.count, sizeof(int64_t)), &found};
+    job_spread(job, rows, 8 * s.count, sizeof(int64_t) << repeats.bits, find_repeats, &repeats);
+    if (!found)
+        return VIEW_ABSENT;
+    const struct view shape = SHAPE(outer, s.count, inner);
+    const struct view totals =
+        view_dense(job_allocate(job, view_count(&shape), sizeof(float)), ACL_FLOAT, &shape);
+    struct selection places = selection_along(totals, 1, 2, repeats.places, s.count);
+    places.varies = s.varies;
+    s.slice.visible = NULL; /* the write that follows is reported */
+    selection_gather(job, &s, totals);
+    transfer(job, &places, terms, false, how);
+    return totals;
+}
+
 void selection_scatter(struct job *job, const struct selection *to, struct view packed,
                        enum combination how)
 {
-    transfer(job, to, packed, false, how);
+    const bool rounds =
+        dtype_in(to->slice.dtype, HALVES) && (how == COMBINE_SUM || how == COMBINE_PRODUCT);
+    const struct view totals = rounds && !job->failed && to->count > 1 && view_count(&to->slice)
+                                   ? total_repeats(job, *to, packed, how)
+                                   : VIEW_ABSENT;
+    if (view_present(&totals))
+        transfer(job, to, totals, false, COMBINE_REPLACE);
+    else
+        transfer(job, to, packed, false, how);
 }
 
 static uintptr_t first_byte(const struct view *view)

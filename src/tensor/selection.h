@@ -29,7 +29,7 @@ struct selection selection_by_index(struct job *job, const struct view *tensor, 
 
 void selection_gather(struct job *job, const struct selection *from, struct view packed);
 
-/* Where an offset repeats, its slices are combined in their order. */
+/* Where an offset repeats, its slices are combined in order. 16-bit floats are rounded once. */
 void selection_scatter(struct job *job, const struct selection *to, struct view packed,
                        enum combination how);
 

@@ -4,6 +4,7 @@
 
 #include "base/simd.h"
 #include "tensor/copy.h"
+#include "tensor/reductions.h"
 
 enum {
     LANES = 32,   /* enough separate sums to hide the latency of an addition */
@@ -94,16 +95,9 @@ void sums_finish(struct job *job, const struct view *out, const struct view *par
 
 void sums_of_copies(struct job *job, const struct view *out, const struct view *terms)
 {
-    struct view ordered = *terms; /* with the axes of the copies first */
-    int64_t copies = 1;
-    for (int axis = 0; axis < terms->rank; axis++) {
-        if (view_dim(out, axis - terms->rank) != terms->dims[axis]) {
-            copies *= terms->dims[axis];
-            ordered = view_move(ordered, axis, 0);
-        }
-    }
-    const struct view parts = sums_allocate(job, &SHAPE(copies, view_count(out)));
-    if (view_count(&parts) && !job->failed)
-        copy_view(job, view_dense(parts.base, ACL_FLOAT, &ordered), ordered);
-    sums_finish(job, out, &parts);
+    unsigned axes = 0;
+    for (int axis = 0; axis < terms->rank; axis++)
+        axes |= (unsigned)(view_dim(out, axis - terms->rank) != terms->dims[axis]) << axis;
+    if (view_count(out) && !job->failed)
+        reduce_sum(job, out, *terms, axes);
 }

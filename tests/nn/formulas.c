@@ -16,6 +16,7 @@
 #include "aclnnop/aclnn_pow.h"
 #include "aclnnop/aclnn_prelu.h"
 #include "aclnnop/aclnn_prelu_backward.h"
+#include "aclnnop/aclnn_quantize.h"
 #include "aclnnop/aclnn_remainder.h"
 #include "aclnnop/aclnn_right_shift.h"
 #include "aclnnop/aclnn_round.h"
@@ -126,6 +127,19 @@ OPERATOR_TEST(aclnnFakeQuantPerChannelAffineCachemask)
 #define LEVEL (rint(x->values[flat] / scale->values[i[1]]) + zero->values[i[1]])
     EXPECT(out, (fmin(fmax(LEVEL, 0), 4) - zero->values[i[1]]) * scale->values[i[1]]);
     EXPECT(mask, LEVEL >= 0 && LEVEL <= 4);
+}
+
+OPERATOR_TEST(aclnnQuantize)
+{
+    const struct tensor *x = tensor(ACL_FLOAT16, SHAPE(batch, 2, 37));
+    const struct tensor *out = tensor(ACL_INT8, x->shape);
+    const struct tensor *scale = tensor_of(ACL_FLOAT, SHAPE(2), VALUES(0.25, 1.0 / 256));
+    const struct tensor *zero = tensor_of(ACL_INT32, SHAPE(2), VALUES(2, -4));
+    RUN(aclnnQuantize, INPUT(x), INPUT(scale), OPTIONAL(zero), ACL_INT8, -2, OUTPUT(out));
+    EXPECT(out, fmin(fmax(LEVEL, -128), 127));
+    RUN(aclnnQuantize, INPUT(x), INPUT(tensor_of(ACL_FLOAT, SHAPE(1), VALUES(0.5))), NULL, ACL_INT8,
+        7, OUTPUT(out));
+    EXPECT(out, rint(2 * x->values[flat]));
 }
 
 OPERATOR_TEST(aclnnGeluBackwardV2)

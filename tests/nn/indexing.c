@@ -3,6 +3,7 @@
 #include "aclnnop/aclnn_channel_shuffle.h"
 #include "aclnnop/aclnn_chunk_cat.h"
 #include "aclnnop/aclnn_coalesce_sparse.h"
+#include "aclnnop/aclnn_copy.h"
 #include "aclnnop/aclnn_embedding_bag.h"
 #include "aclnnop/aclnn_embedding_dense_backward.h"
 #include "aclnnop/aclnn_flip.h"
@@ -88,6 +89,49 @@ OPERATOR_TEST(an_empty_index_into_int64_is_no_colon)
     RUN(aclnnIndexPutImpl, INPUT(x), LIST(colon(ACL_INT64), LONGS(1)), INPUT(LONGS(9)), false,
         false);
     EXPECT(x, i[1] == 1 ? 9 : x->values[flat]);
+}
+
+OPERATOR_TEST(the_shape_of_the_values_tells_a_colon_from_an_empty_index)
+{
+    const struct tensor *x = tensor(ACL_INT64, SHAPE(2, 3));
+    struct tensor *with_memory = tensor(ACL_INT64, SHAPE(0));
+    with_memory->handle = describe(x, ACL_INT64, ACL_FORMAT_ND, SHAPE(0), (int64_t[]){1}, 0);
+    const struct tensor *column = tensor(ACL_INT64, SHAPE(2, 1));
+    RUN(aclnnIndex, INPUT(x), LIST(with_memory, LONGS(1)), INPUT(column));
+    EXPECT(column, AT(x, i[0], 1));
+    RUN(aclnnIndexPutImpl, INPUT(x), LIST(LONGS(1), colon(ACL_INT64)), INPUT(LONGS(7, 8, 9)), false,
+        false);
+    EXPECT(x, i[0] == 1 ? 7 + i[1] : x->values[flat]);
+    REFUSED("out has shape [0, 5]", aclnnIndex, x->handle, LIST(colon(ACL_INT64), LONGS(1)),
+            tensor(ACL_INT64, SHAPE(0, 5))->handle);
+}
+
+TEST(a_bfloat16_sum_at_a_repeated_index_is_rounded_once)
+{
+    open_device();
+    const struct tensor *x = tensor_of(ACL_BF16, SHAPE(2), VALUES(3, 0));
+    RUN(aclnnIndexPutImpl, INPUT(x), LIST(tensor_in(ACL_INT64, SHAPE(4096), 1, 1)),
+        INPUT(tensor_of(ACL_BF16, SHAPE(1), VALUES(1))), true, false);
+    EXPECT(x, flat ? 4096 : 3);
+}
+
+TEST(an_output_that_overlaps_itself_gets_a_repeatable_result)
+{
+    open_device();
+    enum {
+        WIDTH = 1 << 16,
+        ROWS = 16
+    };
+    const struct tensor *x = tensor_in(ACL_INT32, SHAPE(WIDTH + ROWS - 1), 0, 0);
+    aclTensor *windows =
+        describe(x, ACL_INT32, ACL_FORMAT_ND, SHAPE(ROWS, WIDTH), (int64_t[]){1, 1}, 0);
+    const struct tensor *numbers = tensor_in(ACL_INT32, SHAPE(ROWS, WIDTH), 0, 1000);
+    RUN(aclnnInplaceCopy, windows, numbers->handle);
+    const double *first = download(x);
+    for (int round = 0; round < 4; round++) {
+        RUN(aclnnInplaceCopy, windows, numbers->handle);
+        EXPECT(x, first[flat]);
+    }
 }
 
 OPERATOR_TEST(slices_and_flat_positions)

@@ -105,3 +105,16 @@ OPERATOR_TEST(aclnnPdist)
     RUN(aclnnPdist, INPUT(x), 2, OUTPUT(d));
     EXPECT(d, sqrt(SUM(k, batch, pow(AT(x, flat / 2, k) - AT(x, flat ? 2 : 1, k), 2))));
 }
+
+TEST(the_largest_difference_gets_its_gradient_though_the_distance_was_rounded)
+{
+    open_device();
+    const struct tensor *x = tensor_of(ACL_BF16, SHAPE(1, 2), VALUES(128, 1));
+    const struct tensor *y = tensor_of(ACL_BF16, SHAPE(1, 2), VALUES(0.0625, 0));
+    const struct tensor *distance = tensor_of(ACL_BF16, SHAPE(1, 1), VALUES(128));
+    const struct tensor *gradient = tensor_of(ACL_BF16, SHAPE(1, 1), VALUES(3));
+    const struct tensor *out = tensor(ACL_BF16, x->shape);
+    RUN(aclnnCdistBackward, INPUT(gradient), INPUT(x), INPUT(y), INPUT(distance), INFINITY,
+        OUTPUT(out));
+    EXPECT(out, flat ? 0 : 3);
+}

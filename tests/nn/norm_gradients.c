@@ -14,6 +14,7 @@
 #include "aclnnop/aclnn_scaled_masked_softmax.h"
 #include "aclnnop/aclnn_softmax.h"
 #include "aclnnop/aclnn_softmax_backward.h"
+#include "aclnnop/aclnn_sync_batch_norm_gather_stats.h"
 #include "nn/tensors.h"
 
 #define FLOATS(...) tensor(ACL_FLOAT, SHAPE(__VA_ARGS__))
@@ -230,4 +231,23 @@ OPERATOR_TEST(rotation_in_place_and_its_gradient)
     RUN(aclnnApplyRotaryPosEmbV2, INPUT(x), INPUT(key), INPUT(c), INPUT(s), 1, "quarter");
     EXPECT(key, key->values[flat] * AT(c, i[1], 0, i[3]) +
                     SIGN(2) * key->values[flat ^ 2] * AT(s, i[1], 0, i[3]));
+}
+
+OPERATOR_TEST(aclnnSyncBatchNormGatherStats)
+{
+    const struct tensor *sums = tensor_in(ACL_FLOAT, SHAPE(2, batch), -2, 2);
+    const struct tensor *squares = tensor_in(ACL_FLOAT, sums->shape, 4, 8);
+    const struct tensor *means = tensor(ACL_FLOAT, SHAPE(batch));
+    const struct tensor *variances = tensor_in(ACL_FLOAT, SHAPE(batch), 1, 2);
+    const struct tensor *mean = tensor(ACL_FLOAT, SHAPE(batch));
+    const struct tensor *invstd = tensor(ACL_FLOAT, SHAPE(batch));
+    RUN(aclnnSyncBatchNormGatherStats, INPUT(sums), INPUT(squares),
+        INPUT(tensor_of(ACL_INT32, SHAPE(2), VALUES(3, 5))), OUTPUT(means), OUTPUT(variances),
+        0.25F, 0.5F, OUTPUT(mean), OUTPUT(invstd));
+#define AVERAGE(tensor) ((AT(tensor, 0, flat) + AT(tensor, 1, flat)) / 8)
+#define SPREAD_OF_ALL (AVERAGE(squares) - AVERAGE(sums) * AVERAGE(sums))
+    EXPECT(mean, AVERAGE(sums));
+    EXPECT(invstd, 1 / sqrt(SPREAD_OF_ALL + 0.5));
+    EXPECT(means, 0.75 * means->values[flat] + 0.25 * AVERAGE(sums));
+    EXPECT(variances, 0.75 * variances->values[flat] + 0.25 * SPREAD_OF_ALL * 8 / 7);
 }

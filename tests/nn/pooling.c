@@ -96,6 +96,23 @@ OPERATOR_TEST(max_pooling_in_three_dimensions)
           OUTPUT(out));
 }
 
+TEST(unpooling_names_the_first_of_many_bad_indices)
+{
+    stay_unchecked();
+    open_device();
+    const struct tensor *x = tensor(ACL_FLOAT, SHAPE(256, 1, 1024));
+    const struct tensor *at = tensor_in(ACL_INT64, x->shape, 0, 0);
+    for (int64_t i = 32767; i < at->count; i++)
+        at->values[i] = (double)i;
+    upload(at);
+    aclOpExecutor *executor;
+    assert_ok(PLAN(aclnnMaxUnpool2d, &executor, x->handle, at->handle, INTS(1, 1024),
+                   tensor(ACL_FLOAT, x->shape)->handle));
+    assert_ok(aclnnMaxUnpool2d(NULL, 0, executor, stream));
+    assert_code(aclrtSynchronizeStream(stream), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
+    assert_contains(aclGetRecentErrMsg(), "element 32767 of indices is 32767,");
+}
+
 TEST(unpooling_names_an_index_that_is_out_of_range)
 {
     stay_unchecked();

@@ -157,6 +157,15 @@ class Inference(Case):
         )
         self.close(got[1], attend(q[1, :, :1], k[1, :, :6], v[1, :, :6], 0.25))
 
+    def test_a_workspace_that_is_asked_for_ahead_of_a_graph(self):
+        q, k, v = torch.randn(3, 1, 2, 5, 16).half()
+        placed = [x.npu() for x in (q, k, v)]
+        settings = {"num_heads": 2, "scale": 0.25, "input_layout": "BNSD"}
+        room = torch_npu._npu_fused_infer_attention_score_get_max_workspace(*placed, **settings)
+        out = [torch.empty_like(placed[0]), torch.empty(1).npu()]
+        torch_npu.npu_fused_infer_attention_score.out(*placed, **settings, workspace=room, out=out)
+        self.close(out[0], attend(q.float(), k.float(), v.float(), 0.25))
+
     def test_packed_queries_with_paged_keys(self):
         q, caches = torch.randn(8, 4, 16).half(), torch.randn(2, 6, 16, 2 * 16).half()
         table = torch.tensor([[4, 0, 2], [5, -1, -1]], dtype=torch.int32)

@@ -136,20 +136,24 @@ def phases(operator: Operator, fields: dict[str, str], dtypes: Dtypes) -> Iterat
     call = f"plan_map(plan, describe_{name}, a)" if operator.formula else f"plan_{body}(plan, a)"
     yield f"    return {call};\n}}\n"
 
-    yield f"{operator.prototypes[0].text}\n{{"
-    yield "    static const struct parameter parameters_[] = {"
-    yield from (f"        {parameter_entry(operator, p, dtypes)}," for p in pointers)
-    yield "    };\n    static const struct operator_row row_ = {"
-    yield f"        parameters_, {len(pointers)}, plan_row_{name}, &layout_of_{body}}};"
-    initial = ", ".join(f".{field} = {value}" for field, value in values.items())
-    yield f"    const struct {body}_arguments arguments_ = {{{initial or 0}}};"
-    handles = (
-        f"{p.condition} ? {p.name} : HANDLE_IGNORED" if p.condition else p.name for p in pointers
-    )
-    yield f"    const void *const handles_[] = {{{', '.join(handles)}}};"
-    yield "    return operator_plan(&row_, &arguments_, handles_, workspaceSize, executor);\n}\n"
+    # A workspace's size does not depend on the shapes, so its maximum is found in the same way.
+    for prototype in operator.prototypes[:-1]:
+        yield f"{prototype.text}\n{{"
+        yield "    static const struct parameter parameters_[] = {"
+        yield from (f"        {parameter_entry(operator, p, dtypes)}," for p in pointers)
+        yield "    };\n    static const struct operator_row row_ = {"
+        yield f"        parameters_, {len(pointers)}, plan_row_{name}, &layout_of_{body}}};"
+        initial = ", ".join(f".{field} = {value}" for field, value in values.items())
+        yield f"    const struct {body}_arguments arguments_ = {{{initial or 0}}};"
+        handles = (
+            f"{p.condition} ? {p.name} : HANDLE_IGNORED" if p.condition else p.name
+            for p in pointers
+        )
+        yield f"    const void *const handles_[] = {{{', '.join(handles)}}};"
+        yield "    return operator_plan(&row_, &arguments_, handles_, workspaceSize, executor);"
+        yield "}\n"
 
-    yield f"{operator.prototypes[1].text}\n{{"
+    yield f"{operator.prototypes[-1].text}\n{{"
     yield f'    return executor_launch("aclnn{name}", workspace, workspaceSize, executor, stream);'
     yield "}\n"
 

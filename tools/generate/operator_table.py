@@ -148,7 +148,8 @@ def parse_parameter(text: str, earlier: list[Parameter], dtypes: Dtypes) -> Para
 
 
 def parse_operator(family: str, cells: list[str], dtypes: Dtypes) -> Operator:
-    name, header, parameters, body, doc = cells
+    written_name, header, parameters, body, doc = cells
+    name = written_name.removesuffix("+max")
     operator = Operator(name, family, f"aclnnop/{header}", doc)
 
     def declare(function: str, declarations: list[str]) -> None:
@@ -178,7 +179,10 @@ def parse_operator(family: str, cells: list[str], dtypes: Dtypes) -> Operator:
         if len(operator.arguments) > MAP_MAX_INPUTS:
             raise ValueError(f"a formula has at most {MAP_MAX_INPUTS} inputs")
     ending = ["uint64_t *workspaceSize", "aclOpExecutor **executor"]
-    declare(f"aclnn{name}GetWorkspaceSize", [p.declaration for p in operator.parameters] + ending)
+    phase_one = [p.declaration for p in operator.parameters] + ending
+    declare(f"aclnn{name}GetWorkspaceSize", phase_one)
+    if name != written_name:
+        declare(f"aclnn{name}GetMaxWorkspaceSize", phase_one)
     declare(f"aclnn{name}", PHASE_TWO)
     return operator
 

@@ -107,7 +107,7 @@ static void perform(struct job *job, struct operation *operation, int device)
     for (int i = 0; i < operation->operand_count && !job->failed; i++)
         resolve(job, &operation->views[i], operation_operands(operation)[i].role, device);
     if (!job->failed)
-        protect_inputs(job, operation);
+        handle_overlaps(job, operation);
     if (job->failed)
         return;
     job->operands = operation->views;

@@ -54,7 +54,23 @@ static bool is_overwritten(const struct operation *operation, const struct writt
     return false;
 }
 
-void protect_inputs(struct job *job, struct operation *operation)
+/* False only if each axis steps beyond all that the finer axes reach. */
+static bool may_overlap_itself(const struct view *view)
+{
+    for (int axis = 0; axis < view->rank; axis++) {
+        const int64_t step = llabs(view->strides[axis]);
+        int64_t reach = 0;
+        for (int other = 0; other < view->rank; other++) {
+            if (other != axis && llabs(view->strides[other]) <= step)
+                reach += (view->dims[other] - 1) * llabs(view->strides[other]);
+        }
+        if (view->dims[axis] > 1 && step <= reach)
+            return true;
+    }
+    return false;
+}
+
+void handle_overlaps(struct job *job, struct operation *operation)
 {
     const struct operand *operands = operation_operands(operation);
     struct written *outputs = job_allocate(job, operation->operand_count, sizeof(*outputs));
@@ -68,8 +84,12 @@ void protect_inputs(struct job *job, struct operation *operation)
         }
     }
     qsort(outputs, count, sizeof(*outputs), compare_starts);
-    for (int i = 0; i < count; i++)
-        outputs[i].furthest = MAX(outputs[i].end, i ? outputs[i - 1].furthest : 0);
+    for (int i = 0; i < count; i++) {
+        const uintptr_t before = i ? outputs[i - 1].furthest : 0;
+        outputs[i].furthest = MAX(outputs[i].end, before);
+        if (outputs[i].start < before || may_overlap_itself(&operation->views[outputs[i].operand]))
+            job->threads = 1;
+    }
 
     for (int i = 0; i < operation->operand_count && !job->failed; i++) {
         if (operands[i].role & OUT)

@@ -1,7 +1,10 @@
-/* Inputs that share memory with an output. */
+/* Operands that share memory with an output. */
 #pragma once
 
 #include "nn/base/operation.h"
 
-/* Replaces each that an output would overwrite by a copy, so that all are as if read first. */
-void protect_inputs(struct job *job, struct operation *operation);
+/*
+ * Replaces each input that an output would overwrite by a copy, so that all are as if read first.
+ * Keeps the job to one thread if an element may be written twice, so that the result is repeatable.
+ */
+void handle_overlaps(struct job *job, struct operation *operation);

@@ -100,20 +100,16 @@ static void infer_channel(const struct row *row)
                        p->weight ? rstd * p->weight[c] : rstd, p->bias ? p->bias[c] : 0);
 }
 
-static const float *floats_of(struct job *job, const struct view *view)
-{
-    return view_present(view) ? copy_to_array(job, *view, ACL_FLOAT) : NULL;
-}
-
 static void run_inference(struct job *job)
 {
     const struct batch_norm_arguments *a = job->arguments;
     const bool given = view_present(a->invstd);
     job_touch(job, a->runningMean, TOUCH_READ);
     job_touch(job, a->runningVar, TOUCH_READ);
-    const struct inference inference = {a, floats_of(job, given ? a->mean : a->runningMean),
-                                        floats_of(job, given ? a->invstd : a->runningVar),
-                                        floats_of(job, a->weight), floats_of(job, a->bias)};
+    const struct inference inference = {
+        a, copy_to_array(job, *(given ? a->mean : a->runningMean), ACL_FLOAT),
+        copy_to_array(job, *(given ? a->invstd : a->runningVar), ACL_FLOAT),
+        copy_to_array(job, *a->weight, ACL_FLOAT), copy_to_array(job, *a->bias, ACL_FLOAT)};
     const bool planes = view_count_axes(a->input, 2, a->input->rank) >= MIN_PLANE;
     const struct view x = planes ? *a->input : by_channels(a->input);
     const struct view y = planes ? *a->output : by_channels(a->output);
@@ -219,6 +215,49 @@ job_function *plan_gather_statistics(struct plan *plan, struct gather_statistics
     return run_gather_statistics;
 }
 
+/* The same from sums of the elements and of their squares. */
+static void gather_channel_sums(const struct row *row)
+{
+    const struct gather_sums_arguments *a = row->context;
+    const float *sums = row->in[0], *squares = row->in[3];
+    const int64_t *counts = row->in[4];
+    double sum = 0, square = 0, total = 0;
+    for (int64_t i = 0; i < row->length; i++) {
+        sum += sums[i];
+        square += squares[i];
+        total += (double)counts[i];
+    }
+    const struct moments all = {sum / total, (square - sum * sum / total) / total};
+    put(row, 0, all.mean);
+    update_running(row, all, total, a->momentum);
+    put(row, 3, 1 / sqrt(all.variance + a->eps));
+}
+
+static void run_gather_sums(struct job *job)
+{
+    const struct gather_sums_arguments *a = job->arguments;
+    const struct view sums = by_channels(a->totalSum), squares = by_channels(a->totalSquareSum);
+    const struct view counts = view_broadcast(*a->sampleCount, &sums, 0);
+    rows_run(job, &(struct rows){
+                      .count = sums.dims[0],
+                      .compute = gather_channel_sums,
+                      .context = a,
+                      .in = ROWS_OPERANDS({.view = &sums}, {.view = a->mean}, {.view = a->variance},
+                                          {.view = &squares}, {&counts, ACL_INT64}),
+                      .out = ROWS_OPERANDS({.view = a->batchMean}, {.view = a->mean},
+                                           {.view = a->variance}, {.view = a->batchInvstd})});
+}
+
+job_function *plan_gather_sums(struct plan *plan, struct gather_sums_arguments *a)
+{
+    require_rank(plan, a->totalSum, 2, 2);
+    require_shape(plan, a->totalSquareSum, a->totalSum);
+    require_shape(plan, a->sampleCount, &SHAPE(view_dim(a->totalSum, 0)));
+    REQUIRE_SHAPES(plan, &SHAPE(view_dim(a->totalSum, 1)), a->mean, a->variance, a->batchMean,
+                   a->batchInvstd);
+    return run_gather_sums;
+}
+
 /* Gradients. */
 
 struct differentiation {
@@ -266,7 +305,7 @@ static void run_batch_norm_gradient(struct job *job)
     const bool given = view_present(a->invstd), summed = view_present(a->counter);
     const struct view *mean = given ? a->mean : a->training ? a->saveMean : a->runningMean;
     const struct view *spread = given ? a->invstd : a->training ? a->saveInvstd : a->runningVar;
-    const float *counts = floats_of(job, a->counter);
+    const float *counts = copy_to_array(job, *a->counter, ACL_FLOAT);
     const struct differentiation pass = {a, counts ? floats_sum(counts, view_count(a->counter))
                                             : a->training ? (double)view_count_axes(&x, 1, x.rank)
                                                           : INFINITY};

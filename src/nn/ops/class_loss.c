@@ -44,7 +44,7 @@ static struct labels read_labels(struct job *job, const struct view *target,
                             classes,
                             ignored,
                             copy_to_array(job, *target, ACL_INT64),
-                            view_present(weight) ? copy_to_array(job, *weight, ACL_FLOAT) : NULL,
+                            copy_to_array(job, *weight, ACL_FLOAT),
                             0};
     for (int64_t i = 0; i < labels.count && !job->failed; i++) {
         if (is_ignored(&labels, i))
@@ -122,9 +122,12 @@ static void run_likelihood(struct job *job)
         return;
     }
     copy_view(job, values, view_broadcast(*a->gradOutput, &values, 0));
-    const float *total = copy_to_array(job, *a->totalWeight, ACL_FLOAT);
-    if (total && a->reduction == LOSS_MEAN)
-        floats_scale((float *)values.base, 1 / *total, labels.count);
+    const float *given = copy_to_array(job, *a->totalWeight, ACL_FLOAT);
+    if (given && a->reduction == LOSS_MEAN) {
+        /* In float16, the weight of more than 65,504 targets is infinite. */
+        const float total = isfinite(*given) ? *given : (float)labels.total_weight;
+        floats_scale((float *)values.base, 1 / total, labels.count);
+    }
     const struct view out = view_broadcast(*a->out, a->self, 0);
     copy_fill(job, out, SCALAR_ZERO);
     if (!job->failed)

@@ -88,8 +88,10 @@ static void measure_rows(const void *context, int64_t begin, int64_t end, void *
 }
 
 /* The derivative of a distance by one of the differences that make it. */
-static float slope(float difference, float distance, float p)
+static float slope(float difference, float distance, float p, aclDataType dtype)
 {
+    if (isinf(p)) /* the distance is the largest difference, rounded to its tensor's type */
+        difference = (float)real_from_bits(dtype, real_to_bits(dtype, difference));
     if (p == 0 || difference == 0 || distance == 0)
         return 0;
     const float share = fabsf(difference) / distance;
@@ -109,17 +111,12 @@ static void differentiate_rows(const void *context, int64_t begin, int64_t end, 
             const int64_t others = (row / d->rows * d->features + k) * d->others;
             float sum = 0;
             for (int64_t i = 0, at = row * d->others; i < d->others; i++, at++)
-                sum += d->gradients[at] *
-                       slope(d->x[row * d->features + k] - d->y[others + i], d->known[at], d->p);
+                sum += d->gradients[at] * slope(d->x[row * d->features + k] - d->y[others + i],
+                                                d->known[at], d->p, d->out.dtype);
             sums[k] = sum;
         }
         elements_write(&d->out, row * d->features, d->features, ACL_FLOAT, sums);
     }
-}
-
-static const float *as_floats(struct job *job, struct view view)
-{
-    return view_present(&view) && view_count(&view) ? copy_to_array(job, view, ACL_FLOAT) : NULL;
 }
 
 static void run_distances(struct job *job, struct distances d, struct view x, struct view y,
@@ -128,8 +125,8 @@ static void run_distances(struct job *job, struct distances d, struct view x, st
     d.rows = view_dim(&x, -2);
     d.others = view_dim(&y, -2);
     d.features = view_dim(&x, -1);
-    d.x = as_floats(job, x);
-    d.y = as_floats(job, view_transpose(y));
+    d.x = copy_to_array(job, x, ACL_FLOAT);
+    d.y = copy_to_array(job, view_transpose(y), ACL_FLOAT);
     const int64_t batches = view_count_axes(&x, 0, x.rank - 2),
                   cost = d.others * max64(1, d.features);
     if (backward)
@@ -148,8 +145,8 @@ static void run_cdist(struct job *job)
 {
     const struct cdist_arguments *a = job->arguments;
     const struct distances distances = {.p = a->p,
-                                        .gradients = as_floats(job, *a->grad),
-                                        .known = as_floats(job, *a->cdist),
+                                        .gradients = copy_to_array(job, *a->grad, ACL_FLOAT),
+                                        .known = copy_to_array(job, *a->cdist, ACL_FLOAT),
                                         .out = view_compact(*a->out)};
     run_distances(job, distances, view_broadcast(*a->x1, job->state, 2),
                   view_broadcast(*a->x2, job->state, 2), view_present(a->grad));

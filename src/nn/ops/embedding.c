@@ -151,9 +151,7 @@ static void run_embedding_bag(struct job *job)
                            .winners = view_compact(*a->maxIndices),
                            .rows = row_numbers(job, a->indices, a->weight),
                            .starts = bag_starts(job, count),
-                           .factors = view_present(a->perSampleWeights)
-                                          ? copy_to_array(job, *a->perSampleWeights, ACL_FLOAT)
-                                          : NULL,
+                           .factors = copy_to_array(job, *a->perSampleWeights, ACL_FLOAT),
                            .width = a->weight->dims[1],
                            .sizes = zeros(job, view_count(a->bagSize))};
     int64_t *owners = zeros(job, count);

@@ -55,10 +55,8 @@ static struct attention prepare(struct job *job, const struct attention_call *ca
     attention.scale = (float)a->scaleValue;
     attention.shift_scale = a->pseType == SHIFT_THEN_SCALE ? attention.scale : 1;
     attention.keep_scale = (float)(1 / a->keepProb);
-    if (view_present(a->dropMask))
-        attention.kept = copy_to_array(job, *a->dropMask, ACL_UINT8);
-    if (view_present(a->sink))
-        attention.sinks = copy_to_array(job, *a->sink, ACL_FLOAT);
+    attention.kept = copy_to_array(job, *a->dropMask, ACL_UINT8);
+    attention.sinks = copy_to_array(job, *a->sink, ACL_FLOAT);
     return attention;
 }
 

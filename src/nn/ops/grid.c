@@ -221,11 +221,6 @@ static void spread_gradients(const void *context, int64_t begin, int64_t end, vo
     }
 }
 
-static const float *as_floats(struct job *job, const struct view *view)
-{
-    return view_present(view) && view_count(view) ? copy_to_array(job, *view, ACL_FLOAT) : NULL;
-}
-
 static void run_grid_sampler(struct job *job)
 {
     const struct grid_sampler_arguments *a = job->arguments;
@@ -234,9 +229,9 @@ static void run_grid_sampler(struct job *job)
                               .channels = a->input->dims[1],
                               .cells = view_count_axes(a->input, 2, a->input->rank),
                               .points = view_count_axes(a->grid, 1, a->grid->rank - 1),
-                              .grid = as_floats(job, a->grid),
-                              .input = as_floats(job, a->input),
-                              .gradients = as_floats(job, a->gradOutput)};
+                              .grid = copy_to_array(job, *a->grid, ACL_FLOAT),
+                              .input = copy_to_array(job, *a->input, ACL_FLOAT),
+                              .gradients = copy_to_array(job, *a->gradOutput, ACL_FLOAT)};
     const size_t stencils_size = POINTS * sizeof(struct stencil);
     const bool backward = view_present(a->gradOutput);
     job_touch(job, a->gridGrad, TOUCH_WRITE);

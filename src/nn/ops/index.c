@@ -168,19 +168,9 @@ static void run_advanced_index(struct job *job)
         selection_gather(job, &slices, *a->packed);
 }
 
-/*
- * In a tensor of int64, an index that names nothing looks just like a colon. But torch_npu's colons
- * have no memory, and a list has no need of one at its end.
- */
-static bool is_colon(const struct view *member, const struct view *self, bool could_end_indices)
-{
-    if (member->rank != 1 || member->dims[0] || member->dtype != self->dtype)
-        return false;
-    return !dtype_in(member->dtype, INDICES) || (!member->base && !could_end_indices);
-}
-
+/* `colons` has a bit for each member that stands for its whole axis. */
 static struct advanced_index require_indices(struct plan *plan, const struct view *self,
-                                             struct tensors indices)
+                                             struct tensors indices, unsigned colons)
 {
     struct advanced_index index = {0};
     REQUIRE(plan, indices.count <= self->rank,
@@ -188,7 +178,7 @@ static struct advanced_index require_indices(struct plan *plan, const struct vie
             self->rank);
     for (int axis = 0; axis < indices.count && plan_ok(plan); axis++) {
         const struct view *member = &indices.values[axis];
-        if (is_colon(member, self, axis == indices.count - 1 && view_dim(&index.shape, -1) <= 1))
+        if (colons >> axis & 1)
             continue;
         REQUIRE(plan, dtype_in(member->dtype, INDICES),
                 "indices[%d] has dtype %s, but only int32 and int64 are implemented; turn a mask "
@@ -204,13 +194,12 @@ static struct advanced_index require_indices(struct plan *plan, const struct vie
     return index;
 }
 
-job_function *plan_advanced_index(struct plan *plan, struct advanced_index_arguments *a)
+static struct advanced_index
+require_reading(struct plan *plan, const struct advanced_index_arguments *a, unsigned colons)
 {
-    const struct advanced_index index = require_indices(plan, a->self, a->indices);
+    const struct advanced_index index = require_indices(plan, a->self, a->indices, colons);
     const struct view shape = indexed_shape(a->self, &index);
     require_countable(plan, &shape);
-    REQUIRE(plan, !a->accumulate || dtype_in(a->self->dtype, NUMBERS), "%s cannot be added up",
-            dtype_name(a->self->dtype));
     if (a->stores) {
         for (int axis = -a->packed->rank; axis < 0; axis++)
             REQUIRE(plan,
@@ -218,10 +207,45 @@ job_function *plan_advanced_index(struct plan *plan, struct advanced_index_argum
                         view_dim(a->packed, axis) == view_dim(&shape, axis),
                     "values has shape %s, which does not broadcast to %s",
                     view_shape_text(a->packed).text, view_shape_text(&shape).text);
-    } else if (view_count(a->packed) || !dtype_in(a->self->dtype, INDICES)) {
-        /* Otherwise an empty index may have been taken for a colon, and there is nothing to do. */
+    } else {
         require_shape(plan, a->packed, &shape);
     }
+    return index;
+}
+
+/*
+ * A colon is a member of shape [0] and the type of self. If that is an index's type, it may be an
+ * index that names nothing instead, so the other shapes decide. Where they fit either reading, go
+ * by torch_npu's habits: its colons have no memory, and do not end the list.
+ */
+static unsigned find_colons(const struct plan *plan, const struct advanced_index_arguments *a)
+{
+    unsigned possible = 0, likely = 0;
+    for (int axis = 0; axis < min64(a->indices.count, a->self->rank); axis++) {
+        const struct view *member = &a->indices.values[axis];
+        if (member->rank != 1 || member->dims[0] || member->dtype != a->self->dtype)
+            continue;
+        possible |= 1U << axis;
+        likely |= (unsigned)(!member->base && axis < a->indices.count - 1) << axis;
+    }
+    if (!possible || !dtype_in(a->self->dtype, INDICES))
+        return possible;
+    for (unsigned flips = 0; flips <= possible; flips++) {
+        if (flips & ~possible)
+            continue;
+        struct plan trial = *plan;
+        require_reading(&trial, a, likely ^ flips);
+        if (plan_ok(&trial))
+            return likely ^ flips;
+    }
+    return likely;
+}
+
+job_function *plan_advanced_index(struct plan *plan, struct advanced_index_arguments *a)
+{
+    const struct advanced_index index = require_reading(plan, a, find_colons(plan, a));
+    REQUIRE(plan, !a->accumulate || dtype_in(a->self->dtype, NUMBERS), "%s cannot be added up",
+            dtype_name(a->self->dtype));
     PLAN_KEEP(plan, index);
     return run_advanced_index;
 }

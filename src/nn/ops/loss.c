@@ -5,6 +5,7 @@
 
 #include "base/simd.h"
 #include "base/vmath.h"
+#include "nn/base/index_rules.h"
 #include "nn/base/layer_rules.h"
 #include "tensor/copy.h"
 #include "tensor/elements.h"
@@ -247,12 +248,7 @@ job_function *plan_loss(struct plan *plan, struct loss_arguments *a)
         require_reduced(plan, a->reduction, a->out, &shape);
     }
     /* Each of two inputs may be large along an axis where the other is 1. */
-    int64_t count = 1;
-    for (int axis = 0; axis < shape.rank; axis++)
-        REQUIRE(plan,
-                !__builtin_mul_overflow(count, max64(1, shape.dims[axis]), &count) &&
-                    count <= INT64_C(1) << 48,
-                "the loss has shape %s, which is too large", view_shape_text(&shape).text);
+    require_countable(plan, &shape);
     PLAN_KEEP(plan, shape);
     return run_loss;
 }

@@ -211,6 +211,7 @@ static void run_adam_of_each(struct job *job)
     if (view_present(a->gradScale))
         unscale(job, a->grads, 1 / value_of(a->gradScale));
     for (int64_t i = 0; i < a->params.count; i++) {
+        /* torch_npu passes the number of steps already taken. */
         const double step = value_of(&a->stateSteps.values[i]) + 1;
         const struct adam adam = {.lr = a->lr,
                                   .beta1 = a->beta1,

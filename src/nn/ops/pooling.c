@@ -2,6 +2,7 @@
 #include "operators/pooling.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "nn/base/window_rules.h"
@@ -149,7 +150,7 @@ static void require_indices(struct plan *plan, const struct view *indices, const
 }
 
 struct max_pass {
-    struct job *job;
+    struct index_check *check;
     struct sampling sampling;
     bool has_mask;
 };
@@ -233,15 +234,34 @@ job_function *plan_max_pool(struct plan *plan, struct max_pool_arguments *a)
 
 /* Putting elements back where indices say. */
 
-static bool check_index(struct job *job, const struct row *row, int64_t at, int64_t index,
-                        int64_t bound)
+/* Keeps the first index that is out of range, whichever worker meets it. */
+struct index_check {
+    pthread_mutex_t lock;
+    int64_t cells, position, index;
+};
+
+#define INDEX_CHECK(cells) {PTHREAD_MUTEX_INITIALIZER, cells, INT64_MAX, 0}
+
+static bool check_index(struct index_check *check, const struct row *row, int64_t at, int64_t index)
 {
-    if (index >= 0 && index < bound)
+    if (index >= 0 && index < check->cells)
         return true;
-    job_fail(job,
-             "element %" PRId64 " of indices is %" PRId64 ", but a plane has %" PRId64 " cells",
-             row->index * row->length + at, index, bound);
+    const int64_t position = row->index * row->length + at;
+    pthread_mutex_lock(&check->lock);
+    if (position < check->position) {
+        check->position = position;
+        check->index = index;
+    }
+    pthread_mutex_unlock(&check->lock);
     return false;
+}
+
+static void report_index(struct job *job, const struct index_check *check)
+{
+    if (check->position != INT64_MAX)
+        job_fail(job,
+                 "element %" PRId64 " of indices is %" PRId64 ", but a plane has %" PRId64 " cells",
+                 check->position, check->index, check->cells);
 }
 
 static int64_t index_in_mask(const struct sampling *sampling, const char *mask, int64_t at)
@@ -263,8 +283,8 @@ static void route_gradients(const struct row *row)
     float *plane = memset(row->out[0], 0, cells * sizeof(float));
     for (int64_t at = 0; at < row->length; at++) {
         const int64_t index = pass->has_mask ? index_in_mask(&pass->sampling, row->in[1], at)
-                                             : ((const int64_t *)row->in[1])[at];
-        if (!check_index(pass->job, row, at, index, cells))
+                                             : ((const volatile int64_t *)row->in[1])[at];
+        if (!check_index(pass->check, row, at, index))
             return;
         plane[index] += gradients[at];
     }
@@ -273,16 +293,19 @@ static void route_gradients(const struct row *row)
 static void run_max_pool_backward(struct job *job)
 {
     const struct max_pool_backward_arguments *a = job->arguments;
-    struct max_pass pass = {.job = job, .has_mask = is_mask(a->indices)};
+    struct max_pass pass = {.has_mask = is_mask(a->indices)};
     if (!find_spans(job, &pass.sampling))
         return;
+    struct index_check check = INDEX_CHECK(pass.sampling.window->input_count);
+    pass.check = &check;
     rows_run(job,
-             &(struct rows){.count = view_count(a->self) / pass.sampling.window->input_count,
+             &(struct rows){.count = view_count(a->self) / check.cells,
                             .compute = route_gradients,
                             .context = &pass,
                             .in = ROWS_OPERANDS({a->gradOutput, ACL_FLOAT},
                                                 {a->indices, pass.has_mask ? ACL_INT8 : ACL_INT64}),
                             .out = ROWS_OPERANDS({a->gradInput, ACL_FLOAT})});
+    report_index(job, &check);
 }
 
 job_function *plan_max_pool_backward(struct plan *plan, struct max_pool_backward_arguments *a)
@@ -296,26 +319,37 @@ job_function *plan_max_pool_backward(struct plan *plan, struct max_pool_backward
     return run_max_pool_backward;
 }
 
+struct unpool_pass {
+    struct index_check *check;
+    size_t size; /* of an element */
+};
+
 static void unpool_plane(const struct row *row)
 {
-    struct job *job = (struct job *)row->context;
-    const struct unpool_arguments *a = job->arguments;
-    const int64_t cells = ((const struct window *)job->state)->output_count, *indices = row->in[1];
-    const size_t size = dtype_size(a->self->dtype);
-    char *plane = memset(row->out[0], 0, cells * size);
-    for (int64_t at = 0; at < row->length && check_index(job, row, at, indices[at], cells); at++)
-        memcpy(plane + indices[at] * size, (const char *)row->in[0] + at * size, size);
+    const struct unpool_pass *pass = row->context;
+    const size_t size = pass->size;
+    char *plane = memset(row->out[0], 0, pass->check->cells * size);
+    for (int64_t at = 0; at < row->length; at++) {
+        /* Read once, since a racing stream may change it. */
+        const int64_t index = ((const volatile int64_t *)row->in[1])[at];
+        if (!check_index(pass->check, row, at, index))
+            return;
+        memcpy(plane + index * size, (const char *)row->in[0] + at * size, size);
+    }
 }
 
 static void run_unpool(struct job *job)
 {
     const struct unpool_arguments *a = job->arguments;
+    struct index_check check = INDEX_CHECK(((const struct window *)job->state)->output_count);
+    const struct unpool_pass pass = {&check, dtype_size(a->self->dtype)};
     rows_run(job,
              &(struct rows){.count = view_count_axes(a->self, 0, a->self->rank - (int)a->rank),
                             .compute = unpool_plane,
-                            .context = job,
+                            .context = &pass,
                             .in = ROWS_OPERANDS({a->self, a->self->dtype}, {a->indices, ACL_INT64}),
                             .out = ROWS_OPERANDS({a->out, a->self->dtype})});
+    report_index(job, &check);
 }
 
 job_function *plan_unpool(struct plan *plan, struct unpool_arguments *a)

@@ -54,8 +54,7 @@ static void run_recurrent(struct job *job)
     const struct saved_lists lists = saved_lists(a);
     for (int i = 0; i < cell_of(a)->values; i++)
         network.saved[i] = lists.of[i].values;
-    if (view_present(a->batchSizes))
-        network.active = copy_to_array(job, *a->batchSizes, ACL_INT64);
+    network.active = copy_to_array(job, *a->batchSizes, ACL_INT64);
     const struct recurrent_ends values = {by_steps(a, a->input),
                                           by_steps(a, a->output),
                                           {initial_state(a, 0), initial_state(a, 1)},

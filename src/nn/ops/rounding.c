@@ -136,3 +136,27 @@ job_function *plan_fake_quantize(struct plan *plan, struct fake_quantize_argumen
     require_shape(plan, a->mask, a->self);
     return run_fake_quantize;
 }
+
+FORMULA(quantized, FLOAT, (x, scale, zero), ROUND(x / scale + zero))
+
+static void run_quantize(struct job *job)
+{
+    const struct quantize_arguments *a = job->arguments;
+    const struct scalar none = SCALAR_ZERO;
+    const struct view scale = along_axis(a->scales, a->x, a->axis);
+    const struct view zero = view_present(a->zeroPoints) ? along_axis(a->zeroPoints, a->x, a->axis)
+                                                         : view_constant(&none, a->x);
+    MAP_FLOATS(job, &formula_quantized, a->out, a->x, &scale, &zero);
+}
+
+job_function *plan_quantize(struct plan *plan, struct quantize_arguments *a)
+{
+    const bool by_channel = view_count(a->scales) != 1;
+    a->axis = by_channel ? require_axis(plan, a->x, a->axis) : 0;
+    const struct view channels = SHAPE(by_channel ? view_dim(a->x, a->axis) : 1);
+    require_shape(plan, a->scales, &channels);
+    require_shape(plan, a->zeroPoints, &channels);
+    require_dtype(plan, a->out, a->dtype);
+    require_shape(plan, a->out, a->x);
+    return run_quantize;
+}
