@@ -18,13 +18,11 @@ typedef void (*any_function)(void);
 static struct routine {
     const char *name, *bound;
     bool overflows_early;
-    struct {
-        any_function scalar, vector; /* `vector` is NULL without SLEEF */
-    } floats, doubles;
+    any_function scalar; /* of doubles, since some of libm's float functions are less exact */
+    any_function floats, doubles; /* NULL without SLEEF */
 } routines[] = {
 #define X(id, libm, bound, early)                                                                  \
-    [VMATH_##                                                                                      \
-        id] = {#libm, bound, early, {(any_function)libm##f, NULL}, {(any_function)(libm), NULL}},
+    [VMATH_##id] = {#libm, bound, early, (any_function)(libm), NULL, NULL},
     VMATH_OF_ONE(X) VMATH_OF_TWO(X)
 #undef X
 };
@@ -95,8 +93,8 @@ static void load_sleef(void)
     for (struct routine *routine = routines; routine < routines + countof(routines); routine++) {
         if (!routine->name)
             continue;
-        routine->floats.vector = find(library, routine, 'f', sizeof(float));
-        routine->doubles.vector = find(library, routine, 'd', sizeof(double));
+        routine->floats = find(library, routine, 'f', sizeof(float));
+        routine->doubles = find(library, routine, 'd', sizeof(double));
     }
 }
 
@@ -111,7 +109,8 @@ static const struct routine *routine_for(enum vmath_function function)
 #define DEFINE_MATHS(types, type)                                                                  \
     static type libm_##types(any_function scalar, const type *x, const type *y, size_t at)         \
     {                                                                                              \
-        return y ? ((type(*)(type, type))scalar)(x[at], y[at]) : ((type(*)(type))scalar)(x[at]);   \
+        return (type)(y ? ((double (*)(double, double))scalar)(x[at], y[at])                       \
+                        : ((double (*)(double))scalar)(x[at]));                                    \
     }                                                                                              \
                                                                                                    \
     /* Asks libm wherever SLEEF's answer is not finite. */                                         \
@@ -119,13 +118,13 @@ static const struct routine *routine_for(enum vmath_function function)
                                 const type *y, size_t count)                                       \
     {                                                                                              \
         type results[BATCH], doubt = 0;                                                            \
-        chosen.sweep(routine->types.vector, results, x, y, count * sizeof(type));                  \
+        chosen.sweep(routine->types, results, x, y, count * sizeof(type));                         \
         SIMD_REDUCE(+, doubt)                                                                      \
         for (size_t i = 0; i < count; i++)                                                         \
             doubt += results[i] * 0;                                                               \
         for (size_t i = 0; isnan(doubt) && i < count; i++) {                                       \
             if (!isfinite(results[i]))                                                             \
-                results[i] = libm_##types(routine->types.scalar, x, y, i);                         \
+                results[i] = libm_##types(routine->scalar, x, y, i);                               \
         }                                                                                          \
         memcpy(out, results, count * sizeof(type));                                                \
     }                                                                                              \
@@ -133,15 +132,15 @@ static const struct routine *routine_for(enum vmath_function function)
     static void apply_##types(const struct routine *routine, type *out, const type *x,             \
                               const type *y, size_t count)                                         \
     {                                                                                              \
-        if (!routine->types.vector) {                                                              \
+        if (!routine->types) {                                                                     \
             for (size_t i = 0; i < count; i++)                                                     \
-                out[i] = libm_##types(routine->types.scalar, x, y, i);                             \
+                out[i] = libm_##types(routine->scalar, x, y, i);                                   \
         } else if (routine->overflows_early) {                                                     \
             for (size_t at = 0; at < count; at += BATCH)                                           \
                 checked_##types(routine, out + at, x + at, y ? y + at : NULL,                      \
                                 MIN(BATCH, count - at));                                           \
         } else {                                                                                   \
-            chosen.sweep(routine->types.vector, out, x, y, count * sizeof(type));                  \
+            chosen.sweep(routine->types, out, x, y, count * sizeof(type));                         \
         }                                                                                          \
     }                                                                                              \
                                                                                                    \

@@ -2,6 +2,7 @@
  * Each program here is run once for every allocation that it makes, with the host out of memory
  * at that one. It must give the right result or an error, and then work once memory is back.
  */
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -264,7 +265,7 @@ static void live_through(const void *argument)
     /* An option that cannot be honoured at the start refuses every later call. */
     if (famine->trial->variable) {
         setenv(famine->trial->variable, famine->trial->value, true);
-        assert_ok(aclrtGetDeviceCount(&(uint32_t){0}));
+        assert_ok(aclrtGetRunMode(&(aclrtRunMode){0}));
     }
     starve_after(famine->allowed, famine->refused);
     aclError err = famine->trial->program();
@@ -286,6 +287,8 @@ static void starve_at_every_allocation(const struct trial *trial, long refused)
         skip();
     /* Jansson 2.14 itself crashes if it cannot grow its buffer for a longer token than these. */
     write_text_file("acl.json", "{\"err_msg_mode\": \"0\", \"dump\": {}}");
+    /* The loader itself exits if it has no memory for this library, which demangles names. */
+    dlopen("libstdc++.so.6", RTLD_LAZY);
     for (struct famine famine = {trial, 0, refused};; famine.allowed++) {
         struct outcome outcome = run_in_child(live_through, &famine);
         if (outcome.status == NEVER_STARVED) {

@@ -51,7 +51,7 @@ static bool is_private_memory(uintptr_t address)
         return false;
     uintptr_t begin, end = 0;
     char sharing = 's';
-    while (end <= address &&
+    while (end <= address && /* NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers. */
            fscanf(maps, "%" SCNxPTR "-%" SCNxPTR " %*3c%c%*[^\n]", &begin, &end, &sharing) == 3)
         continue;
     fclose(maps);
