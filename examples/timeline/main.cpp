@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 #define CHECK(call) check((call), #call)
 
@@ -23,7 +24,8 @@ static void check(aclError result, const char *call)
     }
 }
 
-static void exponentiate(aclrtStream stream, void *values)
+// Returns the workspace, if there is one, to be freed once the stream has finished.
+static void *exponentiate(aclrtStream stream, void *values)
 {
     aclTensor *tensor =
         aclCreateTensor(&count, 1, ACL_FLOAT, nullptr, 0, ACL_FORMAT_ND, &count, 1, values);
@@ -35,6 +37,7 @@ static void exponentiate(aclrtStream stream, void *values)
         CHECK(aclrtMalloc(&workspace, workspace_size, ACL_MEM_MALLOC_HUGE_FIRST));
     CHECK(aclnnInplaceExp(workspace, workspace_size, executor, stream));
     CHECK(aclDestroyTensor(tensor));
+    return workspace;
 }
 
 int main()
@@ -42,6 +45,7 @@ int main()
     aclrtStream upload, compute;
     aclrtEvent uploaded;
     void *on_host, *batches[3];
+    std::vector<void *> workspaces;
     CHECK(aclInit(nullptr));
     CHECK(aclrtSetDevice(0));
     CHECK(aclrtCreateStream(&upload));
@@ -56,7 +60,8 @@ int main()
         CHECK(aclrtRecordEvent(uploaded, upload));
         CHECK(aclrtStreamWaitEvent(compute, uploaded));
         const mstxRangeId range = mstxRangeStartA("batch", compute);
-        exponentiate(compute, batch);
+        if (void *workspace = exponentiate(compute, batch))
+            workspaces.push_back(workspace);
         launch_halve(compute, static_cast<float *>(batch), count);
         mstxRangeEnd(range);
     }
@@ -68,6 +73,8 @@ int main()
 
     for (void *batch : batches)
         CHECK(aclrtFree(batch));
+    for (void *workspace : workspaces)
+        CHECK(aclrtFree(workspace));
     CHECK(aclrtFreeHost(on_host));
     CHECK(aclrtDestroyEvent(uploaded));
     CHECK(aclrtDestroyStream(compute));

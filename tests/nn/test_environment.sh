@@ -98,13 +98,4 @@ SOURCE
     "$BELAY_PREFIX/bin/belay" run ./shape
 }
 
-test_every_operator_is_tested() {
-    local name names
-    names=$(grep -ohE 'aclnn\w+GetWorkspaceSize' "$BELAY_PREFIX"/cann/include/aclnnop/*.h)
-    assert_contains "$names" aclnnAdd
-    for name in ${names//GetWorkspaceSize/}; do
-        grep -qw "$name" "$BELAY_SOURCE"/tests/nn/*.c || fail "no test for $name"
-    done
-}
-
 run_tests

@@ -172,8 +172,11 @@ def sweep(op, given):
         chooser = random.Random(f"{given.seed} {op.full_name} {name}")
         shown = 0
         for index, sample in sorted(chooser.sample(samples, min(given.samples, len(samples)))):
-            for strided in (False, True):
-                fault = judge(op, sample, dtype, strided, gradients)
+            forms = [("", op, gradients), (" strided", op, gradients)]
+            if op.inplace_variant and not sample.broadcasts_input:
+                forms.append((" strided, in place", op.inplace_variant, False))
+            for form, function, differentiates in forms:
+                fault = judge(function, sample, dtype, bool(form), differentiates)
                 if not fault:
                     counts["skipped" if fault is None else "passed"] += 1
                 elif is_excepted(op.full_name, name, fault):
@@ -185,7 +188,7 @@ def sweep(op, given):
                             r"^raises .*\[PID: \d+\] \S+|, and nearly all others of.*", "", fault
                         )
                         failures.append(
-                            f"{op.full_name} {name} #{index}{' strided' * strided}: {fault[:330]}\n"
+                            f"{op.full_name} {name} #{index}{form}: {fault[:330]}\n"
                             f"    {describe(sample)[:330]}"
                         )
                 if fault != "":
