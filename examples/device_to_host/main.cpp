@@ -31,6 +31,7 @@ int main()
     void *on_host, *on_device;
     CHECK(aclrtMallocHost(&on_host, size));
     CHECK(aclrtMalloc(&on_device, size, ACL_MEM_MALLOC_HUGE_FIRST));
+    CHECK(aclrtMemset(on_device, size, 0, size));
 
     // The launch only queues the kernel, and aclrtMemcpy waits for no stream.
     launch_write_value(stream, static_cast<int32_t *>(on_device), expected);

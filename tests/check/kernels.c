@@ -182,5 +182,10 @@ TEST_ROWS(kernel_on_host_memory, kernels_on_host_memory)
 {
     if (!has_watchpoints())
         skip();
-    check_scenario(row, 3);
+    /* A sanitizer takes the place of the checks of raw stores. */
+    if (is_sanitized() && row == kernels_on_host_memory)
+        assert_contains(run_checked(read_managed_output_of_kernel, true).output,
+                        "were not checked");
+    else
+        check_scenario(row, 3);
 }

@@ -80,7 +80,7 @@ def call(op, sample, device, *, widened=False, strided=False, gradients=False):
         weights = [(torch.arange(y.numel()) % 7 / 4 - 0.5).view(y.shape).to(y) for y in outputs]
         grads = torch.autograd.grad(outputs, leaves, weights, allow_unused=True)
     values = (tree_leaves(results), grads)
-    return tree_map(lambda x: x.detach().cpu() if torch.is_tensor(x) else x, values)
+    return tree_map(lambda x: x.detach().cpu().to_dense() if torch.is_tensor(x) else x, values)
 
 
 def compare(what, got, expected, dtype):
@@ -132,7 +132,7 @@ def is_random(op, sample):
 def judge(op, sample, dtype, strided, gradients):
     """What is wrong, or the empty string; None if the CPU refuses the sample, or it is random."""
     try:
-        expected = call(op, sample, "cpu", widened=True, gradients=gradients)
+        expected = call(op, sample, "cpu", widened=True, strided=strided, gradients=gradients)
     except Exception:
         return None
     try:
@@ -146,7 +146,7 @@ def judge(op, sample, dtype, strided, gradients):
     except (AssertionError, TypeError) as error:
         # The CPU's own 16-bit answer counts too: rounding can decide a comparison or a step.
         try:
-            narrow = call(op, sample, "cpu", gradients=gradients)
+            narrow = call(op, sample, "cpu", strided=strided, gradients=gradients)
             for ours, theirs in zip(got, narrow, strict=True):
                 compare("", ours, theirs, dtype)
         except Exception:
