@@ -9,10 +9,33 @@
 
 #define BELAY_ROUTE(from, to) __asm__(".set " #from ", belay_raw_" #to);
 
+/* A call into another library costs several times the check, so optimised code has its own copy. */
+#ifdef __OPTIMIZE__
+#include "raw_windows.h"
+
+/* A file with no device code need not be linked with the runtime. */
+#pragma weak belay_raw_windows
+#pragma weak belay_raw_judge
+
+#define BELAY_DEFINE_CHECK(use, size, writes)                                                      \
+    static void belay_near_##use##size(const void *) __asm__("belay_raw_near_" #use "_" #size);    \
+    __attribute__((used, aligned(64))) static void belay_near_##use##size(const void *address)     \
+    {                                                                                              \
+        if (__builtin_expect(!belay_raw_is_cleared(address, size, writes), 0))                     \
+            belay_raw_judge(address, size, writes, __builtin_return_address(0));                   \
+    }
+#define BELAY_ROUTE_CHECK(from, to) BELAY_ROUTE(from, near_##to)
+#else
+#define BELAY_DEFINE_CHECK(use, size, writes)
+#define BELAY_ROUTE_CHECK BELAY_ROUTE
+#endif
+
 #ifdef __clang__
 #define BELAY_ROUTE_SIZE(size)                                                                     \
-    BELAY_ROUTE(__asan_load##size##_noabort, read_##size)                                          \
-    BELAY_ROUTE(__asan_store##size##_noabort, write_##size)
+    BELAY_DEFINE_CHECK(read, size, false)                                                          \
+    BELAY_DEFINE_CHECK(write, size, true)                                                          \
+    BELAY_ROUTE_CHECK(__asan_load##size##_noabort, read_##size)                                    \
+    BELAY_ROUTE_CHECK(__asan_store##size##_noabort, write_##size)
 BELAY_ROUTE(__asan_loadN_noabort, read)
 BELAY_ROUTE(__asan_storeN_noabort, write)
 BELAY_ROUTE(__asan_handle_no_return, ignore)
@@ -27,10 +50,12 @@ BELAY_ROUTE(memset, fill)
 #endif
 #else
 #define BELAY_ROUTE_SIZE(size)                                                                     \
-    BELAY_ROUTE(__tsan_read##size, read_##size)                                                    \
-    BELAY_ROUTE(__tsan_write##size, write_##size)                                                  \
-    BELAY_ROUTE(__tsan_unaligned_read##size, read_##size)                                          \
-    BELAY_ROUTE(__tsan_unaligned_write##size, write_##size)
+    BELAY_DEFINE_CHECK(read, size, false)                                                          \
+    BELAY_DEFINE_CHECK(write, size, true)                                                          \
+    BELAY_ROUTE_CHECK(__tsan_read##size, read_##size)                                              \
+    BELAY_ROUTE_CHECK(__tsan_write##size, write_##size)                                            \
+    BELAY_ROUTE_CHECK(__tsan_unaligned_read##size, read_##size)                                    \
+    BELAY_ROUTE_CHECK(__tsan_unaligned_write##size, write_##size)
 BELAY_ROUTE(__tsan_read_range, read)
 BELAY_ROUTE(__tsan_write_range, write)
 BELAY_ROUTE(__tsan_init, ignore)
@@ -68,6 +93,8 @@ BELAY_ROUTE_SIZE(8)
 BELAY_ROUTE_SIZE(16)
 
 #undef BELAY_ROUTE_SIZE
+#undef BELAY_ROUTE_CHECK
+#undef BELAY_DEFINE_CHECK
 #undef BELAY_ROUTE
 
 #endif

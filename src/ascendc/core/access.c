@@ -213,10 +213,9 @@ void *belay_local_element(const struct belay_call *call, const struct belay_oper
 static void open_window(struct core *core, unsigned access, const void *begin, size_t size)
 {
     bool writes = access & BELAY_WRITE;
-    uint32_t *count = &core->registers.window_counts[writes];
-    *count += *count < RAW_WINDOWS;
-    memmove(core->windows[writes] + 1, core->windows[writes], (*count - 1) * sizeof(struct window));
-    core->windows[writes][0] = (struct window){(uintptr_t)begin, size};
+    struct belay_window *open = core->block->windows.open[writes];
+    memmove(open + 1, open, (BELAY_RAW_WINDOWS - 1) * sizeof(*open));
+    open[0] = (struct belay_window){(uintptr_t)begin, size};
 }
 
 /* Beside GM and UB, a kernel has its arguments, and the variables and constants of its program. */
@@ -242,9 +241,10 @@ void raw_access(const void *address, size_t size, unsigned access, const void *p
     const struct belay_call call = {.pc = pc};
     struct core *core = core_enter(&call);
     const struct grid *grid = core->block->grid;
-    if (!(access & BELAY_WRITE) && core->registers.raw_reads &&
-        core->registers.raw_reads % RAW_READS_PER_TURN == 0)
+    if (!core->block->windows.reads_left) {
+        core->block->windows.reads_left = BLOCK_RAW_READS_PER_TURN;
         traffic_give_way(core);
+    }
     if (size == 0)
         return;
     if (core_is_near_ub(core, address)) {

@@ -13,7 +13,6 @@ enum {
 /* A block that keeps reading may be polling for another, which needs its turn on the worker. */
 enum {
     READS_PER_TURN = 1024,
-    RAW_READS_PER_TURN = 4096,
 };
 
 /* Faults unless the tensor has a buffer and starts on a multiple of `alignment`. */

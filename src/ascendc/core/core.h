@@ -12,7 +12,6 @@ enum {
     UNITS = BELAY_UNIT_ALL,
     EVENT_IDS = 8,
     MUTEX_IDS = 32,
-    RAW_WINDOWS = 8,
     MAX_BUFFERS = 256, /* well past the hardware's limit, which the checker reports */
 };
 
@@ -39,12 +38,6 @@ struct output {
     size_t length, capacity;
 };
 
-/* Bytes that raw accesses may use with no further check. */
-struct window {
-    uintptr_t begin;
-    size_t size;
-};
-
 /* What every block finds afresh. */
 struct registers {
     uint64_t mask[MAX_LANES / 64]; /* in counter mode, the first word is the count */
@@ -67,10 +60,9 @@ struct registers {
     uint32_t reserved_mutexes;
     uint8_t *system_workspace;
 
-    uint32_t global_reads, raw_reads;
+    uint32_t global_reads;
     uint64_t global_bytes[2]; /* read, then written */
-    uint32_t window_counts[2];
-    bool is_streaming; /* see stream_tile_out */
+    bool is_streaming;        /* see stream_tile_out */
 };
 
 struct core {
@@ -81,7 +73,6 @@ struct core {
     uint32_t ub_size;
     struct registers registers;
     struct pipe_buffer buffers[MAX_BUFFERS];
-    struct window windows[2][RAW_WINDOWS]; /* for reading, then for writing */
     struct output output;
     char *mapping;
 

@@ -4,28 +4,13 @@
 #include "ascendc/core/access.h"
 #include "belay/launch_abi.h"
 
-/* Most accesses are to the stack, or to a block that an earlier one has been checked against. */
-static inline bool needs_no_check(const struct block *block, uintptr_t address, size_t size,
-                                  unsigned access)
+BELAY_EXPORT void belay_raw_judge(const void *address, size_t size, bool writes, const void *pc)
 {
-    if (block->stack_top - address <= BLOCK_STACK_SIZE)
-        return true;
-    if (unlikely(!block->extension || !block->extension->in_use))
-        return false;
-    struct core *core = container_of(block->extension, struct core, extension);
-    bool writes = access & BELAY_WRITE;
-    if (!writes && unlikely(++core->registers.raw_reads % RAW_READS_PER_TURN == 0))
-        return false;
-    for (uint32_t i = 0; i < core->registers.window_counts[writes]; i++) {
-        const struct window *window = &core->windows[writes][i];
-        if (address - window->begin < window->size)
-            return size <= window->size - (address - window->begin);
-    }
-    return false;
+    raw_access(address, size, writes ? BELAY_WRITE : BELAY_READ, pc);
 }
 
 #define NOTE(address, size, access)                                                                \
-    (!current_block || needs_no_check(current_block, (uintptr_t)(address), (size), (access))       \
+    (belay_raw_is_cleared((address), (size), BELAY_WRITE & (access))                               \
          ? (void)0                                                                                 \
          : raw_access((address), (size), (access), __builtin_return_address(0)))
 

@@ -38,7 +38,9 @@ void stream_tile_out(struct core *core, void *global, const void *local, size_t 
 {
     begin_uncached_copy(global, local, size);
     core->registers.is_streaming = true;
-    core->registers.window_counts[true] = 0; /* so that a raw store asks first */
+    struct belay_window *stores = core->block->windows.open[true];
+    if (stores->size) /* so that a raw store asks first */
+        memset(stores, 0, BELAY_RAW_WINDOWS * sizeof(*stores));
     if (!grid_reports_raw_accesses(core->block->grid))
         finish_streaming(core);
 }

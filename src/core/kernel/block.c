@@ -51,6 +51,7 @@ static const struct kernel_signals signal_handlers = {end_by_signal, end_if_inte
 __thread int64_t belay_block_idx;
 __thread int64_t belay_block_num;
 __thread int32_t belay_core_type;
+__thread struct belay_windows *belay_raw_windows;
 
 /* Each thread keeps the blocks that it has finished with, so that a launch maps no memory. */
 struct spares {
@@ -246,7 +247,12 @@ void block_fail_no_memory(struct block *block)
 static void block_main(void *argument)
 {
     struct block *block = argument;
-    block->stack_top = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t stack_top = (uintptr_t)__builtin_frame_address(0);
+    struct belay_windows *windows = &block->windows;
+    windows->stack = (struct belay_window){stack_top - BLOCK_STACK_SIZE, BLOCK_STACK_SIZE};
+    windows->reads_left = BLOCK_RAW_READS_PER_TURN;
+    if (windows->open[false]->size || windows->open[true]->size)
+        memset(windows->open, 0, sizeof(windows->open));
     block->grid->kernel->entry(block->grid->args);
     block->state = BLOCK_COMPLETED;
 }
@@ -257,10 +263,12 @@ bool block_run(struct block *block)
     belay_block_num = block->grid->blocks;
     belay_core_type = (int32_t)block->core;
     current_block = block;
+    belay_raw_windows = &block->windows;
     bool is_new = block->state == BLOCK_NEW;
     block->state = BLOCK_STARTED;
     bool ended = is_new ? fiber_start(block->fiber, block_main, block) : fiber_resume(block->fiber);
     current_block = NULL;
+    belay_raw_windows = NULL;
     belay_core_type = BELAY_NO_CORE;
 
     if (unlikely(ended && block->state != BLOCK_COMPLETED)) {

@@ -7,11 +7,13 @@
 #include "base/list.h"
 #include "base/sync.h"
 #include "belay/kernel_library.h"
+#include "belay/raw_windows.h"
 
 struct grid;
 
 /* A core has 32 KiB, but unoptimised and sanitized host code needs far more. */
 #define BLOCK_STACK_SIZE ((size_t)1 << 20)
+#define BLOCK_RAW_READS_PER_TURN 4096
 
 /* What the kernel library keeps for a block. It stays with the stack, for later blocks to reuse. */
 struct block_extension {
@@ -41,7 +43,6 @@ struct block {
     struct block_wait wait;
     struct list link; /* in its worker, or among its thread's spares */
     struct fiber *fiber;
-    uintptr_t stack_top; /* above every frame of the kernel */
     struct block_extension *extension;
 
     /* Written by the signal handler. */
@@ -49,6 +50,8 @@ struct block {
         int signal, code;
         const void *address, *pc;
     } fault;
+
+    struct belay_windows windows;
 };
 
 /* The block whose stack this thread is on, or NULL. */
