@@ -48,8 +48,21 @@ static void *sleep_on_semaphore(void *which)
     return NULL;
 }
 
+static atomic_bool is_over;
+
+/* These two behave as the threads of torch_npu's task queue. */
+
+static void *poll_for_ever(void *unused)
+{
+    pthread_setname_np(pthread_self(), "release_thread");
+    while (!is_over)
+        usleep(1000);
+    return unused;
+}
+
 static void *sleep_on_counter(void *unused)
 {
+    pthread_setname_np(pthread_self(), "acl_thread");
     eventfd_read(counter, &(eventfd_t){0});
     return unused;
 }
@@ -58,17 +71,19 @@ TEST(idle_threads_hide_no_deadlock)
 {
     require_thread_states();
     errs_on_purpose("deadlock");
-    pthread_t threads[2];
+    pthread_t threads[3];
     sem_init(&semaphore, 0, 0);
     counter = eventfd(0, 0);
     pthread_create(&threads[0], NULL, sleep_on_semaphore, &semaphore);
     pthread_create(&threads[1], NULL, sleep_on_counter, NULL);
+    pthread_create(&threads[2], NULL, poll_for_ever, NULL);
     set_up(NULL);
     assert_code(wait_in_vain(), 507046);
     assert_contains(aclGetRecentErrMsg(), "a wait for notify 0");
     sem_post(&semaphore);
     eventfd_write(counter, 1);
-    for (int i = 0; i < 2; i++)
+    is_over = true;
+    for (int i = 0; i < 3; i++)
         pthread_join(threads[i], NULL);
 }
 
@@ -80,20 +95,48 @@ static void *unstick_when_posted(void *which)
     return NULL;
 }
 
-TEST(a_thread_that_another_process_can_wake_is_not_idle)
+static void *unstick_when_counted(void *unused)
+{
+    eventfd_read(counter, &(eventfd_t){0});
+    assert_ok(aclrtSetDevice(0));
+    unstick();
+    return unused;
+}
+
+static void post_semaphore(int number)
+{
+    (void)number;
+    sem_post(&semaphore);
+}
+
+static const enum waking {
+    BY_SEMAPHORE,
+    BY_EVENTFD,
+    BY_SIGNAL
+} wakings[] = {BY_SEMAPHORE, BY_EVENTFD, BY_SIGNAL};
+
+TEST_ROWS(a_thread_that_another_process_can_wake_is_not_idle, wakings)
 {
     sem_t *shared =
         mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sem_init(shared, 1, 0);
+    sem_init(&semaphore, 0, 0);
+    counter = eventfd(0, 0);
+    if (*row == BY_SIGNAL)
+        signal(SIGUSR1, post_semaphore);
     if (fork() == 0) {
         usleep(1500000);
         sem_post(shared);
+        eventfd_write(counter, 1);
+        if (*row == BY_SIGNAL)
+            kill(getppid(), SIGUSR1);
         _exit(0);
     }
     pthread_t thread;
     set_up(NULL);
     aclrtStream stuck = stuck_stream();
-    pthread_create(&thread, NULL, unstick_when_posted, shared);
+    pthread_create(&thread, NULL, *row == BY_EVENTFD ? unstick_when_counted : unstick_when_posted,
+                   *row == BY_SIGNAL ? &semaphore : shared);
     assert_ok(aclrtSynchronizeStream(stuck));
     pthread_join(thread, NULL);
 }

@@ -17,7 +17,16 @@
 enum rest {
     REST_NONE,
     REST_JOINING,
-    REST_ASLEEP
+    REST_ASLEEP,
+    REST_ON_COUNTER,
+};
+
+/*
+ * torch_npu's task queue sleeps on eventfds, and has a thread that polls for ever but only frees
+ * parameters. Without that queue, an eventfd may well be written by the kernel or another process.
+ */
+struct task_queue {
+    bool exists, is_assumed;
 };
 
 static char *read_thread_file(unsigned long thread, const char *name)
@@ -58,7 +67,6 @@ static bool is_private_memory(uintptr_t address)
     return address < end && sharing == 'p';
 }
 
-/* Thread pools and task queues, torch_npu's among them, sleep on these. */
 static bool is_event_counter(unsigned long descriptor)
 {
     char path[64], target[32] = "";
@@ -91,19 +99,32 @@ static enum rest rest_of(unsigned long thread)
         arguments[i] = strtoul(at, &at, 16);
     free(text);
     if (is_in_call && number == SYS_read)
-        return is_event_counter(arguments[0]) ? REST_ASLEEP : REST_NONE;
+        return is_event_counter(arguments[0]) ? REST_ON_COUNTER : REST_NONE;
     return is_in_call && number == SYS_futex ? rest_in_futex(arguments) : REST_NONE;
 }
 
-/* A handler may post the semaphore on which a thread sleeps. */
-static bool has_alarm_coming(const char *status)
+static bool has_timers(void)
 {
-    struct itimerval timer;
-    return has_signal(status, "\nSigCgt:", SIGALRM) && getitimer(ITIMER_REAL, &timer) == 0 &&
-           timerisset(&timer.it_value);
+    size_t size = 0;
+    free(file_read("/proc/self/timers", 1 << 16, &size));
+    return size > 0;
 }
 
-static void add_thread(struct other_threads *threads, unsigned long thread, const char *status)
+/* A handler may post the semaphore on which a thread sleeps. Signals that end a program, or report
+ * its faults, are not something that it waits for. */
+static bool has_signal_coming(const char *status)
+{
+    static const int messages[] = {SIGUSR1, SIGUSR2, SIGCHLD, SIGIO};
+    for (size_t i = 0; i < countof(messages); i++)
+        if (has_signal(status, "\nSigCgt:", messages[i]))
+            return true;
+    struct itimerval timer;
+    return has_timers() || (has_signal(status, "\nSigCgt:", SIGALRM) &&
+                            getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value));
+}
+
+static void add_thread(struct other_threads *threads, struct task_queue *queue,
+                       unsigned long thread, const char *status)
 {
     /* A name alone could be the program's. TSan's threads, unlike any other, block even SIGILL. */
     bool is_ours = is_named(status, "belay-") && has_signal(status, "\nSigBlk:", SIGTERM);
@@ -111,8 +132,17 @@ static void add_thread(struct other_threads *threads, unsigned long thread, cons
     if ((is_ours && !serves) || (tsan_is_loaded() && has_signal(status, "\nSigBlk:", SIGILL)))
         return;
 
+    queue->exists |= is_named(status, "acl_thread\n");
+    if (is_named(status, "release_thread\n")) {
+        queue->is_assumed = true;
+        return;
+    }
     enum rest rest = rest_of(thread);
-    threads->may_act |= rest == REST_NONE || (rest == REST_ASLEEP && has_alarm_coming(status));
+    if (rest == REST_ON_COUNTER) {
+        queue->is_assumed = true;
+        rest = REST_ASLEEP;
+    }
+    threads->may_act |= rest == REST_NONE || (rest == REST_ASLEEP && has_signal_coming(status));
     threads->joining += rest == REST_JOINING;
     threads->asleep += rest == REST_ASLEEP;
     threads->serving += rest == REST_ASLEEP && serves;
@@ -123,6 +153,7 @@ struct other_threads other_threads_survey(bool (*is_known)(uint32_t thread_id))
 {
     DIR *tasks = opendir("/proc/self/task");
     struct other_threads threads = {.may_act = !tasks};
+    struct task_queue queue = {0};
     for (const struct dirent *entry; !threads.may_act && (entry = readdir(tasks));) {
         unsigned long thread = strtoul(entry->d_name, NULL, 10);
         if (!thread || is_known((uint32_t)thread))
@@ -130,11 +161,12 @@ struct other_threads other_threads_survey(bool (*is_known)(uint32_t thread_id))
         char *status = read_thread_file(thread, "status");
         /* A main thread that has called pthread_exit stays listed. */
         if (status && !strstr(status, "\nState:\tZ"))
-            add_thread(&threads, thread, status);
+            add_thread(&threads, &queue, thread, status);
         threads.may_act |= !status;
         free(status);
     }
     if (tasks)
         closedir(tasks);
+    threads.may_act |= queue.is_assumed && !queue.exists;
     return threads;
 }
