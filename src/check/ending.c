@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/user_tsan.h"
-#include "check/imports.h"
 #include "check/report/finding.h"
 #include "core/stream/holdback.h"
 #include "core/stream/wait.h"
@@ -31,9 +30,8 @@ static struct {
     _Atomic pid_t process; /* a forked child has no such thread */
     _Atomic uint32_t state;
     _Atomic uint64_t pulse;
-    int (*conclude)(bool exits);
-    atomic_int status;
-    atomic_bool has_new_stream;
+    ending_conclusion *conclude;
+    atomic_int programs_status, status;
     struct sigaction abort_action; /* the program's */
 } closer;
 
@@ -65,18 +63,19 @@ static void stand_by(void *unused)
             continue;
         }
         ending_drain();
-        closer.status = closer.conclude(state == EXITING);
+        closer.status = closer.conclude(state == EXITING, closer.programs_status);
         atomic_compare_exchange_strong(&closer.state, &state, DONE);
         futex_wake_all(&closer.state);
     }
 }
 
 /* Safe in a signal's handler. */
-static NO_TSAN void ask_closer(enum state request, uint64_t deadline)
+static NO_TSAN void ask_closer(enum state request, int status, uint64_t deadline)
 {
     if (getpid() != closer.process || check_lock_is_mine())
         return;
     int saved_errno = errno;
+    closer.programs_status = status;
     closer.state = request;
     futex_wake_all(&closer.state);
     uint64_t pulse = closer.pulse, heard_at = clock_now();
@@ -92,16 +91,16 @@ static NO_TSAN void ask_closer(enum state request, uint64_t deadline)
     errno = saved_errno;
 }
 
-static _Noreturn void exit_at_once(int status)
+_Noreturn void ending_exit_at_once(int status)
 {
-    ask_closer(EXITING, FOREVER);
+    ask_closer(EXITING, status, FOREVER);
     _exit(closer.status && getpid() == closer.process ? closer.status : status);
 }
 
 /* Only quick_exit is given the status, so a clean process is left to it. */
 static void end_quick_exit(void)
 {
-    ask_closer(EXITING, FOREVER);
+    ask_closer(EXITING, 0, FOREVER);
     if (closer.status && getpid() == closer.process)
         _exit(closer.status);
 }
@@ -114,12 +113,15 @@ static NO_TSAN void die_of(int number)
     __sigaction(number, NULL, &current);
     if (number == SIGTERM && current.sa_handler != die_of)
         return;
-    ask_closer(DYING, number == SIGTERM ? deadline_after(TERMINATION_DELAY) : FOREVER);
+    if (number == SIGTERM)
+        ask_closer(DYING, 0, deadline_after(TERMINATION_DELAY));
+    else
+        ask_closer(DYING, EXIT_FAILURE, FOREVER);
     __sigaction(number, number == SIGABRT ? &closer.abort_action : &default_action, NULL);
     raise(number);
 }
 
-void ending_start(int (*conclude)(bool exits))
+void ending_start(ending_conclusion *conclude)
 {
     closer.conclude = conclude;
     at_quick_exit(end_quick_exit);
@@ -136,20 +138,7 @@ void ending_start(int (*conclude)(bool exits))
 void ending_expect_work(void)
 {
     static atomic_bool has_begun;
-    closer.has_new_stream = true;
     if (!atomic_exchange(&has_begun, true) &&
         thread_spawn_with_record("belay-closer", stand_by, NULL) == 0)
         closer.process = getpid();
-}
-
-void ending_redirect(void)
-{
-    static const struct import_patch patches[] = {
-        {"_exit", (void *)exit_at_once}, {"_Exit", (void *)exit_at_once}, {0}};
-    if (likely(!load_relaxed(&closer.has_new_stream)) ||
-        !atomic_exchange(&closer.has_new_stream, false))
-        return;
-    int saved_errno = errno;
-    imports_patch(patches);
-    errno = saved_errno;
 }

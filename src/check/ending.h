@@ -10,13 +10,16 @@
 void ending_drain(void);
 
 /*
- * Takes charge of the abrupt ends, beneath any handler that the runtime installs later.
- * `conclude` is called after the drain, and returns a status to exit with instead, or 0.
+ * Called after the drain. `status` is 0 unless the program is known to have failed. Returns a
+ * status to exit with instead, or 0.
  */
-void ending_start(int (*conclude)(bool exits));
+typedef int ending_conclusion(bool exits, int status);
+
+/* Takes charge of the abrupt ends, beneath any handler that the runtime installs later. */
+void ending_start(ending_conclusion *conclude);
 
 /* A stream exists. Until then an abrupt end is left alone. */
 void ending_expect_work(void);
 
-/* As a call returns, since it takes the loader's lock: redirects _exit if a stream is new. */
-void ending_redirect(void);
+/* Stands in for the program's _exit. */
+_Noreturn void ending_exit_at_once(int status);

@@ -1,4 +1,5 @@
 /* The hooks, and the checker's start and end. */
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #include "check/host/guard.h"
 #include "check/host/touch.h"
 #include "check/host/watch.h"
+#include "check/imports.h"
 #include "check/memory/freed_pages.h"
 #include "check/memory/live_counts.h"
 #include "check/order/history.h"
@@ -29,6 +31,7 @@
 static const struct stack *starter;
 static const char *starting_call;
 static bool is_started, is_forked;
+static atomic_bool has_new_stream;
 
 /* Runs the statement that follows under the lock, unless the checker has had to stand down. */
 #define while_checking() for (bool in_ = enter(); in_; check_unlock(), in_ = false)
@@ -49,13 +52,29 @@ static void call_began(const struct call *call)
     touch_enter_runtime();
 }
 
+/* As a call returns, since it takes the loader's lock. */
+static void redirect_imports(void)
+{
+    static const struct import_patch patches[] = {
+        {"_exit", (void *)ending_exit_at_once},
+        {"_Exit", (void *)ending_exit_at_once},
+        {"mlock", (void *)touch_mlock},
+        {"mlock2", (void *)touch_mlock2},
+        {0},
+    };
+    int saved_errno = errno;
+    imports_patch(patches);
+    errno = saved_errno;
+}
+
 static void call_ended(const struct call *call, aclError result)
 {
     if (calls_is_of_interest(call, result))
         while_checking ()
             calls_end(call, result);
-    if (!call->outer)
-        ending_redirect();
+    if (unlikely(load_relaxed(&has_new_stream)) && !call->outer &&
+        atomic_exchange(&has_new_stream, false))
+        redirect_imports();
     touch_leave_runtime();
 }
 
@@ -72,8 +91,10 @@ static struct live_count *live_count_of(const struct object *object)
 
 static void object_created(struct object *object)
 {
-    if (object->type == &stream_type)
+    if (object->type == &stream_type) {
         ending_expect_work();
+        has_new_stream = true;
+    }
     while_checking () {
         struct live_count *live_count = live_count_add(object->type, 0);
         object->note = live_count;
@@ -378,11 +399,21 @@ bool check_place_of_task(const struct task *task, char *text, size_t size)
     return frame;
 }
 
-/* A program that ends abruptly means to free nothing, so it has no leaks. */
-static int conclude_abruptly(bool exits)
+/* Those that waited to see what the program would do next. */
+static void report_held_findings(int status)
+{
+    allocation_for_each_live(watch_end_for_allocation);
+    allocation_for_each_live(allocation_report_blind_read);
+    tensors_report_unwritten();
+    calls_report_held(status);
+    torch_npu_conclude();
+}
+
+/* A program that ends abruptly runs no destructors, so what it has not freed is no leak. */
+static int conclude_abruptly(bool exits, int status)
 {
     while_checking ()
-        allocation_for_each_live(watch_end_for_allocation);
+        report_held_findings(status);
     finding_await_publication();
     return exits && report_close() ? REPORT_EXIT_STATUS : 0;
 }
@@ -412,12 +443,8 @@ static void conclude(int status, void *unused)
         touch_enter_runtime();
         ending_drain();
         while_checking () {
-            allocation_for_each_live(watch_end_for_allocation);
-            allocation_for_each_live(allocation_report_blind_read);
-            tensors_report_unwritten();
-            calls_report_held(status);
+            report_held_findings(status);
             live_counts_report_leaks();
-            torch_npu_conclude();
         }
     }
     if (own_heap_is_exhausted())

@@ -88,3 +88,24 @@ TEST(a_failed_assertion_names_the_missing_wait)
     struct run run = run_checked(read_too_soon_and_abort, true);
     assert_contains(run.output, "error [1] host-race");
 }
+
+static void give_up_after_second_init(bool gives_up)
+{
+    assert_ok(aclInit(NULL));
+    assert_ok(aclrtSetDevice(0));
+    assert_code(aclInit(NULL), ACL_ERROR_REPEAT_INITIALIZE);
+    if (gives_up)
+        ending->end(7);
+}
+
+TEST_ROWS(held_findings_are_reported_before_the_end, endings)
+{
+    ending = row;
+    if (is_sanitized() && (row->end == by_exit_at_once || row->end == by_crash))
+        skip();
+    /* In these two ends, nothing says that the program has failed. */
+    bool is_failure = row->end != quick_exit && row->end != by_sigterm;
+    struct run run = run_checked(give_up_after_second_init, true);
+    assert_int_equal(json_array_size(run.findings), is_failure);
+    assert_int_equal(run.status, row->clean_status);
+}

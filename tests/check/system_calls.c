@@ -187,6 +187,24 @@ TEST(so_do_calls_that_find_the_address_elsewhere)
     assert_clean(run_checked(pass_addresses_indirectly, false));
 }
 
+static void lock_pages_in_flight(bool reads_too_soon)
+{
+    open_device();
+    device = new_device_block(2 * PAGE);
+    char *host = new_pinned_block(2 * PAGE);
+    copy(host, device, 2 * PAGE, NULL);
+    assert_int_equal(mlock(host, 2 * PAGE), 0);
+    assert_int_equal(munlock(host, 2 * PAGE), 0);
+    if (reads_too_soon)
+        CITED((void)*(volatile char *)(host + PAGE));
+    finish(NULL);
+}
+
+TEST(pages_can_be_locked_while_they_are_watched)
+{
+    check_scenario(&(struct scenario){.program = lock_pages_in_flight, .kind = "host-race"}, 1);
+}
+
 static void use_gaps_between_rows(bool unused)
 {
     (void)unused;

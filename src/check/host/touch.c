@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include "base/code.h"
@@ -195,6 +196,22 @@ void touch_enter_runtime(void)
 void touch_leave_runtime(void)
 {
     had_bad_address = errno == EFAULT;
+}
+
+int touch_mlock2(const void *address, size_t size, unsigned flags)
+{
+    check_lock();
+    watch_suspend_guards(address, size);
+    int result = flags ? mlock2(address, size, flags) : mlock(address, size), error = errno;
+    guard_resume(&host);
+    check_unlock();
+    errno = error;
+    return result;
+}
+
+int touch_mlock(const void *address, size_t size)
+{
+    return touch_mlock2(address, size, 0);
 }
 
 void touch_prepare_for_faults(void)

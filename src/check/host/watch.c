@@ -95,6 +95,19 @@ void watch_lift(struct allocation *allocation, struct extent bytes)
             lower_guard(watch);
 }
 
+void watch_suspend_guards(const void *address, size_t size)
+{
+    struct extent bytes = {(uintptr_t)address, (uintptr_t)address + size};
+    list_for_each (struct actor, actor, &watching_actors, watching_link) {
+        list_for_each (struct watch, watch, &actor->watches, actor_link) {
+            uintptr_t base = (uintptr_t)watch->allocation->base;
+            struct extent guarded = {base + watch->guarded.begin, base + watch->guarded.end};
+            if (size_of(guarded) && extent_compare(&guarded, &bytes) == 0)
+                guard_suspend(watch->allocation, &host);
+        }
+    }
+}
+
 void watch_blame_bad_address(void)
 {
     list_for_each (struct actor, actor, &watching_actors, watching_link) {

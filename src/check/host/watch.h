@@ -32,6 +32,9 @@ void watch_end_for_allocation(struct allocation *allocation);
 /* Opens the pages of the watches that guard any of these bytes. */
 void watch_lift(struct allocation *allocation, struct extent bytes);
 
+/* Opens the blocks that have any of these bytes, until guard_resume is called for the host. */
+void watch_suspend_guards(const void *address, size_t size);
+
 /* A system call of this thread has failed with EFAULT. If pages are guarded, that is why. */
 void watch_blame_bad_address(void);
 
