@@ -21,6 +21,12 @@ struct kept_fd kept_fd_take(int fd)
     return (struct kept_fd){moved >= 0 ? moved : fd, info.st_dev, info.st_ino};
 }
 
+void kept_fd_make_room(void)
+{
+    struct kept_fd any = kept_fd_take(open("/", O_PATH | O_CLOEXEC));
+    kept_fd_close(&any);
+}
+
 int kept_fd_get(const struct kept_fd *kept)
 {
     struct stat info;

@@ -14,6 +14,9 @@ struct kept_fd {
     ino_t inode;
 };
 
+/* Before the first thread starts: once it has, growing the process's table takes some 10 ms. */
+void kept_fd_make_room(void);
+
 /*
  * Takes over `fd`, and moves it far above the numbers that the program is likely to be given.
  * None, with errno kept, if `fd` is negative.

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/kept_fd.h"
 #include "base/user_tsan.h"
 
 /* Past this many turns the holder has probably lost its CPU, and needs ours. */
@@ -84,6 +85,9 @@ static void *start_thread(void *heap_start)
 int spawn_thread(const char *name, void (*run)(void *), void *argument)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};
+    static atomic_bool has_begun;
+    if (!atomic_exchange(&has_begun, true))
+        kept_fd_make_room();
 
     struct start *start = malloc(sizeof(*start));
     if (!start)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/kept_fd.h"
 #include "core/memory/sharing/wire.h"
 #include "core/process/error.h"
 
@@ -40,9 +41,9 @@ struct reply {
 
 struct meeting {
     struct meeting_key key;
-    int listener;
+    struct kept_fd listener;
     /* From the first admission. */
-    int file;
+    struct kept_fd file;
     uint32_t size, admitted;
     struct board *board;
 };
@@ -106,13 +107,11 @@ static socklen_t meeting_address(const struct meeting_key *key, struct sockaddr_
 
 static bool make_board(struct meeting *meeting, uint32_t size)
 {
-    meeting->file = file_create_in_memory("belay-hccl", board_bytes(size));
-    if (meeting->file < 0)
-        return false;
+    meeting->file = kept_fd_take(file_create_in_memory("belay-hccl", board_bytes(size)));
     meeting->size = size;
-    meeting->board = map_board(meeting->file, size);
+    meeting->board = map_board(kept_fd_get(&meeting->file), size);
     if (!meeting->board)
-        close(meeting->file);
+        kept_fd_close(&meeting->file);
     return meeting->board;
 }
 
@@ -143,7 +142,7 @@ static void answer(struct meeting *meeting, int visitor)
     const enum verdict verdict = judge(meeting, &request, length);
     meeting->admitted += verdict == ADMITTED;
     share_wire_send(visitor, &(struct reply){verdict, meeting->size}, sizeof(struct reply),
-                    verdict == ADMITTED ? meeting->file : -1);
+                    verdict == ADMITTED ? kept_fd_get(&meeting->file) : -1);
 }
 
 /* All have come, or all who came have given up. */
@@ -164,13 +163,11 @@ static bool is_over(const struct meeting *meeting)
 static void hold_meeting(void *argument)
 {
     struct meeting *meeting = argument;
-    while (!is_over(meeting)) {
-        struct pollfd door = {meeting->listener, POLLIN, 0};
+    while (!is_over(meeting) && kept_fd_get(&meeting->listener) >= 0) {
+        struct pollfd door = {meeting->listener.number, POLLIN, 0};
         if (poll(&door, 1, meeting->board ? LOOK_MILLISECONDS : -1) <= 0)
             continue;
-        if (door.revents & POLLNVAL)
-            return; /* the program has closed it, and the number is no longer Belay's */
-        const int visitor = accept4(meeting->listener, NULL, NULL, SOCK_CLOEXEC);
+        const int visitor = accept4(kept_fd_get(&meeting->listener), NULL, NULL, SOCK_CLOEXEC);
         if (visitor >= 0) {
             answer(meeting, visitor);
             close(visitor);
@@ -179,10 +176,11 @@ static void hold_meeting(void *argument)
         }
     }
     /* A forked child may have the socket too. */
-    shutdown(meeting->listener, SHUT_RDWR);
-    close(meeting->listener);
-    board_unmap(meeting->board, meeting->size);
-    close(meeting->file);
+    shutdown(kept_fd_get(&meeting->listener), SHUT_RDWR);
+    kept_fd_close(&meeting->listener);
+    if (meeting->board)
+        board_unmap(meeting->board, meeting->size);
+    kept_fd_close(&meeting->file);
     free(meeting);
 }
 
@@ -194,15 +192,16 @@ static int open_meeting(const struct meeting_key *key)
         return ENOMEM;
     struct sockaddr_un address;
     const socklen_t length = meeting_address(key, &address);
-    const int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    *meeting = (struct meeting){.key = *key, .listener = listener};
-    const bool listens = listener >= 0 &&
+    meeting->key = *key;
+    meeting->listener =
+        kept_fd_take(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    const int listener = meeting->listener.number;
+    const bool listens = meeting->listener.inode &&
                          bind(listener, (struct sockaddr *)&address, length) == 0 &&
                          listen(listener, COMM_MAX_RANKS) == 0;
     const int error = listens ? spawn_thread("belay-meeting", hold_meeting, meeting) : errno;
     if (error) {
-        if (listener >= 0)
-            close(listener);
+        kept_fd_close(&meeting->listener);
         free(meeting);
     }
     return error;

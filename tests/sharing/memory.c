@@ -1,6 +1,8 @@
 /* Memory keys and shareable handles. */
 #include <dirent.h>
 #include <signal.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -263,6 +265,39 @@ TEST(work_that_was_queued_before_the_exporter_ended_still_finds_the_memory)
     release_stream(hold);
     assert_refused(aclrtSynchronizeStream(f.stream), 507013, "its exporter has closed");
     assert_true(is_filled(f.device, SIZE, 5));
+}
+
+TEST(sockets_that_the_program_has_replaced_are_left_alone)
+{
+    fixture_open();
+    struct peer *peer = peer_start(0);
+    bool is_programs[1024];
+    struct stat info;
+    for (size_t fd = 0; fd < sizeof is_programs; fd++)
+        is_programs[fd] = fstat((int)fd, &info) == 0;
+    assert_ok(ask_with_key(peer, IMPORT_BLOCK, 0, key(ANYONE)));
+    assert_ok(ask(peer, CLOSE_BLOCK, 0));
+    assert_ok(ask(peer, EXPORT_BLOCK, ANYONE));
+    assert_ok(aclrtIpcMemImportByKey(&f.out, peer->last.key, 0));
+
+    int ends[2], replaced[16], count = 0;
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    is_programs[ends[0]] = is_programs[ends[1]] = true;
+    assert_int_equal(write(ends[1], "precious", 8), 8);
+    for (size_t fd = 0; fd < sizeof is_programs; fd++)
+        if (!is_programs[fd] && fstat((int)fd, &info) == 0 && S_ISSOCK(info.st_mode))
+            replaced[count++] = dup2(ends[0], (int)fd);
+    assert_true(count >= 2);
+    closed(peer->last.key);
+    assert_refused(export_key(f.device2, SIZE, sizeof f.key, ANYONE), 507899,
+                   "has closed a descriptor");
+    assert_ok(aclrtResetDevice(0));
+
+    char text[16];
+    assert_int_equal(recv(ends[1], text, sizeof text, MSG_DONTWAIT), -1);
+    assert_int_equal(recv(ends[0], text, sizeof text, MSG_DONTWAIT), 8);
+    while (count)
+        assert_int_equal(close(replaced[--count]), 0);
 }
 
 static size_t count_entries(const char *path)

@@ -113,6 +113,7 @@ const char *pages_explain(int error)
     case EMFILE:
     case ENFILE: return "the process has run out of file descriptors (see ulimit -n)";
     case EFBIG: return "the limit on file sizes, which covers memory files, is too low (ulimit -f)";
+    case EBADF: return "the program has closed a descriptor that the runtime had opened";
     case EEXIST: return "those addresses are in use";
     case ENOMEM:
         return "the process has run out of host memory, address space (see ulimit -v) or memory "

@@ -1,10 +1,11 @@
 /* The exporter: its table of offers, and the thread that answers importers. */
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/kept_fd.h"
 #include "base/list.h"
 #include "base/sync.h"
 #include "core/memory/arena.h"
@@ -32,7 +33,7 @@ struct loan {
 
 struct importer {
     struct list link;
-    int socket;
+    struct kept_fd socket;
     process_identity process;
     struct list loans;
 };
@@ -41,10 +42,10 @@ struct importer {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     struct list exports, importers;
-    int listener, poller; /* -1 until the first export */
+    struct kept_fd listener; /* none until the first export */
     uint32_t locator;
     uint64_t last_lease;
-} server = {LIST_INIT(server.exports), LIST_INIT(server.importers), -1, -1, 0, 0};
+} server = {.exports = LIST_INIT(server.exports), .importers = LIST_INIT(server.importers)};
 
 static struct entry *find_locked(enum share_kind kind, const struct share_key *key)
 {
@@ -112,7 +113,7 @@ static void take_back(struct importer *importer, uint64_t lease)
 static bool answer(struct importer *importer)
 {
     struct share_request request = {0};
-    ssize_t length = recv(importer->socket, &request, sizeof request, MSG_DONTWAIT);
+    ssize_t length = recv(kept_fd_get(&importer->socket), &request, sizeof request, MSG_DONTWAIT);
     if (length < (ssize_t)sizeof request.version)
         return length < 0 && (errno == EAGAIN || errno == EINTR);
     if (request.verb == SHARE_RETURN && request.version == SHARE_WIRE_VERSION) {
@@ -128,93 +129,98 @@ static bool answer(struct importer *importer)
     pthread_mutex_lock(&lock);
     reply.status = lend_locked(importer, &request, &reply, &file);
     pthread_mutex_unlock(&lock);
-    return share_wire_send(importer->socket, &reply, sizeof reply, file);
+    return share_wire_send(kept_fd_get(&importer->socket), &reply, sizeof reply, file);
 }
 
 static void dismiss_locked(struct importer *importer)
 {
     list_for_each (struct loan, loan, &importer->loans, link)
         end_loan(loan);
-    epoll_ctl(server.poller, EPOLL_CTL_DEL, importer->socket, NULL);
-    close(importer->socket);
+    kept_fd_close(&importer->socket);
     list_remove(&importer->link);
     free(importer);
-}
-
-static bool watch(int socket, struct importer *importer)
-{
-    struct epoll_event readable = {.events = EPOLLIN, .data.ptr = importer};
-    return epoll_ctl(server.poller, EPOLL_CTL_ADD, socket, &readable) == 0;
 }
 
 /* False if the caller is still at the door, for want of memory or a descriptor. */
 static bool accept_locked(void)
 {
     struct importer *importer = malloc(sizeof *importer);
-    int socket = importer ? accept4(server.listener, NULL, NULL, SOCK_CLOEXEC) : -1;
+    int socket = importer ? accept4(kept_fd_get(&server.listener), NULL, NULL, SOCK_CLOEXEC) : -1;
     if (socket < 0) {
         free(importer);
         return false;
     }
     int pid;
-    if (!share_wire_same_user(socket, &pid) || !watch(socket, importer)) {
+    if (!share_wire_same_user(socket, &pid)) {
         free(importer);
         close(socket);
         return true;
     }
-    importer->socket = socket;
+    importer->socket = kept_fd_take(socket);
     importer->process = process_identify(pid);
     list_init(&importer->loans);
     list_append(&server.importers, &importer->link);
     return true;
 }
 
+/* The door's first, and then each importer's in order. NULL if memory is short. */
+static struct pollfd *list_sockets(size_t *count)
+{
+    *count = 1;
+    list_for_each (struct importer, importer, &server.importers, link)
+        ++*count;
+    struct pollfd *sockets = calloc(*count, sizeof *sockets), *next = sockets;
+    if (!sockets)
+        return NULL;
+    *next++ = (struct pollfd){kept_fd_get(&server.listener), POLLIN, 0};
+    list_for_each (struct importer, importer, &server.importers, link)
+        *next++ = (struct pollfd){kept_fd_get(&importer->socket), POLLIN, 0};
+    return sockets;
+}
+
+/* False if something could not be done for now. */
+static bool serve_ready(const struct pollfd *sockets)
+{
+    const struct pollfd *door = sockets++;
+    list_for_each (struct importer, importer, &server.importers, link) {
+        if (!sockets++->revents || answer(importer))
+            continue;
+        pthread_mutex_lock(&lock);
+        dismiss_locked(importer);
+        pthread_mutex_unlock(&lock);
+    }
+    pthread_mutex_lock(&lock);
+    bool is_done = !door->revents || accept_locked();
+    pthread_mutex_unlock(&lock);
+    return is_done;
+}
+
+/* Only this thread changes the list of importers. It does not use epoll, whose descriptor could not
+ * be told from one of the program's. */
 static void serve(void *unused)
 {
     (void)unused;
-    for (;;) {
-        struct epoll_event event;
-        if (epoll_wait(server.poller, &event, 1, -1) != 1) {
-            if (errno != EINTR)
-                return; /* the program closed a descriptor that was not its own */
-            continue;
-        }
-        struct importer *importer = event.data.ptr;
-        if (importer && answer(importer))
-            continue;
-        pthread_mutex_lock(&lock);
-        bool stuck = !importer && !accept_locked();
-        if (importer)
-            dismiss_locked(importer);
-        pthread_mutex_unlock(&lock);
-        if (stuck)
+    while (kept_fd_get(&server.listener) >= 0 || !list_is_empty(&server.importers)) {
+        size_t count;
+        struct pollfd *sockets = list_sockets(&count);
+        if (!sockets || poll(sockets, count, -1) < 0 || !serve_ready(sockets))
             usleep(10000);
+        free(sockets);
     }
-}
-
-static void close_server(void)
-{
-    if (server.listener >= 0)
-        close(server.listener);
-    if (server.poller >= 0)
-        close(server.poller);
-    server.listener = server.poller = -1;
 }
 
 /* A forked child that kept the sockets would hide its parent's death from the importers. */
 static void close_in_child(void)
 {
-    close_server();
+    kept_fd_close(&server.listener);
     if (pthread_mutex_trylock(&lock) != 0)
         return;
-    list_for_each (struct importer, importer, &server.importers, link) {
-        close(importer->socket);
-        importer->socket = -1;
-    }
+    list_for_each (struct importer, importer, &server.importers, link)
+        kept_fd_close(&importer->socket);
     pthread_mutex_unlock(&lock);
 }
 
-static bool bind_to_free_locator(void)
+static bool bind_to_free_locator(int listener)
 {
     for (int attempt = 0; attempt < 64; attempt++) {
         struct share_key random;
@@ -223,7 +229,7 @@ static bool bind_to_free_locator(void)
         server.locator = (uint32_t)(random.secret[0] >> (64 - SHARE_LOCATOR_BITS)) | 1;
         struct sockaddr_un address;
         socklen_t length = share_wire_address(server.locator, &address);
-        if (bind(server.listener, (struct sockaddr *)&address, length) == 0)
+        if (bind(listener, (struct sockaddr *)&address, length) == 0)
             return true;
     }
     return false;
@@ -232,16 +238,16 @@ static bool bind_to_free_locator(void)
 /* Returns an errno value. */
 static int start_server_locked(void)
 {
-    if (server.listener >= 0)
-        return 0;
-    server.listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (server.listener >= 0)
-        server.poller = epoll_create1(EPOLL_CLOEXEC);
-    bool listening = server.poller >= 0 && bind_to_free_locator() &&
-                     listen(server.listener, SOMAXCONN) == 0 && watch(server.listener, NULL);
+    if (server.listener.inode)
+        return kept_fd_get(&server.listener) < 0 ? EBADF : 0;
+    server.listener =
+        kept_fd_take(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    int listener = server.listener.number;
+    bool listening =
+        server.listener.inode && bind_to_free_locator(listener) && listen(listener, SOMAXCONN) == 0;
     int error = listening ? spawn_thread("belay-share", serve, NULL) : errno;
     if (error)
-        close_server();
+        kept_fd_close(&server.listener);
     else
         pthread_atfork(NULL, NULL, close_in_child);
     return error;
@@ -323,7 +329,7 @@ static void withdraw_locked(const struct importer *importer, struct loan *loan)
 {
     struct share_reply news = {SHARE_WIRE_VERSION, SHARE_WITHDRAWN, .lease = loan->lease};
     if (loan->entry->offer.kind == SHARE_BLOCK)
-        share_wire_send(importer->socket, &news, sizeof news, -1);
+        share_wire_send(kept_fd_get(&importer->socket), &news, sizeof news, -1);
     loan->entry = NULL;
 }
 
@@ -362,7 +368,7 @@ void share_revoke_region(const struct region *region)
 bool share_key_is_own(const struct share_key *key)
 {
     pthread_mutex_lock(&lock);
-    bool own = server.listener >= 0 && server.locator == key->locator;
+    bool own = server.listener.inode && server.locator == key->locator;
     pthread_mutex_unlock(&lock);
     return own;
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "core/memory/aperture.h"
 #include "core/memory/arena.h"
@@ -15,8 +14,8 @@
 
 static void end_lease(const struct share_lease *lease)
 {
-    if (lease->file >= 0)
-        close(lease->file);
+    struct kept_fd file = lease->file;
+    kept_fd_close(&file);
     share_lease_return(lease);
 }
 
@@ -54,7 +53,7 @@ static struct region *map_locked(struct share_lease *lease, const struct region_
     struct span *span = arena_take_locked(use, &family, size);
     if (!span)
         return NULL;
-    if (!cover_locked(span, lease->file, lease->offset - lead)) {
+    if (!cover_locked(span, kept_fd_get(&lease->file), lease->offset - lead)) {
         int error = errno;
         uncover_locked(span);
         errno = error;
@@ -76,10 +75,8 @@ aclError import_map(const struct share_lease *lease, struct region_spec spec, bo
         *kept = *lease;
         memory_lock_and_reclaim();
         *out = map_locked(kept, &spec);
-        if (*out && !keeps_file) {
-            close(kept->file);
-            kept->file = -1;
-        }
+        if (*out && !keeps_file)
+            kept_fd_close(&kept->file);
         memory_unlock();
     }
     if (kept && *out) {
@@ -109,7 +106,7 @@ struct backing region_backing(const struct region *region)
 {
     if (region->flags & REGION_IMPORTED) {
         const struct share_lease *lease = region->span->owner;
-        return (struct backing){lease->file, lease->offset};
+        return (struct backing){kept_fd_get(&lease->file), lease->offset};
     }
     const struct chunk *chunk = region->span->chunk;
     return (struct backing){kept_fd_get(&chunk->file), (size_t)(region->base - chunk->base)};

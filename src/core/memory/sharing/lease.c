@@ -19,7 +19,7 @@ enum {
 struct share_link {
     struct list link;
     uint32_t locator;
-    int socket;
+    struct kept_fd socket;
     unsigned users;             /* leases and calls in progress; under `lock` */
     atomic_bool broken;         /* a reply may be missing or late, so ask nothing more */
     pthread_mutex_t exchanging; /* held from a request to its reply */
@@ -40,10 +40,8 @@ static void close_in_child(void)
 {
     if (pthread_mutex_trylock(&lock) != 0)
         return;
-    list_for_each (struct share_link, link, &links, link) {
-        close(link->socket);
-        link->socket = -1;
-    }
+    list_for_each (struct share_link, link, &links, link)
+        kept_fd_close(&link->socket);
     pthread_mutex_unlock(&lock);
 }
 
@@ -74,13 +72,13 @@ static int connect_to(uint32_t locator)
 static struct share_link *open_link_locked(uint32_t locator)
 {
     list_for_each (struct share_link, link, &links, link)
-        if (link->locator == locator && !link->broken)
+        if (link->locator == locator && !link->broken && kept_fd_get(&link->socket) >= 0)
             return link;
     struct share_link *link = calloc(1, sizeof *link);
     if (!link)
         return NULL;
-    link->socket = connect_to(locator);
-    if (link->socket < 0) {
+    link->socket = kept_fd_take(connect_to(locator));
+    if (!link->socket.inode) {
         free(link);
         return NULL;
     }
@@ -95,7 +93,7 @@ static void leave(struct share_link *link)
     pthread_mutex_lock(&lock);
     if (--link->users == 0) {
         list_remove(&link->link);
-        close(link->socket);
+        kept_fd_close(&link->socket);
         pthread_mutex_destroy(&link->exchanging);
         free(link->withdrawn);
         free(link);
@@ -142,14 +140,17 @@ static bool await_answer(int socket)
 static int exchange(struct share_link *link, const struct share_request *request,
                     struct share_reply *reply, int *file)
 {
-    if (!await(link->socket, POLLOUT, deadline_after(ANSWER_SECONDS * SECOND)))
+    int socket = kept_fd_get(&link->socket);
+    if (socket < 0)
+        return EBADF;
+    if (!await(socket, POLLOUT, deadline_after(ANSWER_SECONDS * SECOND)))
         return ETIMEDOUT;
-    if (!share_wire_send(link->socket, request, sizeof *request, -1))
+    if (!share_wire_send(socket, request, sizeof *request, -1))
         return ECONNREFUSED;
     for (;;) {
-        if (!await_answer(link->socket))
+        if (!await_answer(socket))
             return ETIMEDOUT;
-        if (share_wire_receive(link->socket, reply, sizeof *reply, file) <= 0)
+        if (share_wire_receive(socket, reply, sizeof *reply, file) <= 0)
             return ECONNREFUSED;
         if (reply->status != SHARE_WITHDRAWN)
             break;
@@ -226,7 +227,7 @@ aclError share_import(enum share_kind kind, const struct share_key *key, aclErro
         return error ? explain_silence(error, if_unknown)
                      : explain_refusal(reply.status, if_unknown);
     }
-    *lease = (struct share_lease){link, reply.lease, file, reply.offset, reply.terms};
+    *lease = (struct share_lease){link, reply.lease, kept_fd_take(file), reply.offset, reply.terms};
     if (file >= 0)
         return ACL_SUCCESS;
     share_lease_return(lease);
@@ -238,7 +239,7 @@ void share_lease_return(const struct share_lease *lease)
     /* If the message is lost, the lease ends with the connection. */
     struct share_request request = {
         .version = SHARE_WIRE_VERSION, .verb = SHARE_RETURN, .lease = lease->id};
-    share_wire_send(lease->link->socket, &request, sizeof request, -1);
+    share_wire_send(kept_fd_get(&lease->link->socket), &request, sizeof request, -1);
     leave(lease->link);
 }
 
@@ -246,7 +247,8 @@ static void read_news(struct share_link *link)
 {
     struct share_reply news;
     ssize_t length;
-    while ((length = recv(link->socket, &news, sizeof news, MSG_DONTWAIT)) == sizeof news)
+    int socket = kept_fd_get(&link->socket);
+    while ((length = recv(socket, &news, sizeof news, MSG_DONTWAIT)) == sizeof news)
         if (news.status == SHARE_WITHDRAWN)
             keep_news(link, news.lease);
     link->has_ended = length == 0 || (length < 0 && errno == ECONNRESET);

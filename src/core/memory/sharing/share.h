@@ -6,6 +6,7 @@
 #pragma once
 
 #include "acl/acl_rt.h"
+#include "base/kept_fd.h"
 #include "core/memory/region.h"
 #include "core/memory/sharing/key.h"
 
@@ -71,7 +72,7 @@ bool share_key_is_own(const struct share_key *key);
 struct share_lease {
     struct share_link *link;
     uint64_t id;
-    int file; /* the lease's holder closes it */
+    struct kept_fd file; /* the lease's holder closes it */
     size_t offset;
     struct share_terms terms;
 };
