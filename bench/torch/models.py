@@ -1,17 +1,22 @@
 """Times whole models, with seeded weights, on `npu` and on `cpu` in one process.
 
-usage: models.py [WORD...]   runs the rows whose names hold every WORD
+usage: models.py [--checker] [WORD...]
+It runs the rows whose names hold every WORD. With --checker it compares `npu` under `belay check`
+with `npu` under `belay run`, in a process each.
 """
 
+import argparse
 import copy
+import os
+import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
 import torch
 import transformers as hf
-from timing import Work, seconds, to_device
+from timing import Work, milliseconds, to_device
 
 Batch = dict[str, torch.Tensor]
 SMOL = {"hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 30, "vocab_size": 49152}
@@ -80,23 +85,47 @@ def rows() -> list[tuple[str, str, Callable[[Any, Batch], Work], Batch]]:
     ]
 
 
-def main() -> None:
+def times(words: list[str], device: str) -> Iterator[tuple[str, float]]:
     torch.manual_seed(0)
-    print("| Model | Type | cpu, ms | npu, ms | npu / cpu |\n|---|---|---|---|---|")
     for dtype in (torch.float32, torch.bfloat16, torch.float16):
         for name, what, prepare, batch in rows():
             label = f"{name}, {what} | {str(dtype).removeprefix('torch.')}"
-            if not all(word in label for word in sys.argv[1:]):
-                continue
-            times = []
-            for device in ("cpu", "npu"):
+            if all(word in label for word in words):
                 model = copy.deepcopy(build(name)).to(device, dtype)
                 placed = {key: to_device(value, device, dtype) for key, value in batch.items()}
-                times.append(1000 * seconds(prepare(model, placed), 1))
-            print(
-                f"| {label} | {times[0]:.0f} | {times[1]:.0f} | {times[1] / times[0]:.2f} |",
-                flush=True,
-            )
+                yield label, milliseconds(prepare(model, placed), device, 1000)
+
+
+def times_under(mode: str, words: list[str]) -> Iterator[tuple[str, float]]:
+    belay = os.path.join(os.environ["BELAY_PREFIX"], "bin", "belay")
+    command = [belay, mode, sys.executable, "-B", __file__, "--only", "npu", *words]
+    for line in subprocess.check_output(command, text=True).splitlines():
+        label, time = line.split("\t")
+        yield label, float(time)
+
+
+def compare(measure: Callable[[str], Iterator[tuple[str, float]]], first: str, second: str) -> None:
+    print(f"| Model | Type | {first}, ms | {second}, ms | {second} / {first} |\n{'|---' * 5}|")
+    baseline = dict(measure(first))
+    for label, time in measure(second):
+        base = baseline[label]
+        print(f"| {label} | {base:.0f} | {time:.0f} | {time / base:.2f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--checker", action="store_true")
+    parser.add_argument("--only", choices=["cpu", "npu"], help="print one device's times")
+    parser.add_argument("words", nargs="*")
+    options = parser.parse_args()
+    hf.logging.set_verbosity_error()
+    if options.only:
+        for label, time in times(options.words, options.only):
+            print(label, time, sep="\t", flush=True)
+    elif options.checker:
+        compare(lambda mode: times_under(mode, options.words), "run", "check")
+    else:
+        compare(lambda device: times(options.words, device), "cpu", "npu")
 
 
 main()

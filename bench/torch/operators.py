@@ -5,10 +5,11 @@ usage: operators.py [WORD...]   runs the rows whose expressions hold any WORD
 
 import statistics
 import sys
+from collections.abc import Iterator
 from functools import partial
 
 import torch
-from timing import seconds, to_device
+from timing import milliseconds, to_device
 
 UNARY = """
     abs acos asin asinh atan atanh ceil cos cosh erf erfc erfinv exp exp2 expm1 floor frac
@@ -27,6 +28,7 @@ WITH_GRADIENTS = """
     F.cross_entropy(w, i); F.mse_loss(w, y); F.binary_cross_entropy_with_logits(w, y)
     F.embedding(i, w); F.conv2d(g, k, padding=1); F.conv2d(g, k[:, :1], groups=64)
     F.conv_transpose2d(g, k, stride=2); F.batch_norm(g, None, None, training=True)
+    F.batch_norm(w, None, None, training=True)
     F.group_norm(g, 8); F.max_pool2d(g, 3, 2); F.avg_pool2d(g, 2); F.adaptive_avg_pool2d(g, 7)
     F.interpolate(g, scale_factor=2); F.interpolate(g, scale_factor=2, mode="bilinear")
     F.pad(g, [2] * 4, "reflect"); F.scaled_dot_product_attention(q, q, q, is_causal=True)
@@ -39,7 +41,9 @@ OTHERS = """
     torch.searchsorted(v.sort()[0], x); torch.rand_like(x); torch.randn_like(x)
     torch.bernoulli(x); x.multinomial(1); x @ y; x @ v; x.t() @ y; q @ q.mT
     torch.cdist(x[:512], y[:512], 1); x[:512, :512].inverse(); F.unfold(g, 3)
-    F.grid_sample(g, g[:, :56, :, :2].detach())
+    F.grid_sample(g, g[:, :56, :, :2].detach()); g.sum((0, 2, 3)); g.softmax(1); m & m; ~m
+    m.sum(); m.any(1); m.float(); b + b; b.maximum(b); b == b; b >> 1; b.sum(0)
+    F.scaled_dot_product_attention(q[:, :, :1], q, q)
 """
 
 
@@ -68,7 +72,7 @@ def operands(device: str) -> dict[str, object]:
     tensors |= {"v": torch.rand(2048), "m": torch.rand(square) < 0.5}
     tensors |= {"i": torch.randperm(2048), "j": torch.randint(2048, square)}
     tensors |= {"g": torch.rand(8, 64, 56, 56), "k": torch.rand(64, 64, 3, 3)}
-    tensors |= {"q": torch.rand(2, 12, 512, 64)}
+    tensors |= {"q": torch.rand(2, 12, 512, 64), "b": torch.randint(256, square).byte()}
     placed = {
         name: to_device(tensor, device, torch.float32).requires_grad_(name in "wgkq")
         for name, tensor in tensors.items()
@@ -76,15 +80,18 @@ def operands(device: str) -> dict[str, object]:
     return {**placed, "torch": torch, "F": torch.nn.functional, "backward": backward}
 
 
+def times(texts: list[str], device: str) -> Iterator[float]:
+    scope = operands(device)
+    for text in texts:
+        yield milliseconds(partial(eval, compile(text, text, "eval"), scope), device, 50)
+
+
 def main() -> None:
-    scopes = [operands(device) for device in ("cpu", "npu")]
+    words = sys.argv[1:] or [""]
+    texts = [text for text in expressions() if any(word in text for word in words)]
     ratios = []
     print("| Expression | cpu, ms | npu, ms | npu / cpu |\n|---|---|---|---|")
-    for text in expressions():
-        if sys.argv[1:] and not any(word in text for word in sys.argv[1:]):
-            continue
-        code = compile(text, text, "eval")
-        cpu, npu = (1000 * seconds(partial(eval, code, scope), 0.03) for scope in scopes)
+    for text, cpu, npu in zip(texts, list(times(texts, "cpu")), times(texts, "npu"), strict=True):
         ratios.append(npu / cpu)
         print(f"| `{text}` | {cpu:.2f} | {npu:.2f} | {npu / cpu:.2f} |", flush=True)
     mean = statistics.geometric_mean(ratios)

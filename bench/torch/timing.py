@@ -1,5 +1,10 @@
-"""Timing work on `cpu` and `npu` alike."""
+"""Timing work on `cpu` and `npu` alike.
 
+Time all the work on `cpu` first. Once the device is open, a thread of torch_npu wakes every few
+microseconds, which would slow `cpu` too.
+"""
+
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -8,17 +13,32 @@ import torch
 import torch_npu
 
 Work = Callable[[], object]
+SHORTEST_ROUND = 5  # ms
 
 
-def seconds(work: Work, budget: float) -> float:
-    """The median of up to 9 runs within the budget. A first run that is quick is only a warm-up."""
-    times: list[float] = []
-    while len(times) < 10 and (sum(times) < budget or (len(times) < 2 and times[0] < 10 * budget)):
+def milliseconds(work: Work, device: str, budget: float) -> float:
+    """The median of up to 9 rounds within the budget, after a warm-up unless that is very slow.
+
+    A round of quick work queues it several times and waits once, as a program would.
+    """
+
+    def one_round(calls: int) -> float:
         began = time.perf_counter()
-        work()
-        torch_npu.npu.synchronize()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times[1:] or times)
+        for _ in range(calls):
+            work()
+        if device == "npu":
+            torch_npu.npu.synchronize()
+        return 1000 * (time.perf_counter() - began) / calls
+
+    times = [one_round(1)]
+    if times[0] > 10 * budget:
+        return times[0]
+    spent = 0.0
+    while len(times) < 10 and spent < budget:
+        calls = math.ceil(SHORTEST_ROUND / times[-1])
+        times.append(one_round(calls))
+        spent += calls * times[-1]
+    return statistics.median(times[1:])
 
 
 def to_device(tensor: torch.Tensor, device: str, dtype: torch.dtype) -> torch.Tensor:
