@@ -8,6 +8,7 @@
 #include "base/compiler.h"
 #include "base/simd.h"
 #include "base/vmath.h"
+#include "base/vmath_doubled.h"
 
 enum {
     BATCH = 256 /* results that wait on the stack until they are known to be right */
@@ -144,8 +145,8 @@ static const struct routine *routine_for(enum vmath_function function)
         }                                                                                          \
     }                                                                                              \
                                                                                                    \
-    void vmath_##types(enum vmath_function function, type *out, const type *x, const type *y,      \
-                       size_t count)                                                               \
+    static void compute_##types(enum vmath_function function, type *out, const type *x,            \
+                                const type *y, size_t count)                                       \
     {                                                                                              \
         if (function != VMATH_NORMAL_CDF) {                                                        \
             apply_##types(routine_for(function), out, x, y, count);                                \
@@ -163,3 +164,16 @@ static const struct routine *routine_for(enum vmath_function function)
 
 DEFINE_MATHS(floats, float)
 DEFINE_MATHS(doubles, double)
+
+void vmath_floats(enum vmath_function function, float *out, const float *x, const float *y,
+                  size_t count)
+{
+    if (!vmath_through_doubles(function, out, x, count))
+        compute_floats(function, out, x, y, count);
+}
+
+void vmath_doubles(enum vmath_function function, double *out, const double *x, const double *y,
+                   size_t count)
+{
+    compute_doubles(function, out, x, y, count);
+}

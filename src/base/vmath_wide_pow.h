@@ -20,6 +20,12 @@ WIDE_INLINE __m256d wide_double(const __m256 *floats, int k)
                                  : _mm256_castps256_ps128(floats[k / 2]));
 }
 
+WIDE_INLINE void wide_round_doubles(__m256 *floats, const __m256d *z)
+{
+    floats[0] = _mm256_set_m128(_mm256_cvtpd_ps(z[1]), _mm256_cvtpd_ps(z[0]));
+    floats[1] = _mm256_set_m128(_mm256_cvtpd_ps(z[3]), _mm256_cvtpd_ps(z[2]));
+}
+
 WIDE_INLINE void wide_double_horner(__m256d *p, const __m256d *x, const double *terms, int count)
 {
     EACH_VECTOR (k)
@@ -53,8 +59,8 @@ WIDE_INLINE void wide_double_log2(__m256d *logarithm, const __m256 *x)
         logarithm[k] = _mm256_fmadd_pd(s[k], p[k], wide_double(n, k));
 }
 
-/* Rounds 2^z to floats. The terms are Taylor's. */
-WIDE_INLINE void wide_double_exp2(__m256 *power, __m256d *z)
+/* Replaces z by 2^z, to 5e-9 of that. The terms are Taylor's. */
+WIDE_INLINE void wide_double_exp2(__m256d *z)
 {
     static const double terms[] = {1,
                                    M_LN2,
@@ -66,7 +72,6 @@ WIDE_INLINE void wide_double_exp2(__m256 *power, __m256d *z)
                                    1.525273380405984e-05};
     wide_double_bits exponent[WIDE_VECTORS];
     __m256d p[WIDE_VECTORS];
-    __m128 rounded[WIDE_VECTORS];
     EACH_VECTOR (k) {
         const __m256d sum = z[k] + WIDE_DOUBLE_ROUNDER;
         exponent[k] = (wide_double_bits)sum << 52;
@@ -74,9 +79,7 @@ WIDE_INLINE void wide_double_exp2(__m256 *power, __m256d *z)
     }
     wide_double_horner(p, z, terms, countof(terms));
     EACH_VECTOR (k)
-        rounded[k] = _mm256_cvtpd_ps((__m256d)((wide_double_bits)p[k] + exponent[k]));
-    power[0] = _mm256_set_m128(rounded[1], rounded[0]);
-    power[1] = _mm256_set_m128(rounded[3], rounded[2]);
+        z[k] = (__m256d)((wide_double_bits)p[k] + exponent[k]);
 }
 
 /*
@@ -106,7 +109,8 @@ WIDE_INLINE void wide_pow(__m256 *power, const __m256 *y)
         wide_double_log2(z, x + half);
         EACH_VECTOR (k)
             z[k] *= wide_double(y + half, k);
-        wide_double_exp2(power + half, z);
+        wide_double_exp2(z);
+        wide_round_doubles(power + half, z);
     }
     __m256 common = (__m256) ~(wide_bits){0};
     EACH_VECTOR (k)
