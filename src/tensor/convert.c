@@ -66,6 +66,7 @@ CONVERTER(bool_to_f64, double, uint8_t, x != 0)
 CONVERTER(bool_from_f64, uint8_t, double, x != 0)
 CONVERTER(bool_to_f32, float, uint8_t, x != 0)
 CONVERTER(bool_from_f32, uint8_t, float, x != 0)
+CONVERTER(byte_truths, uint8_t, uint8_t, x != 0)
 CONVERTER(bool_from_i32, uint8_t, int32_t, x != 0)
 CONVERTER(bool_from_half, uint8_t, uint16_t, (x & 0x7fff) != 0)
 CONVERTER(bool_from_c128, uint8_t, double _Complex, x != 0)
@@ -147,6 +148,9 @@ converter *convert_directly(aclDataType to, aclDataType from)
     /* Comparisons end in these. */
     if (to == ACL_BOOL && dtype_in(from, HALVES | DTYPE(ACL_INT32)))
         return from == ACL_INT32 ? bool_from_i32 : bool_from_half;
+    if ((to == ACL_BOOL || from == ACL_BOOL) &&
+        (DTYPE(to) | DTYPE(from)) & (DTYPE(ACL_INT8) | DTYPE(ACL_UINT8)))
+        return byte_truths;
     converter *direct = convert_wide(to, from);
     if (!direct)
         direct = bridge_of(from, to).to_bridge;

@@ -25,8 +25,8 @@ map_kernel *map_kernel_for(const struct formula *formula, aclDataType working)
 {
     switch (working) {
     case ACL_BOOL: return formula->boolean;
-    case ACL_INT8:
-    case ACL_UINT8: return formula->bytes;
+    case ACL_INT8: return formula->bytes ? formula->bytes : formula->i8;
+    case ACL_UINT8: return formula->bytes ? formula->bytes : formula->u8;
     case ACL_INT32: return formula->i32;
     case ACL_INT64: return formula->i64;
     case ACL_DOUBLE: return formula->f64;
@@ -51,29 +51,46 @@ struct map_input map_repeat(const struct map_pass *pass, int input, int64_t coun
                               true};
 }
 
+/* The range, if it already is an array for the kernel; otherwise NULL. */
+static char *as_array(const struct map_pass *pass, const struct view *view, aclDataType via,
+                      int64_t first, int64_t count)
+{
+    return via == pass->working ? elements_in_place(view, first, count, via, NULL) : NULL;
+}
+
+/* Finding a block takes about as long as a simple kernel, so plain arrays are found only once. */
 static void map_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const struct map_pass *pass = context;
-    const size_t block_size = MAP_BLOCK * dtype_size(pass->working);
-    struct map_input in[MAP_MAX_INPUTS + 1];
+    const size_t size = dtype_size(pass->working), block_size = MAP_BLOCK * size;
+    const int64_t first = begin * MAP_BLOCK, all = min64(end * MAP_BLOCK, pass->count) - first;
+    char *const out = as_array(pass, pass->out, pass->promoted, first, all);
+    char *const buffers = (char *)scratch + block_size;
+    const char *arrays[MAP_MAX_INPUTS] = {0};
+    struct map_input in[MAP_MAX_INPUTS + 1] = {0};
     in[pass->input_count].array = pass->table;
-    for (int64_t block = begin; block < end; block++) {
-        const int64_t first = block * MAP_BLOCK, count = min64(MAP_BLOCK, pass->count - first);
+    for (int i = 0; i < pass->input_count; i++) {
+        if (pass->in[i].repeats)
+            in[i] = map_repeat(pass, i, min64(MAP_BLOCK, all), buffers + i * block_size);
+        else
+            arrays[i] = as_array(pass, pass->in[i].view, pass->in[i].via, first, all);
+    }
+    for (int64_t at = 0; at < all; at += MAP_BLOCK) {
+        const int64_t count = min64(MAP_BLOCK, all - at);
         for (int i = 0; i < pass->input_count; i++) {
             const struct map_source *source = &pass->in[i];
-            void *buffer = (char *)scratch + (i + 1) * block_size;
-            if (!source->repeats)
-                in[i] = (struct map_input){.array = elements_read_via(source->view, first, count,
-                                                                      source->via, pass->working,
-                                                                      buffer)};
-            else if (block == begin)
-                in[i] = map_repeat(pass, i, count, buffer);
+            if (arrays[i])
+                in[i].array = arrays[i] + at * size;
+            else if (!source->repeats)
+                in[i].array = elements_read_via(source->view, first + at, count, source->via,
+                                                pass->working, buffers + i * block_size);
         }
-        void *results = pass->promoted == pass->working
-                            ? elements_in_place(pass->out, first, count, pass->working, scratch)
-                            : scratch;
-        pass->kernel(results, in, count, false);
-        elements_write_via(pass->out, first, count, pass->promoted, pass->working, results);
+        char *to =
+            out ? out + at * size : as_array(pass, pass->out, pass->promoted, first + at, count);
+        pass->kernel(to ? to : scratch, in, count, false);
+        if (!to)
+            elements_write_via(pass->out, first + at, count, pass->promoted, pass->working,
+                               scratch);
     }
 }
 

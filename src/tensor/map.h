@@ -29,7 +29,7 @@ struct formula {
     int input_count;
     /* By the type that they compute in. Without `i64`, integers are computed as float32. */
     map_kernel *f32, *f64, *i32, *i64, *c128, *boolean;
-    map_kernel *bytes; /* for int8 and uint8 alike */
+    map_kernel *bytes, *i8, *u8; /* the first is for int8 and uint8 alike */
     struct {
         map_kernel *f32, *f16, *bf16;
     } wide; /* see map_wide.h */

@@ -9,6 +9,7 @@
  *     FLOAT      float32, float16 and bfloat16
  *     ALL_FLOAT  those and float64
  *     REAL       all floats and integers
+ *     ORDER      the same, and faster for bytes. Only for comparing and choosing
  *     FIELD      all floats and complex numbers
  *     RING       those, and integers that wrap
  *     ANY        all floats, complex numbers and integers
@@ -56,7 +57,8 @@
 /* clang-format off */
 #define WHEN(condition, yes, no)                                                                   \
     _Generic((element){0}, WIDE_CASE(when) float: when_f32, double: when_f64, int32_t: when_i32,   \
-             int64_t: when_i64, double _Complex: when_c128)(condition, AS_ELEMENT(yes), AS_ELEMENT(no))
+             int64_t: when_i64, int8_t: when_i8, uint8_t: when_u8, double _Complex: when_c128)     \
+        (condition, AS_ELEMENT(yes), AS_ELEMENT(no))
 #define OF_FLOATS(function)                                                                        \
     _Generic((element){0}, WIDE_CASE(function) float: function##f, double: function)
 #define REAL_CONSTANT(value) _Generic((element){0}, double: (value), default: (float)(value))
@@ -83,6 +85,8 @@
 
 DEFINE_WHEN(when_f32, float)
 DEFINE_WHEN(when_f64, double)
+DEFINE_WHEN(when_i8, int8_t)
+DEFINE_WHEN(when_u8, uint8_t)
 DEFINE_WHEN(when_i32, int32_t)
 DEFINE_WHEN(when_i64, int64_t)
 DEFINE_WHEN(when_c128, double _Complex)
@@ -121,6 +125,12 @@ DEFINE_WHEN(when_c128, double _Complex)
 
 #define REAL_KERNELS(...) ALL_FLOAT_KERNELS(__VA_ARGS__) INTEGER_KERNELS(__VA_ARGS__)
 #define REAL_FORMS(name) ALL_FLOAT_FORMS(name), INTEGER_FORMS(name)
+
+#define ORDER_KERNELS(name, inputs, expression)                                                    \
+    REAL_KERNELS(name, inputs, expression)                                                         \
+    KERNEL(name##_i8, int8_t, inputs, expression)                                                  \
+    KERNEL(name##_u8, uint8_t, inputs, expression)
+#define ORDER_FORMS(name) REAL_FORMS(name), .i8 = name##_i8, .u8 = name##_u8
 
 #define FIELD_KERNELS(...)                                                                         \
     FLOAT_KERNELS(__VA_ARGS__) F64_KERNEL(__VA_ARGS__) C128_KERNEL(__VA_ARGS__)

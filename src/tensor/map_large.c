@@ -23,7 +23,8 @@ _Static_assert(STEP_SIZE <= BUFFER_SIZE, "a step must fit in a buffer");
 
 struct array {
     const struct view *view;
-    size_t size;         /* of an element; 0 for an input that repeats */
+    size_t size;         /* of an element; 0 for an input that repeats, at least along each run */
+    bool is_level;       /* it has another value for each run */
     bool converts;       /* between its type and the working one */
     converter *directly; /* how, if in one leg */
 };
@@ -162,6 +163,19 @@ static char *find_run(const struct array *array, int64_t first, int64_t *length)
     return array->view->base + run.offset * (int64_t)array->size;
 }
 
+/* An input that has one value along the run at `first`. It shortens `length` to that run. */
+static struct map_input find_level(const struct large_pass *pass, int input, int64_t first,
+                                   int64_t *length, void *buffer)
+{
+    const struct view *view = pass->in[input].view;
+    const int64_t width = view_dim(view, -1);
+    const struct view row = view_inner(*view, 1, first / width);
+    struct map_pass along = *pass->map;
+    along.in[input].view = &row;
+    *length = min64(*length, width - first % width);
+    return map_repeat(&along, input, pass->step, buffer);
+}
+
 static void take_steps(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const struct large_pass *pass = context;
@@ -178,7 +192,9 @@ static void take_steps(const void *context, int64_t begin, int64_t end, void *sc
         run.out = find_run(&pass->out, first, &run.length);
         run.is_in_place = false;
         for (int i = 0; i < map->input_count; i++) {
-            if (pass->in[i].size)
+            if (pass->in[i].is_level)
+                run.in[i] = find_level(pass, i, first, &run.length, buffers->in[i]);
+            else if (pass->in[i].size)
                 run.starts[i] = find_run(&pass->in[i], first, &run.length);
             run.is_in_place |= run.starts[i] == run.out;
         }
@@ -194,7 +210,10 @@ static void take_steps(const void *context, int64_t begin, int64_t end, void *sc
 static bool find_array(const struct view *view, aclDataType to, aclDataType via, aclDataType from,
                        struct array *array)
 {
-    *array = (struct array){view, dtype_size(view->dtype), to != from, convert_directly(to, from)};
+    *array = (struct array){.view = view,
+                            .size = dtype_size(view->dtype),
+                            .converts = to != from,
+                            .directly = convert_directly(to, from)};
     return (via == to || via == from) && elements_in_place(view, 0, MIN_RUN, view->dtype, NULL);
 }
 
@@ -209,8 +228,11 @@ bool map_large(struct job *job, const struct map_pass *map)
     size_t widest_operand = pass.out.size;
     for (int i = 0; i < map->input_count; i++) {
         const struct map_source *in = &map->in[i];
-        if (!in->repeats &&
-            !find_array(in->view, map->working, in->via, in->view->dtype, &pass.in[i]))
+        if (in->repeats)
+            continue;
+        if (!in->view->strides[in->view->rank - 1] && view_dim(in->view, -1) >= MIN_RUN)
+            pass.in[i] = (struct array){.view = in->view, .is_level = true};
+        else if (!find_array(in->view, map->working, in->via, in->view->dtype, &pass.in[i]))
             return false;
         pass.needs_steps |= pass.in[i].converts;
         widest_operand = MAX(widest_operand, pass.in[i].size);

@@ -214,7 +214,7 @@ OPERATOR_TEST(integers_give_floats)
 TEST(a_bound_may_lie_beyond_the_tensors_type)
 {
     open_device();
-    const aclDataType dtypes[] = {ACL_INT8, ACL_INT16, ACL_INT32};
+    const aclDataType dtypes[] = {ACL_UINT8, ACL_INT8, ACL_INT16, ACL_INT32};
     const aclScalar *low = whole(0), *high = whole(INT64_MAX);
     for (size_t type = 0; type < COUNT(dtypes); type++) {
         const struct tensor *x = tensor(dtypes[type], SHAPE(40)), *y = tensor(x->dtype, x->shape);
@@ -223,6 +223,22 @@ TEST(a_bound_may_lie_beyond_the_tensors_type)
         RUN(aclnnGtScalar, INPUT(x), whole(INT64_MIN), OUTPUT(y));
         EXPECT(y, 1);
     }
+}
+
+TEST(bytes_compare_by_their_own_sign)
+{
+    open_device();
+    const struct tensor *plain = tensor_of(ACL_UINT8, SHAPE(4), VALUES(0, 127, 128, 255));
+    const struct tensor *with_sign = tensor_of(ACL_INT8, SHAPE(4), VALUES(0, 127, -128, -1));
+    const struct tensor *flags = tensor(ACL_BOOL, SHAPE(4));
+    RUN(aclnnGtScalar, INPUT(plain), whole(127), OUTPUT(flags));
+    EXPECT(flags, flat >= 2);
+    RUN(aclnnGtScalar, INPUT(with_sign), whole(-1), OUTPUT(flags));
+    EXPECT(flags, flat < 2);
+    RUN(aclnnGtScalar, INPUT(plain), whole(256), OUTPUT(flags));
+    EXPECT(flags, 0);
+    RUN(aclnnEqTensor, INPUT(plain), INPUT(with_sign), OUTPUT(flags));
+    EXPECT(flags, flat < 2);
 }
 
 TEST(extreme_values)

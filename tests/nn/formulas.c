@@ -59,6 +59,26 @@ TEST(integers_never_trap)
     REFUSED("exponent is negative", aclnnPowTensorScalar, INPUT(x), whole(-1), OUTPUT(out));
 }
 
+TEST(a_long_shift_empties_a_byte)
+{
+    open_device();
+    const struct tensor *x = tensor_of(ACL_INT8, SHAPE(4), VALUES(-128, -128, -3, 127));
+    const struct tensor *y = tensor_of(ACL_INT8, SHAPE(4), VALUES(6, 8, -1, 1));
+    const struct tensor *out = tensor(ACL_INT8, x->shape);
+    RUN(aclnnRightShift, INPUT(x), INPUT(y), OUTPUT(out));
+    EXPECT(out, VALUES(-2, -1, -1, 63)[flat]);
+    RUN(aclnnLeftShift, INPUT(x), INPUT(y), OUTPUT(out));
+    EXPECT(out, VALUES(0, 0, 0, -2)[flat]);
+    RUN(aclnnLeftShifts, INPUT(x), whole(256), OUTPUT(out));
+    EXPECT(out, 0);
+
+    x = tensor_of(ACL_UINT8, SHAPE(4), VALUES(255, 255, 255, 128));
+    y = tensor_of(ACL_UINT8, SHAPE(4), VALUES(7, 8, 255, 0));
+    out = tensor(ACL_UINT8, x->shape);
+    RUN(aclnnRightShift, INPUT(x), INPUT(y), OUTPUT(out));
+    EXPECT(out, VALUES(1, 0, 0, 128)[flat]);
+}
+
 TEST(an_integer_output_does_not_swallow_a_fraction)
 {
     open_device();

@@ -65,6 +65,24 @@ TEST(arrays_larger_than_the_caches)
     EXPECT(row, squares[flat]);
 }
 
+TEST(each_long_row_may_have_a_factor_of_its_own)
+{
+    open_device();
+    const struct tensor *x = tensor(ACL_FLOAT, SHAPE(PATTERN));
+    const struct tensor *factors = tensor(ACL_FLOAT16, SHAPE(LARGE, 1));
+    char *memory;
+    aclTensor *xs = large(x, &memory);
+    RUN(aclnnMul, xs, INPUT(factors), xs);
+    const size_t size = sizeof(float[LARGE][PATTERN]);
+    float *all = malloc(size);
+    assert_ok(aclrtMemcpy(all, size, memory, size, ACL_MEMCPY_DEVICE_TO_HOST));
+    int64_t wrong = 0;
+    for (int64_t i = 0; i < (int64_t)LARGE * PATTERN; i++)
+        wrong += all[i] != (float)(x->values[i % PATTERN] * factors->values[i / PATTERN]);
+    free(all);
+    assert_int_equal(wrong, 0);
+}
+
 static const struct {
     aclDataType dtype;
 } float_types[] = {{ACL_FLOAT}, {ACL_FLOAT16}, {ACL_BF16}};

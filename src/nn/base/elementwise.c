@@ -38,11 +38,11 @@ static struct scalar scalar_at(const struct map_operand *operand, int64_t member
     return operand->scalars ? operand->scalars[member] : operand->value;
 }
 
-/* Whether it would wrap in int32, and so land on the wrong side of the elements. */
-static bool exceeds_int32(struct scalar scalar)
+/* Whether it would wrap in that type, and so land on the wrong side of the elements. */
+static bool would_wrap(struct scalar scalar, aclDataType dtype)
 {
-    const int64_t value = scalar_as(scalar, ACL_INT64).value.i64;
-    return value < INT32_MIN || value > INT32_MAX;
+    return dtype_in(dtype, INTEGERS) && scalar_as(scalar_as(scalar, dtype), ACL_INT64).value.i64 !=
+                                            scalar_as(scalar, ACL_INT64).value.i64;
 }
 
 /* The type to which the inputs promote. With a plan, it refuses those that have none. */
@@ -66,11 +66,11 @@ static aclDataType promote(struct plan *plan, const struct map_call *call, int64
             continue;
         const struct scalar scalar = scalar_at(&call->in[i], member);
         promoted = dtype_promote_scalar(promoted, scalar.dtype);
-        needs_int64 |= formula->compares && exceeds_int32(scalar);
+        needs_int64 |= formula->compares && would_wrap(scalar, promoted);
     }
     if (dtype_in(promoted, INTEGERS | BOOLEAN) && !formula->i64)
         return ACL_FLOAT;
-    return promoted == ACL_INT32 && needs_int64 ? ACL_INT64 : promoted;
+    return dtype_in(promoted, INTEGERS) && needs_int64 ? ACL_INT64 : promoted;
 }
 
 static struct scalar working_value(const struct map *map, struct scalar scalar)

@@ -7,10 +7,14 @@
 
 BOOLEAN_KERNEL(equal, (x, y), !x == !y)
 BOOLEAN_KERNEL(unequal, (x, y), !x != !y)
-FORMULA(equal, ANY, (x, y), WHEN(x == y, 1, 0), .boolean = equal_boolean, .compares = true)
-FORMULA(unequal, ANY, (x, y), WHEN(x != y, 1, 0), .boolean = unequal_boolean, .compares = true)
-FORMULA(greater, REAL, (x, y), WHEN(x > y, 1, 0), .compares = true)
-FORMULA(no_less, REAL, (x, y), WHEN(x >= y, 1, 0), .compares = true)
+BYTE_KERNEL(equal, (x, y), x == y)
+BYTE_KERNEL(unequal, (x, y), x != y)
+FORMULA(equal, ANY, (x, y), WHEN(x == y, 1, 0), .boolean = equal_boolean, .bytes = equal_bytes,
+        .compares = true)
+FORMULA(unequal, ANY, (x, y), WHEN(x != y, 1, 0), .boolean = unequal_boolean,
+        .bytes = unequal_bytes, .compares = true)
+FORMULA(greater, ORDER, (x, y), WHEN(x > y, 1, 0), .compares = true)
+FORMULA(no_less, ORDER, (x, y), WHEN(x >= y, 1, 0), .compares = true)
 
 #define IS_FINITE(value) (ABS(value) < INFINITY)
 
@@ -40,9 +44,9 @@ FORMULA_OF(masked_fill, (mask, value, x), ANY_FORMS(where), .boolean = where_boo
 #define LARGER(x, y) WHEN(((x) >= (y)) | IS_NAN(x), x, y)
 #define SMALLER(x, y) WHEN(((x) <= (y)) | IS_NAN(x), x, y)
 
-FORMULA(maximum, REAL, (x, y), LARGER(x, y), .compares = true, .must_fit = 1 | 2)
-FORMULA(minimum, REAL, (x, y), SMALLER(x, y), .compares = true, .must_fit = 1 | 2)
-FORMULA(between, REAL, (x, least, most), SMALLER(LARGER(x, least), most), .compares = true,
+FORMULA(maximum, ORDER, (x, y), LARGER(x, y), .compares = true, .must_fit = 1 | 2)
+FORMULA(minimum, ORDER, (x, y), SMALLER(x, y), .compares = true, .must_fit = 1 | 2)
+FORMULA(between, ORDER, (x, least, most), SMALLER(LARGER(x, least), most), .compares = true,
         .must_fit = 1 | 2 | 4)
 /* The bounds take the tensor's type. */
 FORMULA_OF(hard_tanh, (x, least, most), REAL_FORMS(between), .compares = true, .conditions = 2 | 4)

@@ -15,11 +15,16 @@ CONNECTIVE(or, (x, y), x | y, (x | y) != 0)
 CONNECTIVE(xor, (x, y), x ^ y, (x != 0) != (y != 0))
 CONNECTIVE(not, (x), ~x, x == 0)
 
-/* A count that is negative, or too large for the type, shifts every bit out. */
+/* The count is compared with the width: one that is negative or too large shifts every bit out. */
 WRAPPING_KERNELS(shifted_left, (x, bits), bits < 8 * sizeof(x) ? x << bits : 0)
-FORMULA_OF(shifted_left, (x, bits), INTEGER_FORMS(shifted_left))
+BYTE_KERNEL(shifted_left, (x, bits), x << MIN(bits, 8))
+FORMULA_OF(shifted_left, (x, bits), INTEGER_FORMS(shifted_left), .bytes = shifted_left_bytes,
+           .compares = true)
 
 #define SIGN_PLACE ((element)(8 * sizeof(element) - 1))
 
 INTEGER_KERNELS(shifted_right, (x, bits), x >> (bits >= 0 && bits < SIGN_PLACE ? bits : SIGN_PLACE))
-FORMULA_OF(shifted_right, (x, bits), INTEGER_FORMS(shifted_right))
+KERNEL(shifted_right_i8, int8_t, (x, bits), x >> MIN((uint8_t)bits, 7))
+KERNEL(shifted_right_u8, uint8_t, (x, bits), x >> MIN(bits, 8))
+FORMULA_OF(shifted_right, (x, bits), INTEGER_FORMS(shifted_right), .i8 = shifted_right_i8,
+           .u8 = shifted_right_u8)
