@@ -50,7 +50,9 @@ void runs_gather(struct runs runs, void *to)
     }
 
 #define ARITHMETIC(type, wide, widen, narrow)                                                      \
-    if (how == COMBINE_SUM) {                                                                      \
+    if (how == COMBINE_SUM && runs.length == 1) { /* here the compiler knows the length */         \
+        EACH(type, wide, widen, narrow, old + new)                                                 \
+    } else if (how == COMBINE_SUM) {                                                               \
         EACH(type, wide, widen, narrow, old + new)                                                 \
     } else if (how == COMBINE_PRODUCT) {                                                           \
         EACH(type, wide, widen, narrow, (old) * (new))                                             \
@@ -75,11 +77,6 @@ void runs_combine(enum combination how, struct runs runs, const void *from)
 {
     if (how == COMBINE_REPLACE) {
         move(runs, (char *)from, false);
-        return;
-    }
-    if (how == COMBINE_SUM && runs.dtype == ACL_FLOAT && runs.length == 1) {
-        /* Most gradients come this way. Here the compiler knows the length. */
-        EACH(float, float, +, +, old + new)
         return;
     }
     switch (runs.dtype) {

@@ -13,6 +13,9 @@ enum {
     /* Most scratch memory fits on the stack. */
     SMALL_SCRATCH = 16384,
     HUGE_PAGE = 2 << 20,
+    /* malloc reuses smaller blocks itself, and takes these fresh from the kernel every time. */
+    MIN_SPARE = 16 << 20,
+    MAX_SPARE = 256 << 20,
 };
 
 void job_fail(struct job *job, const char *format, ...)
@@ -30,13 +33,18 @@ static void fail_for_memory(struct job *job)
     job_fail(job, "the host has no memory for the operator's intermediate results");
 }
 
+static void advise_huge_pages(char *bytes, size_t size, int advice)
+{
+    const size_t before = -(uintptr_t)bytes % HUGE_PAGE;
+    madvise(bytes + before, (size - before) / HUGE_PAGE * HUGE_PAGE, advice);
+}
+
 /* The page faults of fresh memory would take longer than most operators, unless pages are huge. */
 static void *allocate(size_t size)
 {
     char *bytes = malloc(size);
-    const size_t before = -(uintptr_t)bytes % HUGE_PAGE;
     if (bytes && size >= 2 * (size_t)HUGE_PAGE)
-        madvise(bytes + before, (size - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+        advise_huge_pages(bytes, size, MADV_HUGEPAGE);
     return bytes;
 }
 
@@ -94,14 +102,38 @@ void job_spread(struct job *job, int64_t count, int64_t cost, size_t scratch_siz
 
 struct job_block {
     struct job_block *next;
+    size_t size;
     max_align_t bytes[];
 };
+
+/* The last large block is kept for the next job, though the kernel may take its pages back. */
+static struct job_block *_Atomic spare;
+
+static struct job_block *take_block(size_t size)
+{
+    struct job_block *block = size >= MIN_SPARE ? atomic_exchange(&spare, NULL) : NULL;
+    if (block && block->size >= size)
+        return block;
+    free(block);
+    if ((block = allocate(sizeof(*block) + size)))
+        block->size = size;
+    return block;
+}
+
+static void give_back(struct job_block *block)
+{
+    if (block->size >= MIN_SPARE && block->size <= MAX_SPARE) {
+        advise_huge_pages((char *)block->bytes, block->size, MADV_FREE);
+        block = atomic_exchange(&spare, block);
+    }
+    free(block);
+}
 
 void *job_allocate(struct job *job, int64_t count, size_t size)
 {
     struct job_block *block = NULL;
     if (!__builtin_mul_overflow(count, size, &size) && size < PTRDIFF_MAX / 2)
-        block = allocate(sizeof(*block) + size);
+        block = take_block(size);
     if (!block) {
         fail_for_memory(job);
         return NULL;
@@ -113,7 +145,7 @@ void *job_allocate(struct job *job, int64_t count, size_t size)
 
 void job_release(struct job *job)
 {
-    for (struct job_block *block; (block = job->blocks); free(block))
+    for (struct job_block *block; (block = job->blocks); give_back(block))
         job->blocks = block->next;
 }
 

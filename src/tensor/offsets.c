@@ -1,7 +1,6 @@
 #include "tensor/offsets.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/simd.h"
 #include "tensor/copy.h"
@@ -50,6 +49,7 @@ static inline bool is_outside(int64_t value, const struct indexed_axis *along)
 SIMD_FUNCTION(read_index, (const void *context, int64_t begin, int64_t end, void *scratch),
               (context, begin, end, scratch))
 {
+    static const int64_t zeros[PIECE];
     const struct index_pass *pass = context;
     const struct indexed_axis along = pass->along;
     int64_t *values = scratch, strays = 0;
@@ -64,11 +64,10 @@ SIMD_FUNCTION(read_index, (const void *context, int64_t begin, int64_t end, void
             return;
         }
         int64_t *offsets = pass->offsets + first;
-        if (!pass->adds)
-            memset(offsets, 0, count * sizeof(*offsets));
+        const int64_t *sums = pass->adds ? offsets : zeros;
         SIMD_LOOP
         for (int64_t i = 0; i < count; i++)
-            offsets[i] += (values[i] + (values[i] < 0 ? along.size : 0)) * along.stride;
+            offsets[i] = sums[i] + (values[i] + (values[i] < 0 ? along.size : 0)) * along.stride;
     }
 }
 

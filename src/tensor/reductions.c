@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/simd.h"
-#include "base/vmath.h"
 #include "tensor/map_large.h"
+#include "tensor/softmax.h"
 
 enum {
     /* A fold keeps this many totals apart, so that no step waits for the one before. */
@@ -156,7 +156,12 @@ static const struct reducer sums[] = {
     {ACL_FLOAT, ACL_DOUBLE, sums_of_floats, add_reals, sums_of_columns},
     {ACL_DOUBLE, ACL_DOUBLE, sums_of_doubles, add_reals, NULL}};
 
-REAL_REDUCERS(nan_sums, 0, ADD, add_reals, isnan(x) ? 0 : x)
+FOLD(nan_sums_of_floats, float, float, f64, 0, ADD, isnan(x) ? 0 : x)
+FOLD(nan_sums_of_doubles, double, double, f64, 0, ADD, isnan(x) ? 0 : x)
+static const struct reducer nan_sums[] = {
+    {ACL_FLOAT, ACL_DOUBLE, nan_sums_of_floats, add_reals, NULL},
+    {ACL_DOUBLE, ACL_DOUBLE, nan_sums_of_doubles, add_reals, NULL}};
+
 REAL_REDUCERS(products, 1, MULTIPLY, multiply_reals, x)
 REDUCER(integer_sum, uint64_t, ACL_INT64, i64, 0, ADD, add_integers)
 REDUCER(integer_product, uint64_t, ACL_INT64, i64, 1, MULTIPLY, multiply_integers)
@@ -356,20 +361,13 @@ struct reduction reduction_deviation(aclDataType dtype, unsigned axes)
 
 /* The logarithm of a sum of exponentials. A partial stands for value + log(extra). */
 
-SIMD_FUNCTION(fold_float_exponentials,
-              (struct partial * out, const void *values, int64_t count, const struct reduction *r),
-              (out, values, count, r))
+static void fold_float_exponentials(struct partial *out, const void *values, int64_t count,
+                                    const struct reduction *r)
 {
     float terms[REDUCE_BLOCK];
     largest_float_value(out, values, count, r);
     const float largest = (float)out->value.f64;
-    SIMD_LOOP
-    for (int64_t i = 0; i < count; i++)
-        terms[i] = ((const float *)values)[i] - largest;
-    vmath_apply(VMATH_EXP, terms, terms, count);
-    sums_of_floats(out, terms, count, r);
-    out->extra = isfinite(largest) ? out->value.f64 : 1;
-    out->value.f64 = largest;
+    out->extra = isfinite(largest) ? floats_exp_shifted(terms, values, largest, count) : 1;
 }
 
 static void fold_double_exponentials(struct partial *out, const void *values, int64_t count,

@@ -9,7 +9,7 @@
 enum {
     /* The most elements that move at once. Longer runs are cut into bands of this width. */
     CHUNK = 1024,
-    /* A scatter has only bands and outer positions to share out, so its bands are narrower. */
+    /* A scatter has only bands and outer positions to share out, so its bands may be narrower. */
     SCATTER_BAND = 512,
 };
 
@@ -143,7 +143,7 @@ static void transfer(struct job *job, const struct selection *s, struct view pac
     struct view inner = view_compact(view_inner(outer, outer.rank - s->outer_rank, 0));
     outer.rank = s->outer_rank;
     const int64_t run = inner.strides[inner.rank - 1] == 1 ? inner.dims[--inner.rank] : 1;
-    const int64_t band = min64(run, gathers ? CHUNK : SCATTER_BAND);
+    const int64_t band = min64(run, gathers || run >= job->threads * CHUNK ? CHUNK : SCATTER_BAND);
     const struct transfer t = {.selection = s,
                                .packed = view_compact(packed),
                                .outer = offsets_of_view(job, &outer),

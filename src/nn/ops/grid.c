@@ -27,7 +27,7 @@ enum {
     MAX_RANK = 3,
     MAX_CELLS = 16, /* around one point */
     POINTS = 64,    /* that are located together, and then serve every channel */
-    CHANNELS = 8,   /* that one worker takes when it adds to the image */
+    CHANNELS = 8,   /* that one worker takes at a time */
 };
 
 /* A coordinate in cells, and its derivative by the grid's coordinate. */
@@ -140,6 +140,21 @@ static int64_t find_stencils(const struct sampler *sampler, int64_t image, int64
     return count;
 }
 
+/* Several channels go together, so that the stencil is read once and no sum waits for another. */
+static void sample_point(float out[CHANNELS][POINTS], int64_t point,
+                         const float *const planes[CHANNELS], const struct stencil *stencil)
+{
+    float sums[CHANNELS] = {0};
+    for (const struct cell *cell = stencil->cells; cell < stencil->cells + stencil->count; cell++) {
+#pragma GCC unroll 8
+        for (int c = 0; c < CHANNELS; c++)
+            sums[c] += cell->weight * planes[c][cell->index];
+    }
+#pragma GCC unroll 8
+    for (int c = 0; c < CHANNELS; c++)
+        out[c][point] = sums[c];
+}
+
 /* Here an item is a run of points. */
 static void sample_points(const void *context, int64_t begin, int64_t end, void *scratch)
 {
@@ -149,17 +164,17 @@ static void sample_points(const void *context, int64_t begin, int64_t end, void 
     for (int64_t item = begin; item < end; item++) {
         const int64_t image = item / runs, first = item % runs * POINTS;
         const int64_t count = find_stencils(sampler, image, first, scratch);
-        for (int64_t plane = image * sampler->channels; plane < (image + 1) * sampler->channels;
-             plane++) {
-            const float *cells = sampler->input + plane * sampler->cells;
-            float sums[POINTS];
-            for (int64_t i = 0; i < count; i++) {
-                float sum = 0;
-                for (int j = 0; j < stencils[i].count; j++)
-                    sum += stencils[i].cells[j].weight * cells[stencils[i].cells[j].index];
-                sums[i] = sum;
-            }
-            elements_write(&sampler->out, plane * sampler->points + first, count, ACL_FLOAT, sums);
+        const int64_t end_plane = (image + 1) * sampler->channels;
+        for (int64_t plane = image * sampler->channels; plane < end_plane; plane += CHANNELS) {
+            const float *planes[CHANNELS];
+            float sums[CHANNELS][POINTS];
+            for (int c = 0; c < CHANNELS; c++)
+                planes[c] = sampler->input + min64(plane + c, end_plane - 1) * sampler->cells;
+            for (int64_t i = 0; i < count; i++)
+                sample_point(sums, i, planes, &stencils[i]);
+            for (int c = 0; c < min64(CHANNELS, end_plane - plane); c++)
+                elements_write(&sampler->out, (plane + c) * sampler->points + first, count,
+                               ACL_FLOAT, sums[c]);
         }
     }
 }
