@@ -17,14 +17,15 @@ CONNECTIVE(not, (x), ~x, x == 0)
 
 /* The count is compared with the width: one that is negative or too large shifts every bit out. */
 WRAPPING_KERNELS(shifted_left, (x, bits), bits < 8 * sizeof(x) ? x << bits : 0)
-BYTE_KERNEL(shifted_left, (x, bits), x << MIN(bits, 8))
+BYTE_KERNEL(shifted_left, (x, bits), (uint32_t)x << MIN(bits, 31))
 FORMULA_OF(shifted_left, (x, bits), INTEGER_FORMS(shifted_left), .bytes = shifted_left_bytes,
            .compares = true)
 
 #define SIGN_PLACE ((element)(8 * sizeof(element) - 1))
 
 INTEGER_KERNELS(shifted_right, (x, bits), x >> (bits >= 0 && bits < SIGN_PLACE ? bits : SIGN_PLACE))
-KERNEL(shifted_right_i8, int8_t, (x, bits), x >> MIN((uint8_t)bits, 7))
-KERNEL(shifted_right_u8, uint8_t, (x, bits), x >> MIN(bits, 8))
+/* At the top of 32 bits, or gcc narrows the shift to one that vectors lack. */
+KERNEL(shifted_right_i8, int8_t, (x, bits), x * (1 << 24) >> MIN((uint8_t)bits, 7) >> 24)
+KERNEL(shifted_right_u8, uint8_t, (x, bits), (uint32_t)x << 24 >> MIN(bits, 8) >> 24)
 FORMULA_OF(shifted_right, (x, bits), INTEGER_FORMS(shifted_right), .i8 = shifted_right_i8,
            .u8 = shifted_right_u8)
