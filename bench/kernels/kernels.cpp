@@ -23,6 +23,12 @@ __global__ __aicore__ void barriers(int count)
         AscendC::SyncAll();
 }
 
+__global__ __aicore__ void raw_add(__gm__ float *x, __gm__ float *y, __gm__ float *z, int length)
+{
+    for (int i = 0; i < length; i++)
+        z[i] = x[i] + y[i];
+}
+
 static aclrtStream stream;
 
 template <class Step>
@@ -78,6 +84,23 @@ static void compare_adds()
     printf("| Add 16M floats, tiled kernel | %.1f ms (%.2f times) |\n", tiled * 1e3, tiled / plain);
 }
 
+static void time_raw_pointers()
+{
+    constexpr int length = 1 << 20;
+    float *device[3];
+    for (float *&buffer : device)
+        MUST(aclrtMalloc(reinterpret_cast<void **>(&buffer), length * sizeof(float),
+                         ACL_MEM_MALLOC_HUGE_FIRST));
+    const auto add = [](float *x, float *y, float *z, int count) {
+        raw_add<<<1, nullptr, stream>>>(x, y, z, count);
+        MUST(aclrtSynchronizeStream(stream));
+    };
+    const double round_trip = best_of(10, 200, [&] { add(device[0], device[0], device[0], 1); });
+    printf("| Launch a kernel that uses a raw pointer, and wait | %.1f µs |\n", round_trip * 1e6);
+    const double loop = best_of(15, 1, [&] { add(device[0], device[1], device[2], length); });
+    printf("| Add through raw pointers, per element | %.2f ns |\n", loop * 1e9 / length);
+}
+
 int main()
 {
     MUST(aclrtSetDevice(0));
@@ -103,4 +126,5 @@ int main()
     });
     printf("| SyncAll across 40 blocks | %.1f µs |\n", barrier * 1e3);
     compare_adds();
+    time_raw_pointers();
 }
