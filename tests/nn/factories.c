@@ -119,3 +119,14 @@ TEST(weights_that_give_no_chances_fault_the_task)
     assert_code(aclrtSynchronizeStream(stream), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
     assert_contains(aclGetRecentErrMsg(), "row 1 of self gives no chances");
 }
+
+TEST(random_whole_numbers_are_not_rounded_out_of_their_range)
+{
+    open_device();
+    const struct tensor *x = tensor(ACL_FLOAT16, SHAPE(500));
+    /* Here float16 has only the multiples of 4. */
+    RUN(aclnnInplaceRandom, INPUT(x), 4097, 4104, 1, 0);
+    EXPECT(x, 4100);
+    RUN(aclnnInplaceRandom, INPUT(x), -4103, -4096, 1, 0);
+    EXPECT(x, -4100);
+}

@@ -35,6 +35,10 @@ class Case(unittest.TestCase):
 
 
 class Formulas(Case):
+    def test_the_sign_of_a_complex_number(self):
+        got = torch.tensor([3 - 4j, 0j, -2 + 0j]).npu().sgn().cpu()
+        torch.testing.assert_close(got, torch.tensor([0.6 - 0.8j, 0j, -1 + 0j]))
+
     def test_edges_of_one_argument(self):
         names = """abs neg sqrt rsqrt reciprocal exp exp2 expm1 log log1p log2 log10 logit sin cos
             tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc erfinv sinc sigmoid floor

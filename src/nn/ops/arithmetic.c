@@ -14,7 +14,10 @@ FORMULA(sum_with_product, RING, (x, y, z, factor), x + factor * y * z)
 FORMULA(sum_with_quotient, FIELD, (x, y, z, factor), x + factor * y / z)
 FORMULA(identity, REAL, (x), x)
 FORMULA(masked_product, FLOAT, (x, mask, scale), (x * mask * scale), .conditions = 2)
-FORMULA(sign, REAL, (x), WHEN(x > 0, 1, WHEN(x < 0, -1, 0)))
+
+REAL_KERNELS(sign, (x), WHEN(x > 0, 1, WHEN(x < 0, -1, 0)))
+C128_KERNEL(sign, (x), x == 0 ? 0 : x / __builtin_cabs(x))
+FORMULA_OF(sign, (x), REAL_FORMS(sign), .c128 = sign_c128)
 
 /* It starts from the nearer end, so that a weight of 1 gives exactly `to`. */
 FORMULA(lerp, ALL_FLOAT, (from, to, weight),

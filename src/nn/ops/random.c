@@ -197,7 +197,19 @@ job_function *plan_exponential(struct plan *plan, struct exponential_arguments *
 struct integers {
     struct random_key key;
     uint64_t from, range;
+    uint64_t exact; /* a float type has every whole number below this power of two; otherwise 0 */
 };
+
+/* Rounding to the nearest float could leave the range. So round down, unless that passes `from`. */
+static uint64_t representable(const struct integers *integers, uint64_t x)
+{
+    const uint64_t gaps = ((int64_t)x < 0 ? ~x : x) >> __builtin_ctzll(integers->exact);
+    if (!gaps)
+        return x;
+    const uint64_t step = UINT64_C(1) << (64 - __builtin_clzll(gaps)), below = x & -step;
+    const bool goes_up = (int64_t)below < (int64_t)integers->from && below + step != 1ULL << 63;
+    return goes_up ? below + step : below;
+}
 
 static void integers_in_range(const void *context, int64_t first, int64_t count, void *values)
 {
@@ -206,6 +218,8 @@ static void integers_in_range(const void *context, int64_t first, int64_t count,
     random_long_words(integers->key, first, count, x);
     for (int64_t i = 0; i < count; i++)
         x[i] = integers->from + random_below(x[i], integers->range);
+    for (int64_t i = 0; integers->exact && i < count; i++)
+        x[i] = representable(integers, x[i]);
 }
 
 /* How many whole numbers the type has in a row from 0. */
@@ -224,9 +238,10 @@ static uint64_t countable(aclDataType dtype)
 static void run_random_integers(struct job *job)
 {
     const struct random_integers_arguments *a = job->arguments;
+    const uint64_t span = countable(a->self->dtype);
     const struct integers integers = {KEY_OF(a), a->from,
-                                      a->spans_type ? countable(a->self->dtype)
-                                                    : (uint64_t)a->to - (uint64_t)a->from};
+                                      a->spans_type ? span : (uint64_t)a->to - (uint64_t)a->from,
+                                      dtype_in(a->self->dtype, ALL_FLOATS) ? span - 1 : 0};
     generate(job, a->self, ACL_INT64, integers_in_range, &integers);
 }
 
