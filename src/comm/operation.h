@@ -30,8 +30,8 @@ struct move {
     bool is_folded; /* it is reduced into the operation's `result`, and its piece has no address */
 
     /* Progress. */
-    bool has_header, is_over;
     size_t done;
+    bool has_header, is_over;
     struct header received;
 };
 

@@ -232,6 +232,7 @@ static bool run_on_own_thread(void *(*run)(void *), void *argument)
     pthread_attr_t attributes;
     sigset_t all;
     sigfillset(&all);
+    sigdelset(&all, SIGILL); /* or the search for hangs would take it for a sanitizer's thread */
     pthread_attr_init(&attributes);
     pthread_attr_setsigmask_np(&attributes, &all);
     pthread_attr_setstacksize(&attributes, 8 << 20);

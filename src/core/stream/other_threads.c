@@ -129,7 +129,7 @@ static void add_thread(struct other_threads *threads, struct task_queue *queue,
     /* A name alone could be the program's. TSan's threads, unlike any other, block even SIGILL. */
     bool is_ours = is_named(status, "belay-") && has_signal(status, "\nSigBlk:", SIGTERM);
     bool serves = is_ours && is_named(status, "belay-hostfunc");
-    if ((is_ours && !serves) || (tsan_is_loaded() && has_signal(status, "\nSigBlk:", SIGILL)))
+    if (is_ours ? !serves : tsan_is_loaded() && has_signal(status, "\nSigBlk:", SIGILL))
         return;
 
     queue->exists |= is_named(status, "acl_thread\n");
