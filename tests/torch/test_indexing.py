@@ -165,3 +165,9 @@ class Random(Case):
         first = x.cpu()
         graph.replay()
         self.assertLess((x.cpu() == first).sum(), 3)
+
+
+class Renorm(Case):
+    def test_order_zero_counts_the_elements_that_are_not_zero(self):
+        got = torch.tensor([[4.0, 0, 8], [0, 5, 0]]).npu().renorm(0, 0, 1).cpu()
+        torch.testing.assert_close(got, torch.tensor([[2.0, 0, 4], [0, 5, 0]]))

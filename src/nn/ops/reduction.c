@@ -200,7 +200,8 @@ job_function *plan_renorm(struct plan *plan, struct renorm_arguments *a)
 {
     require_rank(plan, a->self, 2, TENSOR_MAX_RANK);
     a->dim = require_axis(plan, a->self, a->dim);
-    REQUIRE(plan, scalar_double(a->p) > 0, "p is %g, but must be positive", scalar_double(a->p));
+    REQUIRE(plan, scalar_double(a->p) >= 0, "p is %g, but must not be negative",
+            scalar_double(a->p));
     REQUIRE(plan, scalar_double(a->maxNorm) >= 0, "maxNorm is %g, but must not be negative",
             scalar_double(a->maxNorm));
     require_shape(plan, a->out, a->self);
