@@ -12,7 +12,7 @@
 extern "C" {
 #endif
 
-#define BELAY_KERNEL_ABI_VERSION 2
+#define BELAY_KERNEL_ABI_VERSION 3
 
 enum belay_param_flag {
     BELAY_PARAM_POINTER = 1 << 0,   /* an address in device memory */

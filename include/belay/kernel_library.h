@@ -143,10 +143,33 @@ void belay_note_wrapped(const struct belay_call *call, const char *what, int64_t
 
 enum belay_position {
     BELAY_POSITION_GM,
-    BELAY_POSITION_VECIN = 9,
+    BELAY_POSITION_A1,
+    BELAY_POSITION_A2,
+    BELAY_POSITION_B1,
+    BELAY_POSITION_B2,
+    BELAY_POSITION_C1,
+    BELAY_POSITION_C2,
+    BELAY_POSITION_CO1,
+    BELAY_POSITION_CO2,
+    BELAY_POSITION_VECIN,
     BELAY_POSITION_VECOUT,
     BELAY_POSITION_VECCALC,
+    BELAY_POSITION_SPM,
+    BELAY_POSITION_TSCM,
+    BELAY_POSITION_C2PIPE2GM,
+    BELAY_POSITIONS,
 };
+
+/* The host's address of a byte in the running core's memory at that position. NULL in host code. */
+void *belay_local_address(unsigned position, uint32_t offset);
+
+/* Where a queue between two positions keeps its buffers. */
+static inline unsigned belay_queue_position(unsigned from, unsigned to)
+{
+    bool is_filled_there = (to >= BELAY_POSITION_A1 && to <= BELAY_POSITION_C2) ||
+                           to >= BELAY_POSITION_TSCM || from == BELAY_POSITION_GM;
+    return is_filled_there ? to : from;
+}
 
 struct belay_buffer {
     void *data;
@@ -352,6 +375,7 @@ enum belay_unit {
     BELAY_UNIT_MTE2,
     BELAY_UNIT_MTE3,
     BELAY_UNIT_ALL,
+    BELAY_UNIT_FIX = 10,
 };
 
 void belay_set_flag(const struct belay_call *call, unsigned from, unsigned to, int32_t id);

@@ -7,6 +7,7 @@
 
 #include "launch_abi.h"
 #include "qualifiers.h"
+#include "sides.h"
 
 #include <type_traits>
 
@@ -35,12 +36,20 @@ struct kernel_traits {
     const char *name;
     uint32_t flags = 0;
     uint16_t cube_share = 0, vector_share = 1;
-    bool is_keyed = false;
+    bool is_keyed = false, is_declared = false;
+    uint32_t workspace = 0; /* the parameter marked __kfc_workspace__, counted from the end */
 
     explicit constexpr kernel_traits(const char *kernel_name) : name(kernel_name) {}
 
+    constexpr kernel_traits &with_workspace(uint32_t position)
+    {
+        workspace = position;
+        return *this;
+    }
+
     constexpr kernel_traits &on_cores(uint16_t cube, uint16_t vector)
     {
+        is_declared = true;
         cube_share = cube;
         vector_share = vector;
         flags &= ~uint32_t{BELAY_KERNEL_MIXED};
@@ -173,11 +182,11 @@ struct registration {
 };
 
 /* `Facts` is local to the kernel, so each kernel has its own descriptor. */
-template <class Signature, Signature *Function, class Facts>
+template <class Signature, Signature *Function, class Facts, uint64_t Key>
 struct kernel;
 
-template <class... Params, void (*Function)(Params...), class Facts>
-struct kernel<void(Params...), Function, Facts> {
+template <class... Params, void (*Function)(Params...), class Facts, uint64_t Key>
+struct kernel<void(Params...), Function, Facts, Key> {
     static_assert(!(std::is_reference<Params>::value || ...),
                   "a kernel's parameters are copied to the device, so none can be a reference");
 
@@ -186,7 +195,8 @@ struct kernel<void(Params...), Function, Facts> {
                       traits.vector_share <= 1 + traits.cube_share,
                   "__mix__ takes the ratios (1, 0), (0, 1), (1, 1) and (1, 2)");
 
-    static constexpr layout<Params...> block{workspace_position};
+    static constexpr layout<Params...> block{traits.workspace ? traits.workspace
+                                                              : workspace_position};
 
     template <size_t... Index>
     static BELAY_UNSEEN void call([[maybe_unused]] const char *args, indices<Index...>)
@@ -201,27 +211,39 @@ struct kernel<void(Params...), Function, Facts> {
         call(static_cast<const char *>(args), indices_below<sizeof...(Params)>());
     }
 
-    static inline const belay_kernel descriptor = {
-        BELAY_KERNEL_ABI_VERSION,
-        traits.flags | build_flags,
-        traits.name,
-        reinterpret_cast<const void *>(Function),
-        entry,
-        block.params,
-        block.count,
-        block.size,
-        __NPU_ARCH__,
-        traits.cube_share,
-        traits.vector_share,
-    };
+    static belay_kernel describe()
+    {
+        using sides = kernel_sides<Key, entry>;
+        kernel_traits cores = traits;
+        if (!traits.is_declared && sides::uses_cube())
+            sides::uses_vector() ? cores.mixed(1, 2) : cores.on_cores(1, 0);
+        return {BELAY_KERNEL_ABI_VERSION,
+                cores.flags | build_flags,
+                traits.name,
+                reinterpret_cast<const void *>(Function),
+                sides::entry,
+                block.params,
+                block.count,
+                block.size,
+                __NPU_ARCH__,
+                cores.cube_share,
+                cores.vector_share};
+    }
+
+    /* A launch from another global's constructor may come before `registered` is made. */
+    static const belay_kernel *descriptor()
+    {
+        static const belay_kernel described = describe();
+        return &described;
+    }
 
     static inline const registration registered{
-        (belay_register_kernel(&descriptor), descriptor.symbol)};
+        (belay_register_kernel(descriptor()), descriptor()->symbol)};
 
     static BELAY_UNSEEN void *staging()
     {
         static_cast<void>(&registered);
-        return belay_stage_args(&descriptor);
+        return belay_stage_args(descriptor());
     }
 
     static void pack([[maybe_unused]] void *args, Params... values)

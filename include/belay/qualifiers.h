@@ -16,6 +16,7 @@
 #define __ubuf__ __ubuf__
 /* Each `call` is applied to the enclosing kernel's belay::kernel_traits. */
 #define BELAY_TRAIT(call) __belay_trait__(call)
+#define __kfc_workspace__ __kfc_workspace__
 #else
 #define __global__
 #define __aicore__
@@ -23,6 +24,7 @@
 #define __gm__
 #define __ubuf__
 #define BELAY_TRAIT(call)
+#define __kfc_workspace__
 #endif
 
 #define __vector__ BELAY_TRAIT(on_cores(0, 1))
@@ -35,6 +37,10 @@
 #else
 #define KERNEL_TASK_TYPE(key, type)                                                                \
     BELAY_TRAIT(keyed(TILING_KEY_VAR == (key), ::belay::task_type::type))
+#endif
+
+#ifndef __forceinline__
+#define __forceinline__ inline __attribute__((always_inline))
 #endif
 
 #define __cbuf__

@@ -15,13 +15,18 @@ belay_kernel_sources(test_ascendc_rules)
 belay_test_program(ascendc_950 chip_950.cpp support.cpp)
 belay_kernel_sources(test_ascendc_950 ARCH 3510 PREFIX_OUTPUT)
 
-foreach(program ascendc ascendc_rules ascendc_950)
+belay_test_program(ascendc_cube cube_loads.cpp cube_matmul.cpp cube_products.cpp cube_support.cpp
+                   support.cpp)
+belay_kernel_sources(test_ascendc_cube)
+
+foreach(program ascendc ascendc_rules ascendc_950 ascendc_cube)
     target_link_libraries(test_${program} PRIVATE ascendc_model)
 endforeach()
 
 # These hold hundreds of small instances, which take far longer to optimise than to run.
 set_source_files_properties(arithmetic.cpp casts.cpp copies.cpp movement.cpp reductions.cpp
                             chip_950.cpp rules.cpp language.cpp corners.cpp
+                            cube_loads.cpp cube_matmul.cpp cube_products.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
 
 belay_test_scripts(${CMAKE_CURRENT_SOURCE_DIR})

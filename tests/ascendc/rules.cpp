@@ -136,8 +136,8 @@ static const Rule rules[] = {
             first.Destroy();
         TPipe second;
     })
-    FAULT("asks for memory of the cube unit", {
-        LocalTensor<half>(wrong ? TPosition::A1 : TPosition::VECIN, 0, 16).GetSize();
+    FAULT("is given a tensor in L1, but works only on UB", {
+        Duplicate(LocalTensor<float>(wrong ? TPosition::A1 : TPosition::VECIN, 0, 8), 1.0F, 8);
     })
     FAULT("is given event id 8", {
         SetFlag<HardEvent::V_S>(7 + wrong);

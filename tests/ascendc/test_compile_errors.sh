@@ -21,8 +21,7 @@ refused() {
 }
 
 test_cube_unit() {
-    refused "uses the cube unit" 'MmadParams params; params.m = 16; Mmad(h, h, h, params);'
-    refused "uses the cube unit" 'matmul::MatmulType<TPosition::GM, half> a;'
+    refused "sums them in float or int32_t" 'Mmad(h, h, h, MmadParams());'
 }
 
 test_headers_that_vector_kernels_include_and_do_not_use() {

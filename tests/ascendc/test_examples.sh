@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Whole programs: the three kernel examples, one for each way to build, and one under gdb.
+# Whole programs: the kernel examples, which cover each way to build, and one under gdb.
 # shellcheck source=tests/support/script.sh
 source "$BELAY_SOURCE/tests/support/script.sh"
 
@@ -23,6 +23,18 @@ test_softmax() {
 
 test_block_sum() {
     check_example block_sum "40 blocks summed to 983034; expected 983034"
+}
+
+test_matmul_by_hand() {
+    check_example matmul_by_hand "77100 of 77100 sums are right"
+}
+
+test_matmul_gelu() {
+    check_example matmul_gelu "65600 of 65600 activations are right"
+}
+
+test_flash_attention() {
+    check_example flash_attention "12288 of 12288 outputs are right"
 }
 
 test_ascendc_dump_silences_kernels_and_a_310p_has_its_own_fault_code() {

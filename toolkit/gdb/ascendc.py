@@ -18,6 +18,18 @@ class Float16Printer:
         return f"{self.number:.5g}"
 
 
+def is_packed(data: Any) -> bool:
+    return "int4b_t" in str(data.type.strip_typedefs().target().strip_typedefs())
+
+
+def element_at(data: Any, index: int) -> Any:
+    if is_packed(data):
+        nibble = int(data[index // 2]["pair"]) >> index % 2 * 4 & 15
+        return (nibble ^ 8) - 8
+    element = data[index]
+    return int(element) if element.type.sizeof == 1 else element
+
+
 class TensorPrinter:
     """A tensor is an array of its `size` elements; `set print elements` limits how many show."""
 
@@ -34,14 +46,8 @@ class TensorPrinter:
         return f"{self.name} of {self.size}"
 
     def children(self) -> Iterator[tuple[str, Any]]:
-        packed = "int4b_t" in self.name
         for index in range(self.size):
-            if packed:
-                nibble = int(self.data[index // 2]["pair"]) >> index % 2 * 4 & 15
-                yield f"[{index}]", (nibble ^ 8) - 8
-            else:
-                element = self.data[index]
-                yield f"[{index}]", int(element) if element.type.sizeof == 1 else element
+            yield f"[{index}]", element_at(self.data, index)
 
     def display_hint(self) -> str:
         return "array"
@@ -63,5 +69,38 @@ class BlockIndex(gdb.Function):  # type: ignore
         return gdb.parse_and_eval("(long) belay_block_idx")
 
 
+def fractal_index(layout: str, row: int, column: int, shape: tuple[int, int], width: int) -> int:
+    """Where an element lies. `width` is the number of elements in a block of 32 bytes."""
+    if layout == "ZN":
+        return fractal_index("NZ", column, row, (shape[1], shape[0]), width)
+    if layout == "ZZ":
+        fractal = row // 16 * -(-shape[1] // width) + column // width
+        return (fractal * 16 + row % 16) * width + column % width
+    width = 16 if layout == "L0C" else width
+    return (column // width * -(-shape[0] // 16) * 16 + row) * width + column % width
+
+
+class Fractals(gdb.Command):  # type: ignore
+    """fractals TENSOR ROWS COLUMNS [NZ|ZZ|ZN|L0C]: prints a tensor in fractals as a matrix.
+
+    The default layout is the usual one for the tensor's position."""
+
+    def invoke(self, arguments: str, _from_tty: bool) -> None:
+        words = gdb.string_to_argv(arguments)
+        if len(words) < 3 or words[3:] not in ([], ["NZ"], ["ZZ"], ["ZN"], ["L0C"]):
+            raise gdb.GdbError("usage: fractals TENSOR ROWS COLUMNS [NZ|ZZ|ZN|L0C]")
+        tensor, rows, columns = map(gdb.parse_and_eval, words[:3])
+        shape, data = (int(rows), int(columns)), tensor["data"]
+        position = str(tensor["position"]) if "LocalTensor" in str(tensor.type) else ""
+        usual = {"A2": "ZZ", "B2": "ZN", "CO1": "L0C"}.get(position.rpartition(":")[2], "NZ")
+        layout = words[3] if words[3:] else usual
+        width = 64 if is_packed(data) else 32 // data[0].type.sizeof
+        print(f"{layout}, {shape[0]} by {shape[1]}")
+        for row in range(shape[0]):
+            places = (fractal_index(layout, row, c, shape, width) for c in range(shape[1]))
+            print(" ".join(f"{element_at(data, place)!s:>8}" for place in places))
+
+
+Fractals("fractals", gdb.COMMAND_DATA)
 gdb.pretty_printers.append(find_printer)
 BlockIndex("block")

@@ -1,4 +1,4 @@
-// Sharing out a core's scratch buffer: pipes, queues, plain buffers and the bump allocator.
+// Sharing out a core's memories: pipes, queues, plain buffers and the bump allocator.
 #pragma once
 
 #include "sync.h"
@@ -24,7 +24,7 @@ public:
     template <class T>
     LocalTensor<T> AllocTensor(BELAY_SITE)
     {
-        return {belay_queue_alloc(site.As("AllocTensor"), &queue), position};
+        return {belay_queue_alloc(site.As("AllocTensor"), &queue), Position()};
     }
 
     template <class T>
@@ -42,7 +42,7 @@ public:
     template <class T>
     LocalTensor<T> DeQue(BELAY_SITE)
     {
-        return {belay_queue_pop(site.As("DeQue"), &queue), position};
+        return {belay_queue_pop(site.As("DeQue"), &queue), Position()};
     }
 
     template <class T>
@@ -72,7 +72,10 @@ public:
     belay_queue queue{};
 
 private:
-    static constexpr TPosition position = from == TPosition::GM ? to : from;
+    TPosition Position() const
+    {
+        return static_cast<TPosition>(belay_queue_position(queue.from, queue.to));
+    }
 };
 
 template <TPosition at, int32_t depth, auto mask = 0>
@@ -80,6 +83,9 @@ class TQue : public TQueBind<at == TPosition::VECIN ? TPosition::GM : at,
                              at == TPosition::VECOUT ? TPosition::GM : at, depth, mask>
 {
 };
+
+template <TPosition from, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<from, TPosition::TSCM, depth, mask>;
 
 template <TPosition at = TPosition::LCM>
 class TBuf
@@ -179,13 +185,16 @@ enum class Hardware : uint8_t {
     L0C,
     BIAS,
     FIXBUF,
+    MAX,
 };
 
 template <Hardware memory = Hardware::UB>
 class LocalMemAllocator
 {
-    static_assert(memory == Hardware::UB,
-                  "that memory belongs to the cube unit, which Belay does not run yet");
+    static_assert(memory != Hardware::GM && memory != Hardware::MAX, "that is no memory of a core");
+    static constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC,  TPosition::A1,
+                                              TPosition::A2, TPosition::B2,       TPosition::CO1,
+                                              TPosition::C2, TPosition::C2PIPE2GM};
 
 public:
     template <TPosition at, class T>
@@ -205,7 +214,8 @@ public:
     template <class T>
     LocalTensor<T> Alloc(uint32_t count, BELAY_SITE)
     {
-        return Alloc<TPosition::VECCALC, T>(count, site);
+        constexpr TPosition at = positions[static_cast<int>(memory)];
+        return Alloc<at, T>(count, site);
     }
 
     template <class T, uint32_t count>

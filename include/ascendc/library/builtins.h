@@ -7,11 +7,21 @@
 extern __thread int64_t block_idx __asm__("belay_block_idx") __attribute__((visibility("default")));
 extern __thread int64_t block_num __asm__("belay_block_num") __attribute__((visibility("default")));
 
+#ifdef BELAY_SIDE
+// The file is compiled for each kind of core. The driver makes an `if` on these `if constexpr`.
+[[maybe_unused]] constexpr bool belay_on_cube_side = BELAY_SIDE == BELAY_CUBE_CORE;
+[[maybe_unused]] constexpr int32_t g_coreType = BELAY_SIDE;
+#define ASCEND_IS_AIC (belay_on_cube_side)
+#define ASCEND_IS_AIV (belay_on_cube_side == false)
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+#else
 #define g_coreType (+belay_core_type)
 #define ASCEND_IS_AIV (belay_core_type == BELAY_VECTOR_CORE)
 #define ASCEND_IS_AIC (belay_core_type == BELAY_CUBE_CORE)
 #define ASCEND_IS_NOT_AIV (!ASCEND_IS_AIV)
 #define ASCEND_IS_NOT_AIC (!ASCEND_IS_AIC)
+#endif
 
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -72,6 +82,7 @@ inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
 BELAY_QUERY(int64_t, GetBlockIdx, BELAY_QUERY_INSTANCE_INDEX)
 BELAY_QUERY(int64_t, GetSubBlockIdx, BELAY_QUERY_SUB_BLOCK_INDEX)
 BELAY_QUERY(int64_t, GetTaskRatio, BELAY_QUERY_TASK_RATIO)
+BELAY_QUERY(int64_t, GetSubBlockNum, BELAY_QUERY_TASK_RATIO)
 BELAY_QUERY(int64_t, GetTaskRation, BELAY_QUERY_TASK_RATIO)
 BELAY_QUERY(int64_t, GetSystemCycle, BELAY_QUERY_CYCLE)
 BELAY_QUERY(uint32_t, GetUBSizeInBytes, BELAY_QUERY_UB_SIZE)

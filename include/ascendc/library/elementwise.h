@@ -185,6 +185,7 @@ enum class RoundMode : uint8_t {
 template <class D, class S>
 void Cast(belay::Local<D> dst, belay::Local<S> src, RoundMode mode, uint32_t count, BELAY_SITE)
 {
+    static_assert(belay::canCast<D, S>, "this chip has no Cast to or from int4b_t");
     belay_cast(&belay::Vector(site.As("Cast"), count).Unary(dst, src),
                static_cast<belay_rounding>(mode));
 }
@@ -193,6 +194,7 @@ template <class D, class S, bool isSetMask = true>
 void Cast(belay::Local<D> dst, belay::Local<S> src, RoundMode mode, BELAY_REPEATS,
           const UnaryRepeatParams &strides, BELAY_SITE)
 {
+    static_assert(belay::canCast<D, S>, "this chip has no Cast to or from int4b_t");
     using Wider = std::conditional_t<(belay::bitsOf<D> > belay::bitsOf<S>), D, S>;
     belay_cast(&BELAY_REPEATED("Cast", Wider).Unary(dst, src, strides),
                static_cast<belay_rounding>(mode));

@@ -16,7 +16,6 @@
 #define BELAY_STOP(message) BELAY_ERROR(message) BELAY_PRAGMA(pop_macro("BELAY_ERROR"))
 #endif
 
-#define BELAY_NO_CUBE BELAY_STOP("this kernel uses the cube unit, which Belay does not run yet")
 #define BELAY_NO_SIMT BELAY_STOP("this kernel uses SIMT, which Belay does not run yet")
 #define BELAY_NO_REGISTERS                                                                         \
     BELAY_STOP("this kernel uses register-level vectors, which Belay does not run yet")

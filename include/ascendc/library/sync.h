@@ -11,7 +11,7 @@ enum pipe_t {
     PIPE_MTE2,
     PIPE_MTE3,
     PIPE_ALL,
-    PIPE_FIX = 10,
+    PIPE_FIX = BELAY_UNIT_FIX,
 };
 
 enum event_t : int32_t {
@@ -76,7 +76,6 @@ enum class HardEvent : uint8_t {
     BELAY_EVENT(MTE3, S),
     BELAY_EVENT(MTE3, V),
     BELAY_EVENT(MTE3, MTE2),
-    // Those of the cube unit, which helpers that serve both kinds of core name.
     BELAY_EVENT(MTE2, MTE1),
     BELAY_EVENT(MTE1, MTE2),
     BELAY_EVENT(MTE1, M),

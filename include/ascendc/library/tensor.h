@@ -20,8 +20,20 @@ enum class TPosition : int32_t {
     VECOUT,
     VECCALC,
     LCM = VECCALC,
+    SPM,
+    SHM = SPM,
+    TSCM,
+    C2PIPE2GM,
+    C2PIPE2LOCAL,
+    MAX,
 };
 using QuePosition = TPosition;
+
+// Kernels fill this in to make a tensor by hand.
+struct TBuffAddr {
+    uint32_t dataLen = 0, bufferAddr = 0; // in bytes
+    uint8_t logicPos = 0;
+};
 
 enum class CacheMode {
     CACHE_MODE_DISABLE,
@@ -227,6 +239,22 @@ public:
     {
         this->data = static_cast<T *>(whole.data);
         this->size = uint64_t{whole.size} * 8 / belay::bitsOf<T>;
+        if (whole.data)
+            placedAt = static_cast<uint32_t>(
+                reinterpret_cast<uintptr_t>(whole.data) -
+                reinterpret_cast<uintptr_t>(belay_local_address(static_cast<unsigned>(at), 0)));
+        address_ = {room, placedAt, static_cast<uint8_t>(at)};
+    }
+
+    void SetAddr(const TBuffAddr &address)
+    {
+        address_ = address;
+        Place();
+    }
+
+    void InitBuffer(uint32_t byteOffset, uint32_t count)
+    {
+        SetAddr({static_cast<uint32_t>(this->Bytes(count)), byteOffset, address_.logicPos});
     }
 
     T GetValue(uint32_t index, BELAY_SITE) const
@@ -248,9 +276,13 @@ public:
     LocalTensor operator[](uint32_t offset) const
     {
         LocalTensor rest = *this;
+        if (IsMoved())
+            rest.Place();
         rest.Skip(offset);
         const uint64_t skipped = this->Bytes(offset);
-        rest.room = skipped < room ? static_cast<uint32_t>(room - skipped) : 0;
+        rest.room = skipped < rest.room ? static_cast<uint32_t>(rest.room - skipped) : 0;
+        rest.address_.dataLen = rest.room;
+        rest.address_.bufferAddr = rest.placedAt += static_cast<uint32_t>(skipped);
         return rest;
     }
 
@@ -259,28 +291,30 @@ public:
     {
         LocalTensor<U> other({nullptr, room, bufferId}, position);
         other.Reinterpret(*this);
+        other.address_ = address_;
+        other.placedAt = placedAt;
         return other;
     }
 
     uint32_t GetSize() const { return static_cast<uint32_t>(this->size); }
     void SetSize(uint32_t count) { this->size = count; }
-    int32_t GetPosition() const { return static_cast<int32_t>(position); }
+    int32_t GetPosition() const { return address_.logicPos; }
 
-    // An offset in UB. The driver makes a cast to a `__ubuf__` pointer undo that; without the
-    // driver nothing would, so then it is the host's address.
-    uint64_t GetPhyAddr(uint32_t offset = 0, [[maybe_unused]] BELAY_SITE) const
+    // An offset in its memory. The driver makes a cast to a `__ubuf__` pointer undo that; without
+    // the driver nothing would, so then it is the host's address.
+    uint64_t GetPhyAddr(uint32_t offset = 0) const
     {
-        uint64_t address = reinterpret_cast<uintptr_t>(this->At(offset));
 #ifdef __BELAY_DRIVER__
-        if (this->data)
-            address -=
-                static_cast<uint64_t>(belay_query(site.As("GetPhyAddr"), BELAY_QUERY_UB_POINTER));
+        return address_.bufferAddr + this->Bytes(offset);
+#else
+        return reinterpret_cast<uintptr_t>(Operand().data) + this->Bytes(offset);
 #endif
-        return address;
     }
 
     belay_operand Operand(int32_t blockStride = 1, int32_t repeatStride = 8) const
     {
+        if (IsMoved())
+            return (*this)[0].Operand(blockStride, repeatStride);
         return {this->data, room,        belay::bitsOf<T>, belay::TypeOf<T>(),
                 false,      blockStride, repeatStride};
     }
@@ -309,10 +343,31 @@ public:
     uint32_t room = 0; // bytes from here to the end of the buffer, whatever SetSize said
     uint32_t bufferId = 0;
     TPosition position = TPosition::VECCALC;
+    TBuffAddr address_{0, 0, BELAY_POSITION_VECCALC};
 
 private:
     template <class>
     friend class LocalTensor;
+
+    uint32_t placedAt = 0; // with `position`, the address that `data` stands for
+
+    // Whether the kernel has assigned to the fields of `address_`.
+    bool IsMoved() const
+    {
+        return address_.bufferAddr != placedAt ||
+               address_.logicPos != static_cast<uint8_t>(position);
+    }
+
+    void Place()
+    {
+        position = static_cast<TPosition>(address_.logicPos);
+        placedAt = address_.bufferAddr;
+        room = address_.dataLen ? address_.dataLen : UINT32_MAX;
+        this->size = uint64_t{address_.dataLen} * 8 / belay::bitsOf<T>;
+        this->data = position == TPosition::GM
+                         ? nullptr
+                         : static_cast<T *>(belay_local_address(address_.logicPos, placedAt));
+    }
 
     T *Element(uint32_t index, unsigned access, const belay_call *call) const
     {

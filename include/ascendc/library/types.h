@@ -167,6 +167,9 @@ constexpr unsigned shiftable = bitwise | bits32;
 constexpr unsigned movable = shiftable | of<half, bfloat16_t, float>;
 } // namespace types
 
+template <class D, class S>
+constexpr bool canCast = (bitsOf<D> != 4 && bitsOf<S> != 4) || (npuArch != 1001 && npuArch != 2002);
+
 #define BELAY_REQUIRE_TYPE(name, T, set)                                                           \
     static_assert((belay::types::of<T> & (set)) != 0,                                              \
                   name " does not take this element type on this chip")
@@ -186,12 +189,19 @@ public:
     constexpr Site(const Site &other) : call(other.call) {} // NOLINT(modernize-use-equals-default)
     Site &operator=(const Site &) = default;
 
+#ifdef __clang__ // which wrongly takes some default arguments to be always constant
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wconstant-evaluated"
+#endif
     static constexpr Site
     Here(const char *file = __builtin_FILE(), uint32_t line = __builtin_LINE(),
          const void *pc = __builtin_is_constant_evaluated() ? nullptr : Caller())
     {
         return Site({nullptr, file, line, pc});
     }
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
     constexpr const belay_call *As(const char *name)
     {

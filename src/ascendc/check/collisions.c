@@ -69,6 +69,7 @@ enum collision {
 /* Of one block in one phase, by its count of accesses; 0 if there was none. */
 struct signals {
     uint64_t first_wait, last_signal;
+    uint64_t last_full_signal; /* that came after its writes too */
 };
 
 struct search {
@@ -91,15 +92,19 @@ static void note_wait(struct search *search, const struct logged_use *use)
 
 static void note_signal(struct search *search, const struct logged_use *use)
 {
-    uint64_t *last = &signals_of(search, use)->last_signal;
-    *last = MAX(*last, use->last);
+    struct signals *signals = signals_of(search, use);
+    signals->last_signal = MAX(signals->last_signal, use->last);
+    if (use->use != USE_EARLY_SIGNAL)
+        signals->last_full_signal = MAX(signals->last_full_signal, use->last);
 }
 
 static bool may_precede(const struct search *search, const struct logged_use *a,
                         const struct logged_use *b)
 {
     uint64_t wait = signals_of(search, b)->first_wait;
-    return a->first <= signals_of(search, a)->last_signal && wait && wait <= b->last;
+    const struct signals *own = signals_of(search, a);
+    return a->first <= (a->use < USE_READ ? own->last_full_signal : own->last_signal) && wait &&
+           wait <= b->last;
 }
 
 static bool overlap(const struct logged_use *a, const struct logged_use *b)
@@ -169,8 +174,11 @@ static void report(struct search *search, enum collision collision, const struct
     case COLLISION_READ:
         report_finding_at(FINDING_KERNEL, pc,
                           "kernel %s: %s reads the %zu bytes at %p that %s writes, in a race; put "
-                          "SyncAll between them",
-                          kernel, second, size, (void *)begin, first);
+                          "%s between them",
+                          kernel, second, size, (void *)begin, first,
+                          (write->block | other->block) & 1
+                              ? "CrossCoreSetFlag, on the unit that wrote, and CrossCoreWaitFlag"
+                              : "SyncAll");
         break;
     case COLLISION_UNFLUSHED:
         report_finding_at(FINDING_KERNEL, pc,
@@ -266,7 +274,7 @@ static void search_phase(struct search *search, const struct logged_use *begin,
     for (const struct logged_use *use = begin; use < end; use++)
         *signals_of(search, use) = (struct signals){0};
     for (const struct logged_use *use = begin; use < end; use++) {
-        if (use->use == USE_SIGNAL)
+        if (use->use == USE_SIGNAL || use->use == USE_EARLY_SIGNAL)
             note_signal(search, use);
         else if (use->use == USE_WAIT)
             note_wait(search, use);

@@ -4,7 +4,7 @@
  *
  * Barriers divide a launch into phases. Within one, an access may come before another block's if
  * its own block signalled after it, and the other had waited. A signal is IBSet, NotifyNextBlock,
- * or a write that some block polls.
+ * CrossCoreSetFlag, or a write that some block polls.
  */
 #pragma once
 
@@ -20,10 +20,11 @@ enum use {
     USE_ATOMIC,
     USE_UNFLUSHED, /* a store of an earlier phase, still in its core's cache */
     USE_READ,
-    USE_POLL,       /* a read that may be a wait for a flag */
-    USE_LOAD,       /* a poll, if what it reads was written as a lone word */
-    USE_STALE_LOAD, /* of a later phase, from a line that was cached in this one */
-    USE_SIGNAL,     /* these two have no bytes */
+    USE_POLL,         /* a read that may be a wait for a flag */
+    USE_LOAD,         /* a poll, if what it reads was written as a lone word */
+    USE_STALE_LOAD,   /* of a later phase, from a line that was cached in this one */
+    USE_SIGNAL,       /* these three have no bytes */
+    USE_EARLY_SIGNAL, /* raised by a unit that does not wait for the block's writes */
     USE_WAIT,
 };
 

@@ -4,16 +4,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ascendc/core/access.h"
+#include "ascendc/cube/memories.h"
 
 enum {
     SITES = 1024,
     RECENT_COPIES = 64,
     WORKING_UNITS = 4,
+    ALL_BLOCKS = (UB_MAX_SIZE + CUBE_MEMORIES_SIZE) / UB_BLOCK,
 };
 
-static const enum belay_unit working_units[WORKING_UNITS] = {BELAY_UNIT_V, BELAY_UNIT_MTE2,
-                                                             BELAY_UNIT_MTE3, BELAY_UNIT_S};
+/* The units that can reach each memory. */
+static const enum belay_unit users[MEMORY_GM][WORKING_UNITS] = {
+    [MEMORY_UB] = {BELAY_UNIT_V, BELAY_UNIT_MTE2, BELAY_UNIT_MTE3, BELAY_UNIT_S},
+    [MEMORY_L1] = {BELAY_UNIT_MTE1, BELAY_UNIT_MTE2, BELAY_UNIT_MTE3, BELAY_UNIT_FIX},
+    [MEMORY_L0A] = {BELAY_UNIT_MTE1, BELAY_UNIT_MTE2, BELAY_UNIT_M},
+    [MEMORY_L0B] = {BELAY_UNIT_MTE1, BELAY_UNIT_MTE2, BELAY_UNIT_M},
+    [MEMORY_L0C] = {BELAY_UNIT_M, BELAY_UNIT_FIX},
+    [MEMORY_BIAS] = {BELAY_UNIT_MTE1, BELAY_UNIT_M},
+    [MEMORY_SCALES] = {BELAY_UNIT_FIX},
+};
 
 struct mark {
     uint32_t call;  /* its number */
@@ -37,17 +46,19 @@ struct hazards {
         struct belay_call set_by;
     } flags[UNITS][UNITS][EVENT_IDS];
     struct unit_clock mutexes[MUTEX_IDS];
+    struct unit_clock signalled;  /* what other cores have been told */
+    struct unit_clock last_write; /* to GM, on each unit */
     struct belay_call sites[SITES];
     struct copy_mark copies[RECENT_COPIES];
     unsigned copy_count;
-    uint32_t referenced[UB_MAX_SIZE / UB_BLOCK]; /* the latest operator() on each block */
-    struct mark marks[UB_MAX_SIZE / UB_BLOCK][WORKING_UNITS][2]; /* read, then written */
+    uint32_t referenced[UB_MAX_SIZE / UB_BLOCK];     /* the latest operator() on each block */
+    struct mark marks[ALL_BLOCKS][WORKING_UNITS][2]; /* read, then written */
 };
 
 const char *unit_name(unsigned unit)
 {
     static const char *const names[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL"};
-    return names[MIN(unit, BELAY_UNIT_ALL)];
+    return unit == BELAY_UNIT_FIX ? "FIX" : names[MIN(unit, BELAY_UNIT_ALL)];
 }
 
 struct hazards *hazards_create(void)
@@ -61,11 +72,16 @@ static void learn(struct unit_clock *known, const struct unit_clock *news)
         known->ended[unit] = MAX(known->ended[unit], news->ended[unit]);
 }
 
+static bool is_all(unsigned unit)
+{
+    return unit == BELAY_UNIT_ALL || unit >= UNITS;
+}
+
 static struct unit_clock release(const struct hazards *hazards, unsigned unit)
 {
-    struct unit_clock clock = hazards->known[unit < UNITS ? unit : BELAY_UNIT_S];
+    struct unit_clock clock = hazards->known[is_all(unit) ? BELAY_UNIT_S : unit];
     for (unsigned each = 0; each < UNITS; each++)
-        if (each == unit || unit >= UNITS)
+        if (each == unit || is_all(unit))
             clock.ended[each] = hazards->call;
     return clock;
 }
@@ -74,7 +90,7 @@ static struct unit_clock release(const struct hazards *hazards, unsigned unit)
 static void acquire(struct hazards *hazards, unsigned unit, const struct unit_clock *clock)
 {
     for (unsigned each = 0; each < UNITS; each++)
-        if (each == unit || unit == BELAY_UNIT_S || unit >= UNITS)
+        if (each == unit || unit == BELAY_UNIT_S || is_all(unit))
             learn(&hazards->known[each], clock);
 }
 
@@ -109,6 +125,31 @@ void hazards_barrier(struct core *core, unsigned unit)
     struct unit_clock clock;
     hazards_release(core, unit, &clock);
     hazards_acquire(core, unit, &clock);
+}
+
+void hazards_follow(struct core *core, unsigned unit)
+{
+    if (core->hazards)
+        core->hazards->known[unit].ended[unit] = core->hazards->call - 1;
+}
+
+bool hazards_signal_cores(struct core *core, unsigned unit)
+{
+    struct hazards *hazards = core->hazards;
+    if (!hazards)
+        return true;
+    struct unit_clock clock = release(hazards, unit);
+    learn(&hazards->signalled, &clock);
+    for (unsigned each = 0; each < UNITS; each++)
+        if (hazards->last_write.ended[each] > clock.ended[each])
+            return false;
+    return true;
+}
+
+void hazards_hear_cores(struct core *core)
+{
+    if (core->hazards)
+        acquire(core->hazards, BELAY_UNIT_S, &core->hazards->signalled);
 }
 
 void hazards_set_flag(struct core *core, unsigned from, unsigned to, unsigned id)
@@ -203,9 +244,10 @@ static uint32_t bytes_in_block(uint32_t block, uint32_t begin, uint32_t end)
     return (uint32_t)((UINT64_C(1) << high) - (UINT64_C(1) << low));
 }
 
-static void check_marks(struct core *core, struct mark marks[WORKING_UNITS][2], uint32_t bytes,
-                        unsigned unit, bool writes, bool compiler_waits)
+static void check_marks(struct core *core, enum memory memory, struct mark marks[WORKING_UNITS][2],
+                        uint32_t bytes, unsigned unit, bool writes, bool compiler_waits)
 {
+    const enum belay_unit *working_units = users[memory];
     for (unsigned i = 0; i < WORKING_UNITS; i++)
         for (unsigned written = !writes; written < 2; written++) {
             const struct mark *mark = &marks[i][written];
@@ -214,7 +256,8 @@ static void check_marks(struct core *core, struct mark marks[WORKING_UNITS][2], 
                 !may_still_run(core->hazards, mark->call, working_units[i], unit))
                 continue;
             if (!compiler_waits)
-                report(core, "UB", unit, writes, mark->site, working_units[i], written);
+                report(core, memory_name(memory), unit, writes, mark->site, working_units[i],
+                       written);
             /* Either the compiler adds the flag, or one report is enough. */
             struct unit_clock clock = release(core->hazards, working_units[i]);
             clock.ended[working_units[i]]--;
@@ -222,8 +265,8 @@ static void check_marks(struct core *core, struct mark marks[WORKING_UNITS][2], 
         }
 }
 
-void hazards_local(struct core *core, uint32_t offset, uint32_t size, enum belay_unit unit,
-                   unsigned access)
+void hazards_local(struct core *core, enum memory memory, uint32_t offset, uint32_t size,
+                   enum belay_unit unit, unsigned access)
 {
     struct hazards *hazards = core->hazards;
     bool writes = access & BELAY_WRITE || (access & BELAY_UNKNOWN_USE && !has_manual_sync(core));
@@ -234,13 +277,13 @@ void hazards_local(struct core *core, uint32_t offset, uint32_t size, enum belay
         bool compiler_waits = unit == BELAY_UNIT_S && !is_raw && !has_manual_sync(core);
         if (access & BELAY_UNKNOWN_USE)
             hazards->referenced[block] = hazards->call;
-        check_marks(core, hazards->marks[block], bytes, unit, writes, compiler_waits);
+        check_marks(core, memory, hazards->marks[block], bytes, unit, writes, compiler_waits);
         /* A scalar load has ended before the next call begins. */
         if (compiler_waits || (unit == BELAY_UNIT_S && !writes))
             continue;
         for (unsigned i = 0; i < WORKING_UNITS; i++) {
             struct mark *own = &hazards->marks[block][i][writes];
-            if (working_units[i] == unit)
+            if (users[memory][i] == unit)
                 *own = (struct mark){hazards->call,
                                      bytes | (own->call == hazards->call ? own->bytes : 0), site};
         }
@@ -271,6 +314,8 @@ void hazards_global(struct core *core, uintptr_t address, size_t size, enum bela
             report(core, "GM", unit, access & BELAY_WRITE, other->site, other->unit,
                    other->access & BELAY_WRITE);
     }
+    if (access & BELAY_WRITE)
+        hazards->last_write.ended[unit] = hazards->call;
     hazards->copies[hazards->copy_count++ % RECENT_COPIES] = (struct copy_mark){
         address,       address + size, hazards->call, intern_site(hazards, core->call),
         (uint8_t)unit, (uint8_t)access};

@@ -316,10 +316,11 @@ void traffic_passed_barrier(struct core *core)
     traffic->has_flushed = false;
 }
 
-void traffic_signal(struct core *core)
+void traffic_signal(struct core *core, bool follows_writes)
 {
     if (core->traffic)
-        log_use(core, USE_SIGNAL, 0, 0, core->traffic->phase, core->call);
+        log_use(core, follows_writes ? USE_SIGNAL : USE_EARLY_SIGNAL, 0, 0, core->traffic->phase,
+                core->call);
 }
 
 void traffic_passed_wait(struct core *core)

@@ -26,8 +26,8 @@ void traffic_flush_cache(struct traffic *traffic, const void *address);
 /* The block is about to let others know that its writes are done. */
 void traffic_publish(struct core *core);
 
-/* It signals one other block. */
-void traffic_signal(struct core *core);
+/* It signals other blocks, perhaps while its copies to GM are still under way. */
+void traffic_signal(struct core *core, bool follows_writes);
 
 /* It has passed a barrier of all blocks, or else a wait for one of them. */
 void traffic_passed_barrier(struct core *core);

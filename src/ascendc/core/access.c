@@ -7,6 +7,7 @@
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
 #include "ascendc/core/streaming.h"
+#include "ascendc/cube/memories.h"
 #include "base/code.h"
 #include "base/fiber.h"
 #include "core/kernel/kernel.h"
@@ -32,6 +33,10 @@ static uint64_t ub_offset(const struct core *core, const struct belay_operand *t
 static _Noreturn COLD void fault_outside_ub(struct core *core, uint64_t start, uint64_t offset,
                                             uint64_t size, unsigned access)
 {
+    const struct belay_operand tensor = {.data = (void *)((uintptr_t)core->ub + start)};
+    if (memory_of(core, &tensor) != MEMORY_UB)
+        core_fault(core, "is given a tensor in %s, but works only on UB",
+                   memory_name(memory_of(core, &tensor)));
     if (start >= UINT32_MAX)
         core_fault(core,
                    "is given a LocalTensor that has no buffer; call InitBuffer, then take the "
@@ -60,11 +65,11 @@ void local_check_start(struct core *core, const struct belay_operand *tensor, co
 static void check_local(struct core *core, uint32_t at, uint32_t size, enum belay_unit unit,
                         unsigned access)
 {
-    if (buffer_is_freed(core, at))
+    if (buffer_is_freed(core, MEMORY_UB, at))
         core_finding(core, FINDING_MISUSE,
                      "%s a tensor after FreeTensor, when the queue may hand its buffer out again",
                      verb(access));
-    hazards_local(core, at, size, unit, access);
+    hazards_local(core, MEMORY_UB, at, size, unit, access);
     if (unit == BELAY_UNIT_S && access & BELAY_READ)
         traffic_note_local_load(core, core->ub + at);
     if (!core->contents || access & (ACCESS_KEEPS_CONTENTS | BELAY_UNKNOWN_USE))
@@ -83,7 +88,7 @@ void *local_bytes(struct core *core, const struct belay_operand *tensor, uint64_
         fault_outside_ub(core, start, offset, size, access);
     if (unit != BELAY_UNIT_S && size > UB_BLOCK) /* more than a poll of a flag */
         grid_note_work(core->block->grid);
-    if (unlikely(core->hazards)) {
+    if (unlikely(core->hazards) && !is_cube_core(core)) {
         if (offset + size > tensor->room)
             core_mistake(core,
                          "%s %llu bytes past the end of its buffer, in whatever lies next in UB",

@@ -1,36 +1,39 @@
-/* Pipes lay buffers out in UB; queues pass them between a core's units. */
+/* Pipes lay buffers out in a core's memories; queues pass them between a core's units. */
+#include <string.h>
+
 #include "ascendc/check/hazards.h"
-#include "ascendc/core/core.h"
+#include "ascendc/cube/memories.h"
 
 enum {
     HARDWARE_BUFFERS = 64
 };
 
-static void require_vector_position(struct core *core, unsigned position)
+static void *address_in(struct core *core, enum memory memory, uint32_t offset)
 {
-    if (position < BELAY_POSITION_VECIN || position > BELAY_POSITION_VECCALC)
-        core_fault(core, "asks for memory of the cube unit, which Belay does not run yet; only "
-                         "VECIN, VECOUT and VECCALC are available");
+    return (void *)((uintptr_t)memory_start(core, memory) + offset);
 }
 
-/* Hardware checks nothing here: a buffer that lies beyond UB faults when it is used. */
-static struct belay_buffer place(struct core *core, uint32_t offset, uint32_t size, uint32_t id)
+/* Hardware checks nothing here: a buffer that lies beyond its memory faults when it is used. */
+static struct belay_buffer place(struct core *core, enum memory memory, uint32_t offset,
+                                 uint32_t size, uint32_t id)
 {
     uint32_t rounded = (uint32_t)MIN(align_up(size, UB_BLOCK), INT32_MAX);
     uint32_t end = (uint32_t)MIN((uint64_t)offset + rounded, INT32_MAX);
-    if (end > core->ub_size)
-        core_mistake(core, "brings this kernel's buffers to %u bytes, but UB has only %u", end,
-                     core->ub_size);
-    core->registers.used_end = MAX(core->registers.used_end, end);
-    return (struct belay_buffer){(void *)((uintptr_t)core->ub + offset), rounded, id};
+    /* A mixed kernel may lay claim to all of UB, if it keeps off the messages at the end. */
+    uint32_t room = memory == MEMORY_UB ? align_up(core->ub_size, 1024) : memory_size(core, memory);
+    if (end > room)
+        core_mistake(core, "brings this kernel's buffers to %u bytes, but %s has only %u", end,
+                     memory_name(memory), memory_size(core, memory));
+    if (memory == MEMORY_UB)
+        core->registers.used_end = MAX(core->registers.used_end, end);
+    return (struct belay_buffer){address_in(core, memory, offset), rounded, id};
 }
 
 struct belay_buffer belay_place_buffer(const struct belay_call *call, unsigned position,
                                        uint32_t address, uint32_t size)
 {
     struct core *core = core_enter(call);
-    require_vector_position(core, position);
-    return place(core, address, size, 0);
+    return place(core, memory_at(core, position), address, size, 0);
 }
 
 /* Pipes. */
@@ -38,9 +41,9 @@ struct belay_buffer belay_place_buffer(const struct belay_call *call, unsigned p
 static void empty_pipe(struct core *core)
 {
     struct registers *registers = &core->registers;
-    registers->pipe_end = registers->buffer_count = registers->used_end = 0;
-    for (size_t i = 0; i < countof(registers->queue_buffers); i++)
-        registers->queue_buffers[i] = 0;
+    registers->buffer_count = registers->used_end = 0;
+    memset(registers->pipe_ends, 0, sizeof registers->pipe_ends);
+    memset(registers->queue_buffers, 0, sizeof registers->queue_buffers);
 }
 
 void belay_pipe_open(const struct belay_call *call, void *pipe)
@@ -87,7 +90,8 @@ void *belay_current_pipe(const struct belay_call *call)
     return core->registers.pipe;
 }
 
-static struct belay_buffer add_buffer(struct core *core, uint32_t size, bool is_queued)
+static struct belay_buffer add_buffer(struct core *core, enum memory memory, uint32_t size,
+                                      bool is_queued)
 {
     struct registers *registers = &core->registers;
     if (registers->buffer_count == MAX_BUFFERS)
@@ -97,11 +101,13 @@ static struct belay_buffer add_buffer(struct core *core, uint32_t size, bool is_
         core_mistake(core, "makes buffer number %d, but a pipe has room for %d",
                      HARDWARE_BUFFERS + 1, HARDWARE_BUFFERS);
     uint32_t id = ++registers->buffer_count;
-    struct belay_buffer buffer = place(core, registers->pipe_end, size, id);
-    core->buffers[id - 1] = (struct pipe_buffer){.offset = registers->pipe_end,
+    uint32_t *end = &registers->pipe_ends[memory];
+    struct belay_buffer buffer = place(core, memory, *end, size, id);
+    core->buffers[id - 1] = (struct pipe_buffer){.memory = memory,
+                                                 .offset = *end,
                                                  .size = buffer.size,
                                                  .state = is_queued ? BUFFER_IDLE : BUFFER_PLAIN};
-    registers->pipe_end = (uint32_t)MIN((uint64_t)registers->pipe_end + buffer.size, INT32_MAX);
+    *end = (uint32_t)MIN((uint64_t)*end + buffer.size, INT32_MAX);
     return buffer;
 }
 
@@ -109,15 +115,44 @@ struct belay_buffer belay_pipe_buffer(const struct belay_call *call, unsigned po
                                       uint32_t size)
 {
     struct core *core = core_enter(call);
-    require_vector_position(core, position);
-    return add_buffer(core, size, false);
+    return add_buffer(core, memory_at(core, position), size, false);
 }
 
 /* Queues. */
 
+/* The units that fill and drain a queue in the cube's memories. Zeros stand for UB. */
+static const struct ends {
+    uint8_t producer, consumer;
+} cube_ends[BELAY_POSITIONS] = {
+    [BELAY_POSITION_A1] = {BELAY_UNIT_MTE2, BELAY_UNIT_MTE1},
+    [BELAY_POSITION_B1] = {BELAY_UNIT_MTE2, BELAY_UNIT_MTE1},
+    [BELAY_POSITION_C1] = {BELAY_UNIT_MTE2, BELAY_UNIT_ALL}, /* a bias, or scales */
+    [BELAY_POSITION_SPM] = {BELAY_UNIT_ALL, BELAY_UNIT_ALL},
+    [BELAY_POSITION_TSCM] = {BELAY_UNIT_ALL, BELAY_UNIT_ALL},
+    [BELAY_POSITION_A2] = {BELAY_UNIT_MTE1, BELAY_UNIT_M},
+    [BELAY_POSITION_B2] = {BELAY_UNIT_MTE1, BELAY_UNIT_M},
+    [BELAY_POSITION_C2] = {BELAY_UNIT_MTE1, BELAY_UNIT_M},
+    [BELAY_POSITION_CO1] = {BELAY_UNIT_M, BELAY_UNIT_FIX},
+    [BELAY_POSITION_C2PIPE2GM] = {BELAY_UNIT_FIX, BELAY_UNIT_FIX},
+};
+
+static struct ends cube_ends_of(const struct belay_queue *queue)
+{
+    struct ends ends = cube_ends[belay_queue_position(queue->from, queue->to) % BELAY_POSITIONS];
+    if (ends.producer && queue->from == BELAY_POSITION_GM)
+        ends.producer = BELAY_UNIT_MTE2;
+    if (queue->from == BELAY_POSITION_CO1 && ends.producer == BELAY_UNIT_MTE2)
+        ends.producer = BELAY_UNIT_FIX;
+    if (ends.consumer == BELAY_UNIT_MTE1 && queue->to == BELAY_POSITION_GM)
+        ends.consumer = BELAY_UNIT_MTE3;
+    return ends;
+}
+
 /* The unit that fills a queue's buffers. A queue within VECCALC is taken to order everything. */
 static unsigned producer(const struct belay_queue *queue)
 {
+    if (cube_ends_of(queue).producer)
+        return cube_ends_of(queue).producer;
     if (queue->from == BELAY_POSITION_GM || queue->from == BELAY_POSITION_VECIN)
         return BELAY_UNIT_MTE2;
     return queue->to == BELAY_POSITION_GM ? BELAY_UNIT_V : BELAY_UNIT_ALL;
@@ -125,6 +160,8 @@ static unsigned producer(const struct belay_queue *queue)
 
 static unsigned consumer(const struct belay_queue *queue)
 {
+    if (cube_ends_of(queue).consumer)
+        return cube_ends_of(queue).consumer;
     if (queue->to == BELAY_POSITION_GM || queue->to == BELAY_POSITION_VECOUT)
         return BELAY_UNIT_MTE3;
     return queue->from == BELAY_POSITION_GM ? BELAY_UNIT_V : BELAY_UNIT_ALL;
@@ -134,8 +171,8 @@ void belay_queue_init(const struct belay_call *call, struct belay_queue *queue, 
                       uint32_t size)
 {
     struct core *core = core_enter(call);
-    unsigned position = queue->from == BELAY_POSITION_GM ? queue->to : queue->from;
-    require_vector_position(core, position);
+    unsigned position = belay_queue_position(queue->from, queue->to);
+    enum memory memory = memory_at(core, position);
     *queue = (struct belay_queue){
         .from = queue->from,
         .to = queue->to,
@@ -144,7 +181,7 @@ void belay_queue_init(const struct belay_call *call, struct belay_queue *queue, 
         .first_id = core->registers.buffer_count + 1,
     };
     for (unsigned i = 0; i < buffers; i++)
-        add_buffer(core, size, true);
+        add_buffer(core, memory, size, true);
     unsigned limit = core_arch(core) == 1001 ? 4 : 8;
     unsigned total = core->registers.queue_buffers[position] += buffers;
     if (total > limit)
@@ -168,7 +205,8 @@ static struct belay_buffer take(struct core *core, uint32_t id, unsigned unit)
     if (buffer->state != BUFFER_PLAIN)
         buffer->state = BUFFER_HELD;
     hazards_acquire(core, unit, &buffer->handed_over);
-    return (struct belay_buffer){(void *)((uintptr_t)core->ub + buffer->offset), buffer->size, id};
+    return (struct belay_buffer){address_in(core, buffer->memory, buffer->offset), buffer->size,
+                                 id};
 }
 
 static bool is_idle(const struct pipe_buffer *buffer)
@@ -246,10 +284,11 @@ void belay_queue_free(const struct belay_call *call, struct belay_queue *queue, 
     hazards_release(core, consumer(queue), &buffer->handed_over);
 }
 
-bool buffer_is_freed(const struct core *core, uint32_t offset)
+bool buffer_is_freed(const struct core *core, enum memory memory, uint32_t offset)
 {
     for (uint32_t i = 0; i < core->registers.buffer_count; i++)
-        if (offset - core->buffers[i].offset < core->buffers[i].size)
+        if (core->buffers[i].memory == memory &&
+            offset - core->buffers[i].offset < core->buffers[i].size)
             return core->buffers[i].state == BUFFER_FREED;
     return false;
 }

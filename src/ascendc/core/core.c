@@ -10,6 +10,7 @@
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
 #include "ascendc/core/streaming.h"
+#include "ascendc/cube/memories.h"
 #include "base/clock.h"
 #include "base/float16.h"
 #include "core/process/hooks.h"
@@ -136,6 +137,7 @@ static void destroy_core(struct block_extension *extension)
     struct core *core = container_of(extension, struct core, extension);
     if (core->mapping)
         munmap(core->mapping, UB_MAPPING);
+    cube_destroy(core->cube);
     free(core->hazards);
     free(core->kept_contents);
     traffic_destroy(core->traffic);
@@ -184,7 +186,9 @@ static COLD struct core *begin_core(struct block *block)
         hazards_begin(core->hazards);
         traffic_begin(core->traffic);
         contents_begin(core->kept_contents);
-        core->contents = grid_reports_raw_accesses(block->grid) ? core->kept_contents : NULL;
+        core->contents = grid_reports_raw_accesses(block->grid) && !is_cube_core(core)
+                             ? core->kept_contents
+                             : NULL;
     }
     return core;
 }
@@ -226,6 +230,14 @@ void core_fault(struct core *core, const char *format, ...)
     va_end(arguments);
     report(core, FINDING_KERNEL, cause);
     block_fail(core->block, grid_exception_code(core->block->grid), core->call, "%s", cause);
+}
+
+void core_hang(struct core *core, const char *why)
+{
+    char cause[ERROR_SENTENCE_MAX];
+    snprintf(cause, sizeof cause, "waits for ever: %s", why);
+    report(core, FINDING_KERNEL, cause);
+    block_fail(core->block, grid_timeout_code(core->block->grid), core->call, "%s", cause);
 }
 
 void core_finding(struct core *core, enum finding_kind kind, const char *format, ...)

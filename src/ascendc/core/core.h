@@ -8,11 +8,23 @@ enum {
     UB_BLOCK = 32,
     UB_MAX_SIZE = 256 << 10,
     REPEAT_BYTES = 256,
-    MAX_LANES = 256, /* of one repeat, with 8-bit elements */
-    UNITS = BELAY_UNIT_ALL,
+    MAX_LANES = 256,            /* of one repeat, with 8-bit elements */
+    UNITS = BELAY_UNIT_FIX + 1, /* with gaps, and BELAY_UNIT_ALL among them */
     EVENT_IDS = 8,
     MUTEX_IDS = 32,
     MAX_BUFFERS = 256, /* well past the hardware's limit, which the checker reports */
+};
+
+enum memory {
+    MEMORY_UB,
+    MEMORY_L1,
+    MEMORY_L0A,
+    MEMORY_L0B,
+    MEMORY_L0C,
+    MEMORY_BIAS,
+    MEMORY_SCALES,
+    MEMORY_GM, /* the only one that is not a core's own */
+    MEMORY_COUNT,
 };
 
 /* For each unit, the number of the latest call whose work there is known to have ended. */
@@ -21,6 +33,7 @@ struct unit_clock {
 };
 
 struct pipe_buffer {
+    enum memory memory;
     uint32_t offset, size;
     enum {
         BUFFER_IDLE,
@@ -50,15 +63,16 @@ struct registers {
     uint8_t comparison[MAX_LANES / 8];
 
     void *pipe;
-    uint32_t pipe_end; /* the offset of the next buffer */
+    uint32_t pipe_ends[MEMORY_GM]; /* the offset of the next buffer */
     uint32_t buffer_count;
-    uint32_t used_end; /* of any buffer, from a pipe or not */
-    uint8_t queue_buffers[BELAY_POSITION_VECCALC + 1];
+    uint32_t used_end; /* of any buffer in UB, from a pipe or not */
+    uint8_t queue_buffers[BELAY_POSITIONS];
 
     uint8_t flags_set[UNITS][UNITS][EVENT_IDS]; /* and not yet waited for */
     uint8_t reserved_events[UNITS][UNITS];      /* a bit for each id */
     uint32_t reserved_mutexes;
     uint8_t *system_workspace;
+    bool uses_cube; /* so its registers have been reset */
 
     uint32_t global_reads;
     uint64_t global_bytes[2]; /* read, then written */
@@ -75,6 +89,7 @@ struct core {
     struct pipe_buffer buffers[MAX_BUFFERS];
     struct output output;
     char *mapping;
+    struct cube *cube; /* see ascendc/cube/memories.h */
 
     /* Only under the checker; otherwise NULL. */
     struct hazards *hazards;
@@ -97,6 +112,9 @@ struct core *core_enter(const struct belay_call *call);
 /* A device exception, which the checker also reports. */
 _Noreturn COLD PRINTF_LIKE(2, 3) void core_fault(struct core *core, const char *format, ...);
 
+/* A wait that can never end. Hardware would sit out its time limit and give the same answer. */
+_Noreturn COLD void core_hang(struct core *core, const char *why);
+
 /* A mistake that hardware lets pass. A block reports each one once. */
 COLD PRINTF_LIKE(3, 4) void core_finding(struct core *core, enum finding_kind kind,
                                          const char *format, ...);
@@ -111,6 +129,21 @@ void core_set_mask_length(struct core *core, uint64_t lanes);
 static inline unsigned core_arch(const struct core *core)
 {
     return grid_npu_arch(core->block->grid);
+}
+
+/* A cube core ignores vector instructions, and copies to or from UB. */
+static inline bool is_cube_core(const struct core *core)
+{
+    return core->block->core == BELAY_CUBE_CORE;
+}
+
+/* Where cube and vector units are separate cores, each ignores a flag that names the other's. */
+static inline bool core_has_unit(const struct core *core, unsigned unit)
+{
+    if (is_cube_core(core))
+        return unit != BELAY_UNIT_V;
+    return (unit != BELAY_UNIT_M && unit != BELAY_UNIT_MTE1 && unit != BELAY_UNIT_FIX) ||
+           (core_arch(core) != 2201 && core_arch(core) != 3510);
 }
 
 /* How many instances of each block index run on this block's kind of core. */
@@ -130,7 +163,7 @@ uint32_t core_instance(const struct core *core);
 uint32_t usable_ub_size(unsigned npu_arch);
 
 /* Whether the byte at `offset` is in a queue's buffer that FreeTensor has taken back. */
-bool buffer_is_freed(const struct core *core, uint32_t offset);
+bool buffer_is_freed(const struct core *core, enum memory memory, uint32_t offset);
 
 /* Writes out what the block has printed. In print.c. */
 void output_flush(struct output *output);

@@ -1,98 +1,17 @@
-/* Copies between GM and UB, and atomic updates of GM. */
+/* Copies between GM and UB. */
 #include <string.h>
 
 #include "ascendc/check/contents.h"
 #include "ascendc/core/access.h"
+#include "ascendc/core/atomics.h"
 #include "ascendc/core/elements.h"
 #include "ascendc/core/streaming.h"
+#include "ascendc/cube/memories.h"
 
 enum {
     MAX_PIECES = 4095,
     MAX_PIECE_BYTES = (1 << 21) - 1,
 };
-
-/* Atomics. */
-
-static uint64_t combine(const struct core *core, enum belay_atomic_operation operation,
-                        enum belay_type type, uint64_t old, uint64_t value, uint64_t expected)
-{
-    if (operation == BELAY_ATOMIC_EXCHANGE)
-        return value;
-    if (operation == BELAY_ATOMIC_COMPARE_EXCHANGE)
-        return old == expected ? value : old;
-    bool is_greater;
-    if (is_real(type)) {
-        float a = real_from_bits(dtype_of(type), old), b = real_from_bits(dtype_of(type), value);
-        if (operation == BELAY_ATOMIC_ADD) {
-            uint64_t sum = real_to_bits(dtype_of(type), a + b);
-            _Alignas(uint64_t) char bytes[sizeof sum];
-            memcpy(bytes, &sum, sizeof sum);
-            settle_results(core, type, bytes, 1);
-            return load_bits(bytes, sizeof sum);
-        }
-        is_greater = b > a;
-    } else {
-        if (operation == BELAY_ATOMIC_ADD)
-            return old + value;
-        is_greater = is_signed_integer(type)
-                         ? integer_from_bits(type, value) > integer_from_bits(type, old)
-                         : value > old;
-    }
-    return is_greater == (operation == BELAY_ATOMIC_MAX) ? value : old;
-}
-
-/* Returns what the element held before. */
-static uint64_t update(const struct core *core, enum belay_atomic_operation operation,
-                       enum belay_type type, void *element, uint64_t value, uint64_t expected)
-{
-#define UPDATE_AS(word)                                                                            \
-    {                                                                                              \
-        _Atomic word *target = element;                                                            \
-        word old = load_relaxed(target);                                                           \
-        while (!atomic_compare_exchange_weak(                                                      \
-            target, &old, (word)combine(core, operation, type, old, value, expected)))             \
-            continue;                                                                              \
-        return old;                                                                                \
-    }
-    switch (type_size(type)) {
-    case 1: UPDATE_AS(uint8_t)
-    case 2: UPDATE_AS(uint16_t)
-    case 4: UPDATE_AS(uint32_t)
-    default: UPDATE_AS(uint64_t)
-    }
-#undef UPDATE_AS
-}
-
-static void check_global_start(struct core *core, const void *address, size_t element_size)
-{
-    size_t alignment = MIN(element_size & -element_size, sizeof(uint64_t));
-    if (unlikely(alignment && (uintptr_t)address & (alignment - 1)))
-        core_fault(core, "has a GM address that is not a multiple of the element size, %zu bytes",
-                   alignment);
-}
-
-uint64_t belay_atomic(const struct belay_call *call, enum belay_atomic_operation operation,
-                      const struct belay_operand *target, uint64_t value, uint64_t expected)
-{
-    struct core *core = core_enter(call);
-    size_t size = type_size(target->type);
-    check_global_start(core, target->data, size);
-    void *element =
-        global_bytes(core, target->data, size, BELAY_UNIT_S, BELAY_WRITE | ACCESS_IS_ATOMIC, NULL);
-    return update(core, operation, target->type, element, value, expected);
-}
-
-static void update_each(struct core *core, char *out, const char *in, size_t size)
-{
-    const struct registers *registers = &core->registers;
-    size_t step = type_size(registers->atomic_type);
-    check_global_start(core, out, step);
-    for (size_t at = 0; at + step <= size; at += step)
-        update(core, registers->atomic_operation, registers->atomic_type, out + at,
-               load_bits(in + at, step), 0);
-}
-
-/* Copies. */
 
 static void *global_piece(struct core *core, const struct belay_operand *tensor, uint64_t offset,
                           size_t size, enum belay_unit unit, unsigned access, const void *local)
@@ -127,7 +46,8 @@ static void move_out(struct core *core, const struct belay_copy *copy, uint64_t 
     if (unlikely(core->contents))
         contents_export(core, in, size);
     if (unlikely(is_atomic))
-        update_each(core, out, in, size);
+        update_atomically(core, core->registers.atomic_operation, core->registers.atomic_type, out,
+                          in, size);
     else if (is_worth_streaming(copy->dst.data, size))
         stream_tile_out(core, out, in, size);
     else
@@ -173,9 +93,16 @@ static bool check_copy(struct core *core, const struct belay_copy *copy, uint64_
     return true;
 }
 
+static bool involves_cube(const struct core *core)
+{
+    return is_cube_core(core) || core->registers.uses_cube;
+}
+
 void belay_copy_elements(const struct belay_copy *copy)
 {
     struct core *core = core_enter(&copy->call);
+    if (unlikely(involves_cube(core)) && cube_takes_copy(core, copy, true))
+        return;
     uint64_t asked = (uint64_t)copy->length * copy->dst.bits / 8,
              size = asked & -(uint64_t)UB_BLOCK;
     if (unlikely(size != asked))
@@ -191,7 +118,8 @@ void belay_copy_elements(const struct belay_copy *copy)
 void belay_copy_blocks(const struct belay_copy *copy)
 {
     struct core *core = core_enter(&copy->call);
-    if (!check_copy(core, copy, copy->length))
+    if ((unlikely(involves_cube(core)) && cube_takes_copy(core, copy, false)) ||
+        !check_copy(core, copy, copy->length))
         return;
     uint64_t size = (uint64_t)copy->length * UB_BLOCK;
     for (uint64_t i = 0; i < copy->pieces; i++)
@@ -223,6 +151,8 @@ static void pad_piece(struct core *core, const struct belay_copy *copy,
 void belay_copy_bytes(const struct belay_copy *copy, const struct belay_padding *padding)
 {
     struct core *core = core_enter(&copy->call);
+    if (is_cube_core(core) && memory_of(core, &copy->dst) != MEMORY_L1)
+        return;
     if (!check_copy(core, copy, copy->length))
         return;
     size_t size = MAX(1, copy->dst.bits / 8);

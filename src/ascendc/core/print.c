@@ -7,6 +7,7 @@
 
 #include "ascendc/core/access.h"
 #include "ascendc/core/elements.h"
+#include "ascendc/cube/memories.h"
 
 enum {
     HELD_BACK = 30 << 10, /* as much as a core buffers; past it, whole lines go out early */
@@ -275,16 +276,19 @@ void belay_dump_tensor(const struct belay_call *call, const struct belay_operand
         if ((places *= MAX(shape[i], 1)) > (uint64_t)count + UB_MAX_SIZE)
             core_fault(core, "is given a shape far larger than its %u elements", count);
     struct dump dump = {.output = &core->output, .type = tensor->type, .count = count};
+    enum memory memory = memory_of(core, tensor);
+    if (memory != MEMORY_GM && is_cube_core(core) == (memory == MEMORY_UB))
+        return;
     dump.elements =
-        tensor->is_global
-            ? global_bytes(core, tensor->data, size, BELAY_UNIT_S, BELAY_UNKNOWN_USE, NULL)
-            : local_bytes(core, tensor, 0, size, BELAY_UNIT_S, BELAY_READ | ACCESS_KEEPS_CONTENTS);
-    uintptr_t address = (uintptr_t)tensor->data - (tensor->is_global ? 0 : (uintptr_t)core->ub);
+        tensor_bytes(core, tensor, 0, size, BELAY_UNIT_S,
+                     tensor->is_global ? BELAY_UNKNOWN_USE : BELAY_READ | ACCESS_KEEPS_CONTENTS);
+    uintptr_t address =
+        (uintptr_t)tensor->data - (tensor->is_global ? 0 : (uintptr_t)memory_start(core, memory));
     append(
         dump.output,
         "[%s Block %u] DumpTensor: desc=%u, addr=0x%zx, data_type=%s, position=%s, dump_size=%u\n",
         core_name(core), core_instance(core), description, (size_t)address, type_name(tensor->type),
-        tensor->is_global ? "GM" : "UB", count);
+        memory_name(memory), count);
     dump_rows(&dump, dimensions ? shape : &count, MAX(dimensions, 1));
     append(dump.output, "\n");
     write_out_excess(dump.output);

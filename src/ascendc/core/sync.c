@@ -5,29 +5,26 @@
 #include "ascendc/core/streaming.h"
 #include "core/process/hooks.h"
 
+static bool is_unit(unsigned unit)
+{
+    return unit < BELAY_UNIT_ALL || unit == BELAY_UNIT_FIX;
+}
+
 static uint8_t *flag_of(struct core *core, unsigned from, unsigned to, int32_t id)
 {
-    if (from >= UNITS || to >= UNITS)
+    if (!is_unit(from) || !is_unit(to))
         core_fault(core, "names a pipe that has no flags here");
     if (id < 0 || id >= EVENT_IDS)
         core_fault(core, "is given event id %d, but the ids are 0 to %d", id, EVENT_IDS - 1);
     return &core->registers.flags_set[from][to][id];
 }
 
-/* Hardware would sit out its time limit; the answer is the same, so it comes at once. */
-static _Noreturn void hang(struct core *core, const char *why)
-{
-    char place[BLOCK_PLACE_MAX];
-    report_finding_at(FINDING_KERNEL, core->call->pc, "%s waits for ever: %s",
-                      block_place(core->block, core->call, place), why);
-    block_fail(core->block, grid_timeout_code(core->block->grid), core->call, "waits for ever: %s",
-               why);
-}
-
 void belay_set_flag(const struct belay_call *call, unsigned from, unsigned to, int32_t id)
 {
     struct core *core = core_enter(call);
     uint8_t *flag = flag_of(core, from, to, id);
+    if (!core_has_unit(core, from) || !core_has_unit(core, to))
+        return;
     if (*flag)
         core_mistake(core, "sets %s_%s event %d again with no WaitFlag in between", unit_name(from),
                      unit_name(to), id);
@@ -39,8 +36,10 @@ void belay_wait_flag(const struct belay_call *call, unsigned from, unsigned to, 
 {
     struct core *core = core_enter(call);
     uint8_t *flag = flag_of(core, from, to, id);
+    if (!core_has_unit(core, from) || !core_has_unit(core, to))
+        return;
     if (!*flag)
-        hang(core, "no SetFlag with the same event and id comes before it");
+        core_hang(core, "no SetFlag with the same event and id comes before it");
     --*flag;
     hazards_wait_flag(core, from, to, (unsigned)id);
 }
@@ -48,7 +47,7 @@ void belay_wait_flag(const struct belay_call *call, unsigned from, unsigned to, 
 void belay_pipe_barrier(const struct belay_call *call, unsigned unit)
 {
     struct core *core = core_enter(call);
-    if (unit <= BELAY_UNIT_ALL)
+    if (is_unit(unit) || unit == BELAY_UNIT_ALL)
         hazards_barrier(core, unit);
 }
 
@@ -129,7 +128,7 @@ static uint64_t send(struct core *core, uint64_t key)
 
 static void signal_one(struct core *core, uint64_t key)
 {
-    traffic_signal(core);
+    traffic_signal(core, true);
     send(core, key);
 }
 
@@ -154,12 +153,17 @@ void belay_sync_all(const struct belay_call *call, bool vector_cores_only, int32
         vector_cores_only ? MAX(1, grid->kernel->vector_share) : block_instances(grid->kernel);
     uint32_t participants = cores > 0 ? (uint32_t)cores : grid->blocks * per_block;
     if (participants > grid->resident_blocks * per_block)
-        hang(core, "the launch has more blocks than the chip has cores, so they cannot all arrive");
+        core_hang(core,
+                  "the launch has more blocks than the chip has cores, so they cannot all arrive");
     uint64_t key =
         key_of(vector_cores_only ? CHANNEL_VECTOR_BARRIER : CHANNEL_FULL_BARRIER, 0, participants);
+    /* To the checker, a barrier that leaves the cube cores out is only a signal and a wait. */
+    bool is_partial = vector_cores_only && grid->kernel->cube_share;
+    if (is_partial)
+        traffic_signal(core, true);
     uint64_t round = (send(core, key) + participants - 1) / participants;
     grid_await(core->block, call, key, round * participants);
-    traffic_passed_barrier(core);
+    (is_partial ? traffic_passed_wait : traffic_passed_barrier)(core);
 }
 
 void belay_signal_block(const struct belay_call *call, int32_t block, int32_t event)

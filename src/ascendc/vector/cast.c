@@ -209,6 +209,8 @@ static void cast_run(struct core *core, const struct belay_vector *vector,
 void belay_cast(const struct belay_vector *vector, enum belay_rounding rounding)
 {
     struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return;
     check_conversion(core, vector->a.type, vector->dst.type, rounding);
     struct walk walk;
     for (walk_begin(&walk, core, vector, WALK_ALL | WALK_COMPUTES); walk_next(&walk);) {

@@ -65,6 +65,8 @@ static void begin_comparison(struct walk *walk, struct core *core,
 void belay_compare(const struct belay_vector *vector, enum belay_comparison comparison)
 {
     struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return;
     struct walk walk;
     begin_comparison(&walk, core, vector, comparison);
     if (vector->lanes.form == BELAY_LANES_COUNT && walk.end != vector->lanes.mask[0])
@@ -86,6 +88,8 @@ void belay_compare(const struct belay_vector *vector, enum belay_comparison comp
 void belay_compare_to_register(const struct belay_vector *vector, enum belay_comparison comparison)
 {
     struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return;
     struct walk walk;
     memset(core->registers.comparison, 0, sizeof core->registers.comparison);
     for (begin_comparison(&walk, core, vector, comparison); walk_next(&walk);)
@@ -98,6 +102,8 @@ void belay_store_compare_register(const struct belay_vector *vector)
         REGISTER_BYTES = 16
     };
     struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return;
     local_check_start(core, &vector->dst, "destination", REGISTER_BYTES);
     memcpy(local_bytes(core, &vector->dst, 0, REGISTER_BYTES, BELAY_UNIT_V, BELAY_WRITE),
            core->registers.comparison, REGISTER_BYTES);
@@ -128,6 +134,8 @@ void belay_select(const struct belay_vector *vector, const struct belay_operand 
                   enum belay_selection selection)
 {
     struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return;
     if (selection > BELAY_SELECT_TENSOR ||
         (selection == BELAY_SELECT_SCALAR) != vector->b_is_scalar)
         core_fault(core, "needs VSEL_TENSOR_SCALAR_MODE when its second source is a scalar, and "

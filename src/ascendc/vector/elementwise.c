@@ -208,6 +208,8 @@ static struct belay_operand long_repeat(struct belay_operand operand, int32_t re
 void belay_elementwise(const struct belay_vector *vector, enum belay_operation operation)
 {
     struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return;
     if (likely(operation != BELAY_MOVE || !core->registers.counter_mode)) {
         apply(core, vector, operation);
         return;

@@ -22,9 +22,12 @@ static void *destination(struct core *core, const struct belay_vector *vector, u
     return local_bytes(core, &vector->dst, offset, size, BELAY_UNIT_V, BELAY_WRITE);
 }
 
+/* NULL on a cube core. */
 static struct core *enter(const struct belay_vector *vector)
 {
     struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return NULL;
     local_check_start(core, &vector->dst, "destination", UB_BLOCK);
     local_check_start(core, &vector->a, "source", UB_BLOCK);
     if (vector->b.bits && !vector->b_is_scalar)
@@ -36,8 +39,11 @@ void belay_create_index(const struct belay_vector *vector)
 {
     enum belay_type type = vector->dst.type;
     size_t size = type_size(type);
+    struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return;
     struct walk walk;
-    for (walk_begin(&walk, core_enter(&vector->call), vector, WALK_DST); walk_next(&walk);) {
+    for (walk_begin(&walk, core, vector, WALK_DST); walk_next(&walk);) {
         char *out = walk_access(&walk).dst;
         for (uint64_t i = walk.position; i < walk.position + walk.count; i++, out += size) {
             uint64_t bits =
@@ -53,6 +59,8 @@ void belay_create_index(const struct belay_vector *vector)
 void belay_broadcast_blocks(const struct belay_vector *vector)
 {
     struct core *core = enter(vector);
+    if (!core)
+        return;
     size_t size = vector->a.bits / 8, group = BLOCKS_PER_REPEAT * size;
     for (size_t repeat = 0; repeat < (size_t)vector->lanes.repeats; repeat++) {
         char elements[BLOCKS_PER_REPEAT * sizeof(uint64_t)];
@@ -66,8 +74,11 @@ void belay_broadcast_blocks(const struct belay_vector *vector)
     }
 }
 
-static void move_by_offsets(struct core *core, const struct belay_vector *vector, bool gathers)
+static void move_by_offsets(const struct belay_vector *vector, bool gathers)
 {
+    struct core *core = enter(vector);
+    if (!core)
+        return;
     size_t size = vector->a.bits / 8;
     struct walk walk;
     for (walk_begin(&walk, core, vector, gathers ? WALK_DST : WALK_A); walk_next(&walk);) {
@@ -93,12 +104,12 @@ static void move_by_offsets(struct core *core, const struct belay_vector *vector
 
 void belay_gather(const struct belay_vector *vector)
 {
-    move_by_offsets(enter(vector), vector, true);
+    move_by_offsets(vector, true);
 }
 
 void belay_scatter(const struct belay_vector *vector)
 {
-    move_by_offsets(enter(vector), vector, false);
+    move_by_offsets(vector, false);
 }
 
 /* The pattern's bits for `count` elements from `first`, which is a multiple of a block's worth. */
@@ -117,6 +128,8 @@ static uint32_t pattern_bits(struct core *core, const struct belay_vector *vecto
 uint64_t belay_gather_mask(const struct belay_vector *vector, uint32_t per_repeat)
 {
     struct core *core = enter(vector);
+    if (!core)
+        return 0;
     if (vector->b_is_scalar && (vector->scalar < 1 || vector->scalar > 7))
         core_fault(core, "is given pattern %u, but the patterns are 1 to 7",
                    (unsigned)vector->scalar);
@@ -141,6 +154,8 @@ uint64_t belay_gather_mask(const struct belay_vector *vector, uint32_t per_repea
 void belay_sort32(const struct belay_vector *vector)
 {
     struct core *core = enter(vector);
+    if (!core)
+        return;
     enum belay_type type = vector->a.type;
     size_t size = type_size(type);
     for (size_t first = 0; first < (size_t)vector->lanes.repeats * SORT_GROUP;

@@ -199,6 +199,8 @@ void belay_reduce(const struct belay_vector *vector, enum belay_reduction kind,
         .kind = kind,
         .layout = kind == BELAY_REDUCE_SUM ? BELAY_VALUE_ONLY : layout,
     };
+    if (is_cube_core(reduction.core))
+        return;
     walk_begin(&reduction.walk, reduction.core, vector,
                WALK_A | WALK_BY_REPEAT | (scope == BELAY_REDUCE_ALL ? WALK_TOTALS : 0));
     if (!(reduction.has_run = walk_next(&reduction.walk)))

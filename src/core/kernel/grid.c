@@ -162,6 +162,11 @@ static void announce_change(struct grid *grid)
     pthread_mutex_unlock(&grid->mutex);
 }
 
+_Atomic uint64_t *grid_counter(struct block *block, uint64_t key)
+{
+    return &find_counter(block, key)->value;
+}
+
 uint64_t grid_count(struct block *block, uint64_t key)
 {
     uint64_t value = ++find_counter(block, key)->value;

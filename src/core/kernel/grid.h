@@ -93,7 +93,8 @@ static inline bool grid_args_contain(const struct grid *grid, const void *addres
  * Blocks wait for each other through counters, which start at 0 and are named by any key. A wait
  * that can never end fails the grid with its timeout code, which is what hardware would come to.
  */
-uint64_t grid_count(struct block *block, uint64_t key); /* adds 1 and returns the sum */
+uint64_t grid_count(struct block *block, uint64_t key);            /* adds 1 and returns the sum */
+_Atomic uint64_t *grid_counter(struct block *block, uint64_t key); /* for one that nobody awaits */
 void grid_await(struct block *block, const struct belay_call *call, uint64_t key, uint64_t target);
 
 /* For a block that may be polling: lets the others run, if there are any. */

@@ -3,8 +3,8 @@ file(GLOB rewriter_sources CONFIGURE_DEPENDS rewrite*.c)
 add_library(belay_rewriter STATIC lexer.c outline.c source.c text.c ${rewriter_sources})
 target_include_directories(belay_rewriter PUBLIC ${PROJECT_SOURCE_DIR}/src)
 
-add_executable(bisheng command.c headers.c host.c main.c object.c response.c system.c target.c
-                       ../../base/kernel_image.c)
+add_executable(bisheng command.c elf.c headers.c host.c main.c object.c response.c sides.c system.c
+                       target.c ../../base/kernel_image.c)
 target_include_directories(bisheng PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bisheng PRIVATE belay_rewriter)
 

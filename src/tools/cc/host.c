@@ -1,6 +1,7 @@
 #include "tools/cc/host.h"
 
 #include "tools/cc/object.h"
+#include "tools/cc/sides.h"
 #include "tools/cc/system.h"
 
 #include <errno.h>
@@ -36,7 +37,7 @@ static bool is_driver(const char *program)
     return equal(path_name(program), "bisheng") || equal(path_name(program), "ccec");
 }
 
-static const char *default_compiler(void)
+static const char *default_compiler(const struct command *command)
 {
     const char *chosen = getenv("BELAY_CXX");
     if (chosen && is_driver(chosen))
@@ -44,10 +45,18 @@ static const char *default_compiler(void)
     if (chosen && *chosen)
         return chosen;
 
-    static const char *const candidates[] = {"c++", "g++", "clang++"};
-    for (size_t i = 0; i < countof(candidates); i++) {
-        if (is_on_path(candidates[i]))
-            return candidates[i];
+    /* The vendor's compiler is a clang, and sources count on that. But gcov reads only g++'s notes,
+     * and only g++ always comes with the sanitizers' libraries. */
+    static const char *const clangs[] = {"clang++-19", "clang++"};
+    static const char *const others[] = {"c++", "g++", "clang++"};
+    bool prefers_clang = !wants_coverage(command) && !find_option(&command->common, "-fsanitize=");
+    for (size_t i = 0; prefers_clang && i < countof(clangs); i++) {
+        if (is_on_path(clangs[i]))
+            return clangs[i];
+    }
+    for (size_t i = 0; i < countof(others); i++) {
+        if (is_on_path(others[i]))
+            return others[i];
     }
     die("no C++ compiler is on the PATH; install g++ or clang++, or name one in BELAY_CXX");
 }
@@ -59,7 +68,7 @@ struct host host_find(const struct command *command)
     if (named->count && !is_driver(named->items[named->count - 1]))
         words_extend(&host.compiler, named);
     else
-        words_add(&host.compiler, default_compiler());
+        words_add(&host.compiler, default_compiler(command));
 
     struct words probe = {0};
     struct text version;
@@ -134,8 +143,8 @@ static void add_headers(const struct host *host, struct words *words)
               format("-I%s/tikcpp/tikcfw", host->toolkit));
 }
 
-struct rewritten host_translate(const struct host *host, const struct input *source,
-                                const struct words *depend)
+static struct text preprocess(const struct host *host, const struct input *source,
+                              const struct words *options)
 {
     const struct command *command = host->command;
     struct words words = host_command(host);
@@ -149,11 +158,17 @@ struct rewritten host_translate(const struct host *host, const struct input *sou
     if (command->manual_sync)
         words_add(&words, "-DBELAY_MANUAL_SYNC");
     add_headers(host, &words);
-    words_extend(&words, depend);
+    words_extend(&words, options);
     words_add(&words, "-E", "-x", "c++", source->path);
 
     struct text preprocessed;
     run(&words, NULL, &preprocessed);
+    return preprocessed;
+}
+
+static struct rewritten translate(const struct host *host, struct text preprocessed)
+{
+    const struct command *command = host->command;
     if (command->goal == GOAL_PREPROCESSED)
         return (struct rewritten){.code = preprocessed};
 
@@ -168,6 +183,12 @@ struct rewritten host_translate(const struct host *host, const struct input *sou
         exit(EXIT_FAILURE);
     }
     return result;
+}
+
+struct rewritten host_translate(const struct host *host, const struct input *source,
+                                const struct words *depend)
+{
+    return translate(host, preprocess(host, source, depend));
 }
 
 /* The preprocessor runs by itself, so it must be told the names that -MD would imply. */
@@ -245,6 +266,48 @@ static struct words plain_command(const struct host *host, const struct input *s
     return words;
 }
 
+/* Only chips with separate cube cores have two sides, and CPU mode chooses the cores as it runs. */
+static bool may_have_sides(const struct command *command)
+{
+    return (!command->arch || command->arch == 2201 || command->arch == 3510) &&
+           !find_option(&command->preprocess, "-D__DAV_CUBE__") &&
+           !find_option(&command->preprocess, "-D__CCE_KT_TEST__");
+}
+
+static const char *compile_side(const struct host *host, const struct input *source, bool is_cube,
+                                const char *output)
+{
+    struct words options = {0};
+    words_add(&options, is_cube ? "-DBELAY_SIDE=1" : "-DBELAY_SIDE=2");
+    if (is_cube)
+        words_add(&options, "-D__DAV_CUBE__");
+    struct rewritten rewritten = host_translate(host, source, &options);
+    struct words words = kernel_command(host, rewritten.wants_instrumenting);
+    const char *name = format("%s.%s.o", path_name(output), is_cube ? "cube" : "vector");
+    /* The compiler writes coverage notes beside the object. */
+    const char *object = wants_coverage(host->command)
+                             ? format("%.*s%s", (int)(path_name(output) - output), output, name)
+                             : temporary_path(name);
+    words_add(&words, "-c", "-ffunction-sections", "-fdata-sections", "-o", object);
+    if (is_cube)
+        words_add(&words, "-w"); /* nearly all would repeat those of the vector side */
+    run(&words, &rewritten.code, NULL);
+    return object;
+}
+
+static void compile_sides(const struct host *host, const struct input *source, const char *output)
+{
+    const char *vector = compile_side(host, source, false, output);
+    const char *cube = compile_side(host, source, true, output);
+    sides_prepare(vector, cube);
+    object_bind_own_functions(vector);
+    object_bind_own_functions(cube);
+    struct words words = {0};
+    words_extend(&words, &host->compiler);
+    words_add(&words, "-r", "-nostdlib", "-no-pie", "-w", vector, cube, "-o", output);
+    run(&words, NULL, NULL);
+}
+
 void host_compile(const struct host *host, const struct input *source, enum goal goal,
                   const char *output)
 {
@@ -256,7 +319,17 @@ void host_compile(const struct host *host, const struct input *source, enum goal
     struct words words;
     struct text code = {0};
     if (is_ascend_c(source)) {
-        struct rewritten rewritten = host_translate(host, source, &depend);
+        struct text preprocessed = preprocess(host, source, &depend);
+        bool has_sides = goal != GOAL_PREPROCESSED && may_have_sides(host->command) &&
+                         sides_differ(&preprocessed, host->toolkit);
+        if (has_sides && goal == GOAL_OBJECT) {
+            compile_sides(host, source, output);
+            return;
+        }
+        if (has_sides)
+            preprocessed =
+                preprocess(host, source, &(struct words){(const char *[]){"-DBELAY_SIDE=2"}, 1});
+        struct rewritten rewritten = translate(host, preprocessed);
         code = rewritten.code;
         if (goal == GOAL_PREPROCESSED && output && !equal(output, "-"))
             file_write(output, &code);

@@ -18,7 +18,7 @@ static const char usage[] =
     "  --run-mode=npu|sim|cpu            cpu defines ASCENDC_CPU_DEBUG\n"
     "  -v                                show the commands that are run\n\n"
     "Other options are those of g++ and clang++.\n\n"
-    "  BELAY_CXX=COMPILER                the C++ compiler (default c++)\n"
+    "  BELAY_CXX=COMPILER                the C++ compiler (default clang++, or else c++)\n"
     "  BELAY_CHECK_KERNELS=0             leave kernels' raw loads and stores unchecked\n";
 
 static void pack_binary(const char *shared_object, const char *output)

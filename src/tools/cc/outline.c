@@ -1,6 +1,6 @@
 #include "tools/cc/outline.h"
 
-#define CV_WORDS "const volatile __restrict __restrict__ __gm__"
+#define CV_WORDS "const volatile __restrict __restrict__ __gm__ __kfc_workspace__"
 
 enum qualifier qualifier_at(const struct source *source, size_t at, size_t *end)
 {

@@ -5,7 +5,7 @@
 static void erase_qualifiers(struct source *source)
 {
     for (size_t at = 1, end; at < source->count; at++) {
-        if (qualifier_at(source, at, &end) || token_is(source, at, "__ubuf__"))
+        if (qualifier_at(source, at, &end) || token_is(source, at, "__ubuf__ __kfc_workspace__"))
             source_erase(source, (struct span){at, end});
     }
 }
@@ -45,6 +45,16 @@ static void rewrite_traps(struct source *source)
     }
 }
 
+/* `if ASCEND_IS_AIC` discards its other branch, yet the macro must still serve as an expression. */
+static void rewrite_side_tests(struct source *source)
+{
+    for (size_t at = 1; at < source->count; at++) {
+        if (token_is(source, at, "if") && token_is(source, at + 1, "(") &&
+            token_is(source, at + 2, "belay_on_cube_side"))
+            source_insert_after(source, at, " constexpr ");
+    }
+}
+
 static void rewrite_kernels(struct source *source, const struct outline *outline,
                             struct launch_headers *headers)
 {
@@ -72,6 +82,7 @@ struct rewritten rewrite(const char *text, size_t size, bool launchers,
         rewrite_overloads(&source, &outline);
         rewrite_launches(&source);
         rewrite_traps(&source);
+        rewrite_side_tests(&source);
         rewrite_casts(&source);
         result.wants_instrumenting = exemption && rewrite_accesses(&source, &outline, exemption);
     }

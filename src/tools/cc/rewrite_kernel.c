@@ -33,6 +33,12 @@ static const char *traits(const struct source *source, const struct declaration 
             at = call.end;
         }
     }
+    struct parameters parameters = function_parameters(source, kernel);
+    for (size_t i = 0; i < parameters.count; i++) {
+        struct span type = parameters.items[i].type;
+        if (token_find(source, type, "__kfc_workspace__") < type.end)
+            text_printf(&calls, ".with_workspace(%zu)", parameters.count - i);
+    }
     return text_string(&calls);
 }
 
@@ -83,7 +89,8 @@ void rewrite_kernel(struct source *source, const struct declaration *kernel)
         source, kernel->body,
         format("struct belay_facts { static constexpr ::belay::kernel_traits traits() "
                "{ return ::belay::kernel_traits(\"%s\")%s; } }; "
-               "using belay_self = ::belay::kernel<void(%s), &%s, belay_facts>; "
+               "using belay_self = ::belay::kernel<void(%s), &%s, belay_facts, "
+               "::belay::key_of(__PRETTY_FUNCTION__, __builtin_FILE())>; "
                "if (void *belay_block = belay_self::staging()) "
                "return belay_self::pack(belay_block%s%s);",
                token_spell(source, kernel->name), traits(source, kernel),

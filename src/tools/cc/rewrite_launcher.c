@@ -21,7 +21,8 @@ static size_t last_word(const struct source *source, struct span type)
     size_t word = 0;
     for (size_t at = type.begin; at < type.end;
          at = token_next_outside_angles(source, at, type.end)) {
-        if (token_is_word(source, at) && !token_is(source, at, "const volatile __gm__"))
+        if (token_is_word(source, at) &&
+            !token_is(source, at, "const volatile __gm__ __kfc_workspace__"))
             word = at;
     }
     return word;

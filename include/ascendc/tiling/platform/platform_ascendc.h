@@ -5,6 +5,14 @@
 
 #include "belay/kernel_library.h"
 
+enum class NpuArch : uint32_t {
+    DAV_1001 = 1001,
+    DAV_2002 = 2002,
+    DAV_2201 = 2201,
+    DAV_3002 = 3002,
+    DAV_3510 = 3510,
+};
+
 namespace platform_ascendc
 {
 
@@ -16,6 +24,17 @@ enum class CoreMemType {
     L2,
     UB,
     HBM,
+    FB,
+    BT,
+};
+
+enum class SocVersion {
+    ASCEND910,
+    ASCEND910B, // Atlas A3 too
+    ASCEND310P,
+    ASCEND310B,
+    ASCEND950,
+    ASCEND910_93,
 };
 
 class PlatformAscendC
@@ -36,6 +55,28 @@ public:
         size = type >= CoreMemType::L0_A && type <= CoreMemType::HBM
                    ? chip.memory_size[static_cast<int>(type)]
                    : 0;
+        if (chip.npu_arch == 2201 && (type == CoreMemType::FB || type == CoreMemType::BT))
+            size = type == CoreMemType::FB ? 2048 : 1024;
+    }
+
+    NpuArch GetCurNpuArch() const { return static_cast<NpuArch>(chip.npu_arch); }
+
+    SocVersion GetSocVersion() const
+    {
+        switch (GetCurNpuArch()) {
+        case NpuArch::DAV_1001: return SocVersion::ASCEND910;
+        case NpuArch::DAV_2002: return SocVersion::ASCEND310P;
+        case NpuArch::DAV_3002: return SocVersion::ASCEND310B;
+        case NpuArch::DAV_3510: return SocVersion::ASCEND950;
+        default: return SocVersion::ASCEND910B;
+        }
+    }
+
+    // The blocks of a mixed kernel whose vector cores take one slice each.
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const
+    {
+        const uint32_t ratio = cubeCores && vectorCores > cubeCores ? vectorCores / cubeCores : 1;
+        return (slices + ratio - 1) / ratio;
     }
 
 private:

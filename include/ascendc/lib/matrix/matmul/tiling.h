@@ -1,4 +1,3 @@
-// Many vector kernels and their hosts include this, and use nothing from it.
 #pragma once
 
-#include <cstdint>
+#include "../../matmul/tiling.h"

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds and runs this example. First: source <toolkit>/set_env.sh
+set -euo pipefail
+cd "$(dirname "$0")"
+
+mkdir -p build
+bisheng -O2 -g --npu-arch=dav-2201 matmul_by_hand.asc -o build/matmul_by_hand
+exec build/matmul_by_hand
