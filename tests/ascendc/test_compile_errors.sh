@@ -24,6 +24,21 @@ test_cube_unit() {
     refused "sums them in float or int32_t" 'Mmad(h, h, h, MmadParams());'
 }
 
+test_a_cast_that_the_chip_lacks() {
+    printf '%s\n' '#include "kernel_operator.h"' 'using namespace AscendC;' \
+        'void f(LocalTensor<half> h, LocalTensor<int4b_t> n) { Cast(h, n, RoundMode::CAST_NONE, 64); }' >kernel.asc
+    "$BELAY_PREFIX/cann/bin/bisheng" -fsyntax-only kernel.asc
+    expect 1 "no Cast to or from int4b_t" \
+        "$BELAY_PREFIX/cann/bin/bisheng" --npu-arch=dav-2002 -fsyntax-only kernel.asc
+}
+
+test_the_default_compiler_takes_a_template_call_found_by_its_arguments() {
+    [[ $other_compiler == clang* ]] || return 0
+    printf '%s\n' '#include "kernel_operator.h"' \
+        'void f(AscendC::LocalTensor<float> t) { ReduceSum<float>(t, t, t, 64); }' >kernel.asc
+    env -u BELAY_CXX "$BELAY_PREFIX/cann/bin/bisheng" -std=c++17 -fsyntax-only kernel.asc
+}
+
 test_headers_that_vector_kernels_include_and_do_not_use() {
     printf '#include "%s"\n' kernel_tiling/kernel_tiling.h kernel_operator_list_tensor_intf.h \
         kernel_operator_intf.h kernel_tensor.h kernel_macros.h kernel_event.h \
