@@ -428,7 +428,8 @@ namespace matmul = AscendC;
 #define REGIST_MATMUL_OBJ(pipe, workspace, ...)                                                    \
     do {                                                                                           \
         static_cast<void>(pipe);                                                                   \
-        if (belay::bases::RegisterProducts<belay::bases::servesMatmul>(belay::bases::ThisLine(),   \
-                                                                       workspace, __VA_ARGS__))    \
+        const bool belayIsDone = belay::bases::RegisterProducts<belay::bases::servesMatmul>(       \
+            belay::bases::ThisLine(), workspace, __VA_ARGS__);                                     \
+        if (belayIsDone)                                                                           \
             return;                                                                                \
     } while (false)
