@@ -192,9 +192,6 @@ template <Hardware memory = Hardware::UB>
 class LocalMemAllocator
 {
     static_assert(memory != Hardware::GM && memory != Hardware::MAX, "that is no memory of a core");
-    static constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC,  TPosition::A1,
-                                              TPosition::A2, TPosition::B2,       TPosition::CO1,
-                                              TPosition::C2, TPosition::C2PIPE2GM};
 
 public:
     template <TPosition at, class T>
@@ -214,8 +211,10 @@ public:
     template <class T>
     LocalTensor<T> Alloc(uint32_t count, BELAY_SITE)
     {
-        constexpr TPosition at = positions[static_cast<int>(memory)];
-        return Alloc<at, T>(count, site);
+        constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC,  TPosition::A1,
+                                           TPosition::A2, TPosition::B2,       TPosition::CO1,
+                                           TPosition::C2, TPosition::C2PIPE2GM};
+        return Alloc<positions[static_cast<int>(memory)], T>(count, site);
     }
 
     template <class T, uint32_t count>
