@@ -25,6 +25,18 @@ static void bind_calls(const struct object *object, size_t section)
     }
 }
 
+/* clang still lists a check that belay/raw_accesses.h has routed elsewhere. Nothing calls it, but in
+ * a shared library the name alone would stop a program from linking. */
+static void weaken_routed_checks(const struct object *object)
+{
+    for (size_t i = 1; i < object->symbol_count; i++) {
+        const char *name = elf_symbol_name(object, i);
+        if (object->symbols[i].st_shndx == SHN_UNDEF && starts_with(name, "__asan_") &&
+            strstr(name, "_noabort"))
+            object->symbols[i].st_info = ELF64_ST_INFO(STB_WEAK, STT_NOTYPE);
+    }
+}
+
 void object_bind_own_functions(const char *path)
 {
     struct object object;
@@ -36,5 +48,6 @@ void object_bind_own_functions(const char *path)
         else if (is_kept(&object, i))
             memset(elf_contents(&object, i), 0, sizeof(Elf64_Word)); /* clears GRP_COMDAT */
     }
+    weaken_routed_checks(&object);
     file_write(path, &object.file);
 }
