@@ -3,7 +3,7 @@
 
 set(BELAY_VENDOR_LIBRARIES
     acl_rt ascendcl nnopbase opapi acl_tdt_channel acl_tdt_queue msprofiler profapi ascend_dump
-    acl_op_compiler runtime ascend_hal hccl hcomm platform
+    acl_op_compiler runtime ascend_hal hccl hcomm platform acl_rtc
     # Link lines name these while nothing is called from them.
     ge_runner graph acl_rt_impl register graph_base ascendalog unified_dlog mmpa
     error_manager ge_common_base ascendc_runtime tiling_api metadef runtime_camodel)

@@ -51,6 +51,9 @@ enum belay_question {
     BELAY_QUERY_SYSTEM_WORKSPACE_SIZE,
     BELAY_QUERY_UB_POINTER, /* where UB lies in the host's memory */
     BELAY_QUERY_SYSTEM_WORKSPACE,
+    BELAY_QUERY_CONTROL,
+    BELAY_QUERY_FIRST_CONTROL, /* as the kernel found it */
+    BELAY_QUERY_COMPARISON,    /* the first word of the compare register */
 };
 
 int64_t belay_query(const struct belay_call *call, enum belay_question what);
@@ -206,6 +209,24 @@ struct belay_buffer belay_queue_pop(const struct belay_call *call, struct belay_
 void belay_queue_free(const struct belay_call *call, struct belay_queue *queue, uint32_t id);
 bool belay_queue_has_idle(const struct belay_call *call, const struct belay_queue *queue);
 
+/* What the pipe has not handed out. Nothing is reserved. */
+struct belay_buffer belay_free_ub(const struct belay_call *call);
+void belay_set_buffer_tag(const struct belay_call *call, uint32_t id, int32_t tag);
+int32_t belay_buffer_tag(const struct belay_call *call, uint32_t id);
+
+struct belay_pool {
+    uint32_t start, size, next;
+};
+
+/* These two return an address: the first of `size` bytes of the pipe, or of the pool. */
+uint32_t belay_pool_reserve(const struct belay_call *call, unsigned position, uint32_t size);
+uint32_t belay_pool_take(const struct belay_call *call, struct belay_pool *pool, uint32_t size);
+/* The first of `count` ids in a row for the queue or TBuf `owner`, each still to be placed. */
+uint32_t belay_pool_records(const struct belay_call *call, const void *owner, uint32_t count,
+                            bool is_queued);
+struct belay_buffer belay_pool_place(const struct belay_call *call, uint32_t id, unsigned position,
+                                     uint32_t address, uint32_t size);
+
 /* Per-core modes. */
 
 enum belay_mode {
@@ -218,6 +239,7 @@ enum belay_mode {
     BELAY_MODE_PAD_VALUE,
     BELAY_MODE_DEQ_SCALE,
     BELAY_MODE_SYSTEM_WORKSPACE,
+    BELAY_MODE_CONTROL, /* the bits, and which of them to change */
 };
 
 void belay_set_mode(const struct belay_call *call, enum belay_mode mode, uint64_t first,
@@ -293,6 +315,36 @@ enum belay_operation {
     BELAY_SIN,
     BELAY_COS,
     BELAY_SHIFT_RIGHT_ROUNDED,
+    BELAY_XOR,
+    BELAY_MUL_ADD_RELU,
+    BELAY_TAN,
+    BELAY_ASIN,
+    BELAY_ACOS,
+    BELAY_ATAN,
+    BELAY_SINH,
+    BELAY_COSH,
+    BELAY_ASINH,
+    BELAY_ACOSH,
+    BELAY_ATANH,
+    BELAY_ERFC,
+    BELAY_LGAMMA,
+    BELAY_DIGAMMA,
+    BELAY_LOG2,
+    BELAY_LOG10,
+    BELAY_FLOOR,
+    BELAY_CEIL,
+    BELAY_TRUNC,
+    BELAY_RINT,
+    BELAY_FRAC,
+    BELAY_SIGN,
+    BELAY_FMOD,
+    BELAY_FASTER_GELU,
+    BELAY_PARABOLIC_GELU,
+    BELAY_GEGLU,
+    BELAY_REGLU,
+    BELAY_SWIGLU, /* `scalar` is beta, as a float */
+    BELAY_SWISH,
+    BELAY_NEGATE,
     BELAY_OPERATION_COUNT,
 };
 
@@ -327,6 +379,8 @@ void belay_cast(const struct belay_vector *vector, enum belay_rounding rounding)
 void belay_compare(const struct belay_vector *vector, enum belay_comparison comparison);
 void belay_compare_to_register(const struct belay_vector *vector, enum belay_comparison comparison);
 void belay_store_compare_register(const struct belay_vector *vector);
+void belay_load_compare_register(const struct belay_vector *vector);
+/* With no `bits`, it takes those of the compare register. */
 void belay_select(const struct belay_vector *vector, const struct belay_operand *bits,
                   enum belay_selection selection);
 
@@ -335,6 +389,7 @@ void belay_broadcast_blocks(const struct belay_vector *vector);
 /* `b` holds the byte offsets and `scalar` their base. */
 void belay_gather(const struct belay_vector *vector);
 void belay_scatter(const struct belay_vector *vector);
+void belay_gather_blocks(const struct belay_vector *vector);
 /* `b` is the pattern. `per_repeat` is the element count of a repeat. Returns how many it kept. */
 uint64_t belay_gather_mask(const struct belay_vector *vector, uint32_t per_repeat);
 void belay_sort32(const struct belay_vector *vector);
@@ -364,6 +419,7 @@ enum belay_reduction_scope {
 void belay_reduce(const struct belay_vector *vector, enum belay_reduction reduction,
                   enum belay_reduction_scope scope, enum belay_result_layout layout);
 float belay_last_sum(const struct belay_call *call);
+float belay_last_extreme(const struct belay_call *call, uint32_t *index);
 
 /* Synchronisation. Units are those of pipe_t. */
 

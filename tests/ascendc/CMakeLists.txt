@@ -9,6 +9,12 @@ belay_test_program(ascendc arithmetic.cpp casts.cpp copies.cpp movement.cpp redu
                    corners.cpp language.cpp raw.cpp runner.cpp support.cpp)
 belay_kernel_sources(test_ascendc)
 
+set(library_tests functions.cpp layouts.cpp norms.cpp pools.cpp softmax.cpp sorting.cpp summaries.cpp)
+belay_test_program(ascendc_library ${library_tests} support.cpp)
+belay_kernel_sources(test_ascendc_library)
+target_include_directories(test_ascendc_library PRIVATE ${PROJECT_SOURCE_DIR}/include/ascendc)
+set_source_files_properties(${library_tests} PROPERTIES COMPILE_OPTIONS "-O0;-g1")
+
 belay_test_program(ascendc_rules rules.cpp support.cpp)
 belay_kernel_sources(test_ascendc_rules)
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "arrays.h"
 #include "model.h"
 
 __attribute__((constructor)) static void choose_chip()
@@ -81,4 +82,64 @@ TEST(output_is_prefixed_and_mutexes_order_units_for_the_checker)
         nullptr);
     assert_contains(result.output, "[AIV Block 1/2] 253952\n");
     assert_int_equal(result.status, 0);
+}
+
+KERNEL_TEST(bitwise_calls_and_scalars_on_the_right)
+{
+    Arrays arrays;
+    const auto a = arrays.random<int32_t>(77, -999, 999), b = arrays.random<int32_t>(77, -999, 999);
+    const auto out = arrays.blank<int32_t>(77), rest = arrays.blank<int32_t>(77);
+#define CHECK(call, formula)                                                                       \
+    call;                                                                                          \
+    EACH(i, 77)                                                                                    \
+    {                                                                                              \
+        [[maybe_unused]] const int32_t x = a.GetValue(i), y = b.GetValue(i);                       \
+        expect(out, i, formula);                                                                   \
+    }
+    CHECK(BitwiseAnd(out, a, b, 77), x & y)
+    CHECK(BitwiseOr(out, a, b, 77), x | y)
+    CHECK(BitwiseXor(out, a, b, 77), x ^ y)
+    CHECK(BitwiseNot(out, a, 77), ~x)
+    CHECK(Neg(out, a, 77), -x)
+    CHECK(Ands(out, a, 12, 77), x & 12)
+    CHECK(Ors(out, a, 12, 77), x | 12)
+    CHECK(Subs(out, a, 12, 77), x - 12)
+    CHECK(Clamp(out, a, -5, b, 77), min(max(x, -5), y))
+    CHECK(Interleave(out, rest, a, b, 77), at(i % 2 ? b : a, i / 2))
+    CHECK(DeInterleave(out, rest, out, rest, 77), x)
+    EACH(i, 77) expect(rest, i, at(b, i));
+#undef CHECK
+}
+
+KERNEL_TEST(truth_values_and_reals)
+{
+    Arrays arrays;
+    const auto a = arrays.random(40), b = arrays.random(40), c = arrays.random(40),
+               out = arrays.blank(40);
+    Fma(out, a, b, c, 40);
+    EACH(i, 40) expect(out, i, at(a, i) * at(b, i) + at(c, i));
+    Divs(out, a, 3, 40);
+    EACH(i, 40) expect(out, i, at(a, i) / 3);
+    Rint(b, b, 40);
+    Rint(a, a, 40);
+    a.SetValue(3, NAN);
+    a.SetValue(5, -INFINITY);
+    const auto flags = arrays.blank<bool>(40);
+#define CHECK(call, formula)                                                                       \
+    call;                                                                                          \
+    EACH(i, 40)                                                                                    \
+    {                                                                                              \
+        [[maybe_unused]] const double x = at(a, i), y = at(b, i);                                  \
+        expect(flags, i, formula);                                                                 \
+    }
+    CHECK(LogicalAnd(flags, a, b, 40), x != 0 && y != 0)
+    CHECK(LogicalOr(flags, a, b, 40), x != 0 || y != 0)
+    CHECK(LogicalXor(flags, a, b, 40), (x == 0) != (y == 0))
+    CHECK(LogicalNot(flags, a, 40), x == 0)
+    CHECK(IsNan(flags, a, 40), i == 3)
+    CHECK(IsInf(flags, a, 40), i == 5)
+    CHECK(IsFinite(flags, a, 40), i != 3 && i != 5)
+#undef CHECK
+    Where(out, a, 9, flags, 40);
+    EACH(i, 40) expect(out, i, i == 3 || i == 5 ? 9 : std::round(at(a, i)));
 }

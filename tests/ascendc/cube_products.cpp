@@ -6,7 +6,7 @@ constexpr TPosition L1 = TPosition::A1, L0A = TPosition::A2, L0B = TPosition::B2
 constexpr size_t SIZE = 32 << 10;
 
 template <class T>
-using Sum = typename GetMmDstType<T>::Type;
+using SumOf = typename GetMmDstType<T>::Type;
 
 // The padding is noise, which no sum may include.
 template <class T>
@@ -34,7 +34,7 @@ struct Factors {
 
     void multiply() const
     {
-        Mmad(at<Sum<T>>(L0C), at<T>(L0A), at<T>(L0B), load());
+        Mmad(at<SumOf<T>>(L0C), at<T>(L0A), at<T>(L0B), load());
         settle();
     }
 
@@ -55,7 +55,7 @@ enum Start {
 template <class T>
 static void check_mmad(size_t m, size_t n, size_t k, Start start, int most = 7)
 {
-    using S = Sum<T>;
+    using S = SumOf<T>;
     const bool aligns_k = pick(0, 1);
     const Factors<T> f(m, n, k, most, aligns_k);
     const Matrix bias(1, 64);
@@ -188,7 +188,7 @@ struct Scale {
 template <class D, class T>
 static void check_fixpipe(QuantMode_t mode, bool by_column, bool in_rows, bool is_old_form)
 {
-    using S = Sum<T>;
+    using S = SumOf<T>;
     const size_t m = pick(2, 40), n = in_rows ? pick(1, 80) : 16 * pick(1, 5);
     const Factors<T> f(m, n, 40);
     const bool relu = pick(0, 1), splits = !in_rows && std::is_same_v<D, float> && pick(0, 1);

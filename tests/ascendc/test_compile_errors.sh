@@ -51,6 +51,16 @@ test_simt() {
     refused "uses SIMT" 'int thread = Simt::GetThreadIdx(); Simt::ThreadBarrier();'
 }
 
+test_calls_of_ascend_950() {
+    refused "uses register-level vectors" 'MicroAPI::RegTensor<half> a; MicroAPI::Add(a, a, a);'
+    refused "Neg does not take this element type on this chip" 'Neg(h, h, 32);'
+    printf '#include "%s"\n' c_api/asc_simd.h simt_api/asc_simt.h utils/std/tuple.h \
+        adv_api/reduce/sum.h basic_api/kernel_vec_intf.h >kernel.asc
+    "$BELAY_PREFIX/cann/bin/bisheng" -fsyntax-only kernel.asc
+    echo '__global__ void k() { asc_init(); }' >>kernel.asc
+    expect 1 "uses the Ascend 950 C API" "$BELAY_PREFIX/cann/bin/bisheng" -c kernel.asc
+}
+
 test_element_type() {
     refused "Add does not take this element type on this chip" 'Add(bytes, bytes, bytes, 32);'
 }

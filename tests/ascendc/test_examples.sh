@@ -68,4 +68,32 @@ test_gdb_stops_in_a_kernel_and_prints_its_tensors() {
     assert_contains "$output" "exited normally"
 }
 
+test_gdb_steps_over_the_library_and_prints_queues() {
+    cat >steps.asc <<'END'
+#include "acl/acl.h"
+#include "kernel_operator.h"
+using namespace AscendC;
+__aicore__ void own(TQue<TPosition::VECIN, 2> &queue) { queue.HasIdleBuffer(); }
+__global__ __aicore__ void kernel() {
+    TPipe pipe;
+    TQue<TPosition::VECIN, 2> queue;
+    pipe.InitBuffer(queue, 2, 64);
+    LocalTensor<half> x = queue.AllocTensor<half>();
+    Duplicate(x[16], half(1), 16);
+    queue.EnQue(x);
+    own(queue);
+}
+int main() { aclrtSetDevice(0); kernel<<<4>>>(); return aclrtSynchronizeDevice(); }
+END
+    "$belay" run bisheng -O0 -g steps.asc -o steps
+    local output
+    output=$(ASAN_OPTIONS=detect_leaks=0 BELAY_THREADS=1 "$belay" run gdb -batch -nx \
+        -ex "source $BELAY_PREFIX/cann/tools/gdb/ascendc.py" \
+        -ex 'break steps.asc:9 if GetBlockIdx() == 2' -ex run -ex 'print GetBlockIdx()' \
+        -ex 'step 3' -ex 'print queue' -ex step -ex 'backtrace 1' ./steps 2>&1)
+    assert_contains "$output" "\$1 = 2"
+    assert_contains "$output" "queue of 2 buffers; enqueued: #0"
+    assert_contains "$output" "#0  own"
+}
+
 run_tests

@@ -14,7 +14,7 @@ belay_kernel_sources(launch_program)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 belay_test_program(launch ${sources})
-target_link_libraries(test_launch PRIVATE launch_program)
+target_link_libraries(test_launch PRIVATE launch_program acl_rtc)
 target_compile_definitions(test_launch PRIVATE BINARIES="${CMAKE_CURRENT_BINARY_DIR}/")
 
 add_kernel_binary(kernels kernels.asc 2201)

@@ -1,4 +1,4 @@
-"""Teaches gdb to print Ascend C's tensors and 16-bit floats. Load it with `source`."""
+"""Teaches gdb to print Ascend C's tensors, queues and 16-bit floats. Load it with `source`."""
 
 # mypy: no-warn-unused-ignores
 import struct
@@ -53,12 +53,27 @@ class TensorPrinter:
         return "array"
 
 
-def find_printer(value: Any) -> Float16Printer | TensorPrinter | None:
+class QueuePrinter:
+    def __init__(self, value: Any) -> None:
+        self.queue = value["queue"]
+
+    def to_string(self) -> str:
+        buffers, length, head = (int(self.queue[f]) for f in ("buffer_count", "length", "head"))
+        if not buffers:
+            return "queue with no buffers"
+        ids = (int(self.queue["ids"][(head + i) % 64]) for i in range(length))
+        waiting = ", ".join(f"#{each - int(self.queue['first_id'])}" for each in ids)
+        return f"queue of {buffers} buffers; enqueued: {waiting or 'none'}"
+
+
+def find_printer(value: Any) -> Float16Printer | TensorPrinter | QueuePrinter | None:
     name: str = gdb.types.get_basic_type(value.type).tag or ""
     if name in ("half", "bfloat16_t"):
         return Float16Printer(value, name == "half")
     if name.startswith(("AscendC::LocalTensor<", "AscendC::GlobalTensor<")):
         return TensorPrinter(value, name)
+    if name.startswith(("AscendC::TQue<", "AscendC::TQueBind<")):
+        return QueuePrinter(value)
     return None
 
 
@@ -67,6 +82,13 @@ class BlockIndex(gdb.Function):  # type: ignore
 
     def invoke(self, *_: Any) -> Any:
         return gdb.parse_and_eval("(long) belay_block_idx")
+
+
+class InstanceIndex(gdb.Function):  # type: ignore
+    """$instance(): what GetBlockIdx() gives, which in a mixed kernel counts vector cores."""
+
+    def invoke(self, *_: Any) -> Any:
+        return gdb.parse_and_eval("(unsigned) belay_instance_idx")
 
 
 def fractal_index(layout: str, row: int, column: int, shape: tuple[int, int], width: int) -> int:
@@ -104,3 +126,16 @@ class Fractals(gdb.Command):  # type: ignore
 Fractals("fractals", gdb.COMMAND_DATA)
 gdb.pretty_printers.append(find_printer)
 BlockIndex("block")
+InstanceIndex("instance")
+gdb.execute("macro define GetBlockIdx() $instance()")
+# So that `step` goes only into the kernel's own functions.
+gdb.execute(
+    "skip -rfunction ^(AscendC::|belay::|belay_|half::|bfloat16_t::|__[a-z]+san_)", to_string=True
+)
+for folder in (
+    "ascendc/library",
+    "ascendc/library/high_level",
+    "include/belay",
+    "src/ascendc/core",
+):
+    gdb.execute(f"skip -gfile */{folder}/*", to_string=True)

@@ -4,8 +4,37 @@
 #include "sync.h"
 #include "tensor.h"
 
+namespace belay
+{
+
+// Gives a queue other ends for as long as it lives.
+class Hop
+{
+public:
+    Hop(belay_queue &of, AscendC::TPosition src, AscendC::TPosition dst)
+        : queue(of), from(of.from), to(of.to)
+    {
+        queue.from = static_cast<uint8_t>(src);
+        queue.to = static_cast<uint8_t>(dst);
+    }
+
+    ~Hop()
+    {
+        queue.from = from;
+        queue.to = to;
+    }
+
+private:
+    belay_queue &queue;
+    uint8_t from, to;
+};
+
+} // namespace belay
+
 namespace AscendC
 {
+
+using TBufHandle = uint8_t *;
 
 // The last argument, a tuning mask, has no effect on results.
 template <TPosition from, TPosition to, int32_t depth, auto = 0>
@@ -55,6 +84,37 @@ public:
     void FreeTensor(belay::Local<T> tensor, BELAY_SITE)
     {
         belay_queue_free(site.As("FreeTensor"), &queue, tensor.bufferId);
+    }
+
+    // These name one hop of a buffer that makes several, and order only its two units.
+    template <TPosition src, TPosition dst, class T>
+    bool EnQue(belay::Local<T> tensor, BELAY_SITE)
+    {
+        const belay::Hop hop(queue, src, dst);
+        return EnQue(tensor, site);
+    }
+
+    template <TPosition src, TPosition dst, class T>
+    LocalTensor<T> DeQue(BELAY_SITE)
+    {
+        const TPosition own = Position();
+        const belay::Hop hop(queue, src, dst);
+        return {belay_queue_pop(site.As("DeQue"), &queue), own};
+    }
+
+    // A pool calls the first of these, and then the second for each buffer.
+    void InitStartBufHandle(TBufHandle, uint8_t buffers, uint32_t, BELAY_SITE)
+    {
+        queue = TQueBind().queue;
+        queue.buffer_count = buffers;
+        queue.first_id = belay_pool_records(site.As("InitBuffer"), this, buffers, true);
+    }
+
+    void InitBufHandle(const void *, uint32_t index, TBufHandle, uint32_t address, uint32_t bytes,
+                       BELAY_SITE)
+    {
+        belay_pool_place(site.As("InitBuffer"), queue.first_id + index,
+                         static_cast<unsigned>(Position()), address, bytes);
     }
 
     bool HasTensorInQue() const { return queue.length != 0; }
@@ -111,6 +171,44 @@ public:
         return part;
     }
 
+    // As a queue of one buffer, which is taken to order every unit.
+    template <class T>
+    LocalTensor<T> AllocTensor() const
+    {
+        return Get<T>();
+    }
+
+    template <class T>
+    bool EnQue(belay::Local<T>) const
+    {
+        return true;
+    }
+
+    template <class T>
+    LocalTensor<T> DeQue(BELAY_SITE) const
+    {
+        belay_pipe_barrier(site.As("DeQue"), PIPE_ALL);
+        return Get<T>();
+    }
+
+    template <class T>
+    void FreeTensor(belay::Local<T>, BELAY_SITE) const
+    {
+        belay_pipe_barrier(site.As("FreeTensor"), PIPE_ALL);
+    }
+
+    void InitStartBufHandle(TBufHandle, uint8_t, uint32_t, BELAY_SITE)
+    {
+        buffer.id = belay_pool_records(site.As("InitBuffer"), this, 1, false);
+    }
+
+    void InitBufHandle(const void *, uint32_t, TBufHandle, uint32_t address, uint32_t bytes,
+                       BELAY_SITE)
+    {
+        buffer = belay_pool_place(site.As("InitBuffer"), buffer.id, static_cast<unsigned>(at),
+                                  address, bytes);
+    }
+
     belay_buffer buffer{};
 };
 
@@ -134,6 +232,20 @@ public:
     {
         buf.buffer = belay_pipe_buffer(site.As("InitBuffer"), static_cast<unsigned>(at), bytes);
         return true;
+    }
+
+    template <class Pool>
+    bool InitBufPool(Pool &pool, uint32_t bytes, BELAY_SITE)
+    {
+        const auto position = static_cast<unsigned>(Pool::poolPos);
+        return pool.belayPool.Assign(belay_pool_reserve(site.As("InitBufPool"), position, bytes),
+                                     bytes);
+    }
+
+    template <class Pool, class Other, class = decltype(Other::poolPos)>
+    bool InitBufPool(Pool &pool, uint32_t bytes, Other &shared, BELAY_SITE)
+    {
+        return pool.belayPool.Share(site.As("InitBufPool"), shared.belayPool, bytes);
     }
 
     void Init(BELAY_SITE) { belay_pipe_open(site.As("Init"), this); }

@@ -42,6 +42,10 @@ extern __thread int64_t block_num __asm__("belay_block_num") __attribute__((visi
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, address)                                         \
     Struct name = belay::ReadTiling<Struct>(address)
 #endif
+#ifndef GET_TILING_DATA_MEMBER
+#define GET_TILING_DATA_MEMBER(Struct, member, name, address)                                      \
+    auto name = belay::ReadTiling<Struct>(address).member
+#endif
 #ifndef GET_TILING_DATA
 #define GET_TILING_DATA(name, address)                                                             \
     GET_TILING_DATA_WITH_STRUCT(BelayDefaultTiling, name, address)

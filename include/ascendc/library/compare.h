@@ -124,4 +124,38 @@ void Select(belay::Local<T> dst, belay::Local<U> bits, belay::Local<T> a, belay:
                      mode);
 }
 
+template <class T>
+void SetCmpMask(belay::Local<T> src, BELAY_SITE)
+{
+    belay::Vector vector(site.As("SetCmpMask"), 0);
+    vector.a = src.Operand();
+    belay_load_compare_register(&vector);
+}
+
+// The compare register holds the bits, or else their address.
+template <class T, SELMODE mode>
+void Select(belay::Local<T> dst, belay::Local<T> a, belay::Local<T> b, int64_t repeat,
+            const BinaryRepeatParams &strides, BELAY_SITE)
+{
+    belay::Vector vector(site.As("Select"), 0, false, belay::bitsOf<T>, repeat);
+    const auto address = static_cast<uint32_t>(belay_query(&vector.call, BELAY_QUERY_COMPARISON));
+    const int64_t ub = belay_query(&vector.call, BELAY_QUERY_UB_POINTER);
+    const belay_operand bits{
+        reinterpret_cast<void *>(ub + address), UINT32_MAX, 8, BELAY_UINT8, false, 0, 0};
+    belay_select(&vector.Binary(dst, a, b, strides),
+                 mode == SELMODE::VSEL_CMPMASK_SPR ? nullptr : &bits,
+                 static_cast<belay_selection>(mode));
+}
+
+// The compare register holds the scalar.
+template <class T, class U>
+void Select(belay::Local<T> dst, belay::Local<U> bits, belay::Local<T> a, int64_t repeat,
+            const BinaryRepeatParams &strides, BELAY_SITE)
+{
+    belay::Vector vector(site.As("Select"), 0, false, belay::bitsOf<T>, repeat);
+    const auto word = static_cast<uint64_t>(belay_query(&vector.call, BELAY_QUERY_COMPARISON));
+    belay::Select<T>(vector.Binary(dst, a, a, strides).WithScalar(belay::FromBits<T>(word)), bits,
+                     SELMODE::VSEL_TENSOR_SCALAR_MODE);
+}
+
 } // namespace AscendC

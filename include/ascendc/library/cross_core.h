@@ -28,22 +28,6 @@ inline void WaitEvent(uint16_t id, BELAY_SITE)
 
 // The runtime keeps the flags, and there is no instruction cache.
 inline void SetSyncBaseAddr(uint64_t) {}
-inline void ICachePreLoad(int64_t) {}
-
-struct AscendCUtils {
-    template <class T>
-    static void SetMask(int32_t length, BELAY_SITE)
-    {
-        SetVectorMask<T>(length, site);
-    }
-
-    template <class T>
-    static void SetMask(uint64_t high, uint64_t low, BELAY_SITE)
-    {
-        SetVectorMask<T>(high, low, site);
-    }
-};
-
 } // namespace AscendC
 
 inline void ffts_cross_core_sync(pipe_t unit, uint64_t message, BELAY_SITE)

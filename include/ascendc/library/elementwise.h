@@ -1,4 +1,4 @@
-// Element-wise vector instructions, casts, and the high-level maths built on them.
+// Element-wise vector instructions, and casts.
 #pragma once
 
 #include "lanes.h"
@@ -20,11 +20,13 @@ AscendC::LocalTensor<uint16_t> Halves(Local<T> tensor)
     return tensor.template ReinterpretCast<uint16_t>();
 }
 
-constexpr unsigned MathTypes(belay_operation operation)
+namespace types
 {
-    const bool isPower = operation == BELAY_POWER || operation == BELAY_POWER_OF_SCALAR;
-    return types::reals | (isPower ? types::of<int32_t> : 0);
-}
+template <class T>
+constexpr unsigned narrowingTo = of<T> & of<int8_t, uint8_t> ? of<half, int16_t>
+                                 : of<T> & of<half>          ? of<float>
+                                                             : 0;
+} // namespace types
 
 } // namespace belay
 
@@ -51,7 +53,8 @@ namespace AscendC
               const BinaryRepeatParams &strides, BELAY_SITE)                                       \
     {                                                                                              \
         BELAY_REQUIRE_TYPE(#Name, S, belay::types::set);                                           \
-        BELAY_REPEATED(#Name, T).Binary(dst, a, b, strides).Run(operation);                        \
+        using Wider = std::conditional_t<(sizeof(S) > sizeof(T)), S, T>;                           \
+        BELAY_REPEATED(#Name, Wider).Binary(dst, a, b, strides).Run(operation);                    \
     }
 
 #define BELAY_WITH_SCALAR(Name, operation, set, S, ...)                                            \
@@ -97,7 +100,13 @@ BELAY_BINARY(Or, BELAY_OR, bitwise, T, class T)
 BELAY_BINARY(AddRelu, BELAY_ADD_RELU, reals | belay::types::of<int16_t>, T, class T)
 BELAY_BINARY(SubRelu, BELAY_SUB_RELU, reals | belay::types::of<int16_t>, T, class T)
 BELAY_BINARY(FusedMulAdd, BELAY_FUSED_MUL_ADD, reals, T, class T)
+BELAY_BINARY(MulAddRelu, BELAY_MUL_ADD_RELU, reals, T, class T)
+BELAY_BINARY(FusedMulAddRelu, BELAY_MUL_ADD_RELU, reals, T, class T)
 BELAY_BINARY(MulAddDst, BELAY_MUL_ADD_DST, reals, U, class T, class U)
+
+BELAY_BINARY(MulCast, BELAY_MUL, narrowingTo<T> &belay::types::of<half>, U, class T, class U)
+BELAY_BINARY(AddReluCast, BELAY_ADD_RELU, narrowingTo<T>, U, class T, class U)
+BELAY_BINARY(SubReluCast, BELAY_SUB_RELU, narrowingTo<T>, U, class T, class U)
 
 BELAY_WITH_SCALAR(Adds, BELAY_ADD, numbers, T, class T)
 BELAY_WITH_SCALAR(Muls, BELAY_MUL, numbers, T, class T)
@@ -128,6 +137,18 @@ BELAY_UNARY(Reciprocal, BELAY_RECIPROCAL, reals)
 BELAY_UNARY(Relu, BELAY_RELU, reals | belay::types::of<int32_t> | belay::types::newerIntegers)
 BELAY_UNARY(Not, BELAY_NOT, bitwise)
 
+#define BELAY_ON_950(set) set &(belay::npuArch == 3510 ? ~0U : 0U)
+BELAY_BINARY(BitwiseAnd, BELAY_AND, newerIntegers, T, class T)
+BELAY_BINARY(BitwiseOr, BELAY_OR, newerIntegers, T, class T)
+BELAY_BINARY(BitwiseXor, BELAY_XOR, newerIntegers, T, class T)
+BELAY_UNARY(BitwiseNot, BELAY_NOT, newerIntegers)
+BELAY_UNARY(Neg, BELAY_NEGATE, BELAY_ON_950(numbers))
+BELAY_WITH_SCALAR(Ands, BELAY_AND, newerIntegers, T, class T)
+BELAY_WITH_SCALAR(Ors, BELAY_OR, newerIntegers, T, class T)
+BELAY_WITH_SCALAR(Subs, BELAY_SUB, BELAY_ON_950(numbers), T, class T)
+BELAY_WITH_SCALAR(Divs, BELAY_DIV, BELAY_ON_950(reals), T, class T)
+
+#undef BELAY_ON_950
 #undef BELAY_BINARY
 #undef BELAY_WITH_SCALAR
 #undef BELAY_UNARY
@@ -204,44 +225,5 @@ inline void SetDeqScale(half scale, BELAY_SITE)
 {
     belay_set_mode(site.As("SetDeqScale"), BELAY_MODE_DEQ_SCALE, scale.bits, 0);
 }
-
-// High-level maths: an optional temporary, which is left alone, then an optional count. `SOURCES`
-// are the parameters after `dst`, and `build` turns them into the instruction's operands.
-#define BELAY_LIST(...) __VA_ARGS__
-#define BELAY_MATH_FORM(Name, operation, SOURCES, build, count, ...)                               \
-    template <class T, bool isReuseSource = false, bool isHighPerformance = false>                 \
-    void Name(belay::Local<T> dst, BELAY_LIST SOURCES, __VA_ARGS__)                                \
-    {                                                                                              \
-        BELAY_REQUIRE_TYPE(#Name, T, belay::MathTypes(operation));                                 \
-        belay::Vector(site.As(#Name), count).build.Run(operation);                                 \
-    }
-#define BELAY_MATH_FORMS(Name, operation, SOURCES, build)                                          \
-    BELAY_MATH_FORM(Name, operation, SOURCES, build, a.GetSize(), BELAY_SITE)                      \
-    BELAY_MATH_FORM(Name, operation, SOURCES, build, count, uint32_t count, BELAY_SITE)            \
-    BELAY_MATH_FORM(Name, operation, SOURCES, build, a.GetSize(), belay::Local<uint8_t>,           \
-                    BELAY_SITE)                                                                    \
-    BELAY_MATH_FORM(Name, operation, SOURCES, build, count, belay::Local<uint8_t>, uint32_t count, \
-                    BELAY_SITE)
-#define BELAY_MATH(Name, operation)                                                                \
-    BELAY_MATH_FORMS(Name, operation, (belay::Local<T> a), Unary(dst, a))
-
-BELAY_MATH(Sigmoid, BELAY_SIGMOID)
-BELAY_MATH(Silu, BELAY_SILU)
-BELAY_MATH(Tanh, BELAY_TANH)
-BELAY_MATH(Erf, BELAY_ERF)
-BELAY_MATH(Gelu, BELAY_GELU)
-BELAY_MATH(Sin, BELAY_SIN)
-BELAY_MATH(Cos, BELAY_COS)
-BELAY_MATH(Log, BELAY_LN)
-BELAY_MATH_FORMS(Power, BELAY_POWER, (belay::Local<T> a, belay::Local<T> b), Binary(dst, a, b))
-BELAY_MATH_FORMS(Power, BELAY_POWER, (belay::Local<T> a, belay::Scalar<T> exponent),
-                 Unary(dst, a).WithScalar(exponent))
-BELAY_MATH_FORMS(Power, BELAY_POWER_OF_SCALAR, (belay::Scalar<T> base, belay::Local<T> a),
-                 Unary(dst, a).WithScalar(base))
-
-#undef BELAY_LIST
-#undef BELAY_MATH_FORM
-#undef BELAY_MATH_FORMS
-#undef BELAY_MATH
 
 } // namespace AscendC

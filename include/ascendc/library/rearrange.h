@@ -1,4 +1,4 @@
-// Vector instructions that move elements about: indices, broadcasts, gathers and sorting.
+// Vector instructions that move elements about: indices, broadcasts and gathers.
 #pragma once
 
 #include "lanes.h"
@@ -131,13 +131,23 @@ void GatherMask(belay::Local<T> dst, belay::Local<T> src, uint8_t pattern, bool 
     kept = belay::GatherMask(vector.WithScalar(pattern), dst, src, counter, mask, params);
 }
 
+struct GatherRepeatParams {
+    GatherRepeatParams() = default;
+    constexpr GatherRepeatParams(uint8_t dstBlk, uint8_t dstRep)
+        : dstBlkStride(dstBlk), dstRepStride(dstRep)
+    {
+    }
+
+    uint8_t dstBlkStride = 1, dstRepStride = 8;
+};
+
 template <class T>
-void Sort32(belay::Local<T> dst, belay::Local<T> scores, belay::Local<uint32_t> indices,
-            int32_t repeat, BELAY_SITE)
+void Gatherb(belay::Local<T> dst, belay::Local<T> src, belay::Local<uint32_t> offsets,
+             int64_t repeat, const GatherRepeatParams &strides, BELAY_SITE)
 {
-    BELAY_REQUIRE_TYPE("Sort32", T, (belay::types::of<half, float>));
-    belay::Vector vector(site.As("Sort32"), 0, false, belay::bitsOf<T>, repeat);
-    belay_sort32(&vector.Binary(dst, scores, indices));
+    belay::Vector vector(site.As("Gatherb"), 0, false, belay::bitsOf<T>, repeat);
+    vector.Binary(dst, src, offsets).dst = dst.Operand(strides.dstBlkStride, strides.dstRepStride);
+    belay_gather_blocks(&vector);
 }
 
 } // namespace AscendC

@@ -130,6 +130,34 @@ BELAY_REDUCE_GROUPS(PairReduceSum, ReduceType::SUM, PAIR, BELAY_OLD_REPEATS, T, 
 #undef BELAY_OLD_REPEATS
 #undef BELAY_STRIDES
 
+template <class T, bool isSetMask = true>
+void RepeatReduceSum(belay::Local<T> dst, belay::Local<T> src, int64_t repeat, int32_t mask,
+                     int32_t /* unused */, int32_t srcBlkStride, int32_t dstRepStride,
+                     int32_t srcRepStride, BELAY_SITE)
+{
+    belay::Reduce(BELAY_REPEATED("RepeatReduceSum", T), ReduceType::SUM, BELAY_REDUCE_EACH_REPEAT,
+                  dst, src, {dstRepStride, srcBlkStride, srcRepStride});
+}
+
+// The index arrives as the bits of an integer, as it does in a reduction's result.
+#define BELAY_LAST_EXTREME(Name)                                                                   \
+    template <class T>                                                                             \
+    void Name(T &value, T &index, BELAY_SITE)                                                      \
+    {                                                                                              \
+        uint32_t position;                                                                         \
+        value = static_cast<T>(belay_last_extreme(site.As(#Name), &position));                     \
+        index = belay::FromBits<T>(position);                                                      \
+    }                                                                                              \
+    template <class T>                                                                             \
+    void Name(T &value, BELAY_SITE)                                                                \
+    {                                                                                              \
+        T index;                                                                                   \
+        Name(value, index, site);                                                                  \
+    }
+BELAY_LAST_EXTREME(GetReduceRepeatMaxMinSpr)
+BELAY_LAST_EXTREME(GetReduceMaxMinCount)
+#undef BELAY_LAST_EXTREME
+
 template <class T>
 T GetReduceRepeatSumSpr(BELAY_SITE)
 {

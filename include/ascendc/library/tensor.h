@@ -46,6 +46,9 @@ enum class DataFormat : uint8_t {
     NCHW,
     NC1HWC0,
     NHWC,
+    NCDHW,
+    NDC1HWC0,
+    FRACTAL_Z_3D,
 };
 
 struct ShapeInfo {
@@ -78,6 +81,14 @@ private:
         return count;
     }
 };
+
+inline int GetShapeSize(const ShapeInfo &info)
+{
+    uint32_t size = 1;
+    for (uint8_t i = 0; i < info.shapeDim; i++)
+        size *= info.shape[i];
+    return static_cast<int>(size);
+}
 
 } // namespace AscendC
 
@@ -298,6 +309,18 @@ public:
 
     uint32_t GetSize() const { return static_cast<uint32_t>(this->size); }
     void SetSize(uint32_t count) { this->size = count; }
+    uint32_t GetLength() const { return static_cast<uint32_t>(this->Bytes(this->size)); }
+    void SetBufferLen(uint32_t bytes) { this->size = uint64_t{bytes} * 8 / belay::bitsOf<T>; }
+    int32_t GetUserTag(BELAY_SITE) const
+    {
+        return belay_buffer_tag(site.As("GetUserTag"), bufferId);
+    }
+
+    void SetUserTag(int32_t tag, BELAY_SITE) const
+    {
+        belay_set_buffer_tag(site.As("SetUserTag"), bufferId, tag);
+    }
+
     int32_t GetPosition() const { return address_.logicPos; }
 
     // An offset in its memory. The driver makes a cast to a `__ubuf__` pointer undo that; without

@@ -213,7 +213,7 @@ aclError aclrtBinaryGetFunction(aclrtBinHandle binHandle, const char *kernelName
     if (err)
         return err;
 
-    struct symbol *found = NULL;
+    struct symbol *found = binary_find_instance(binary, kernelName);
     for (struct symbol *each = NULL; (each = symbol_next_kernel(binary_as_owner(binary), each));) {
         if (strcmp(each->name, kernelName) != 0)
             continue;

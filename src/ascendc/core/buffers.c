@@ -41,7 +41,7 @@ struct belay_buffer belay_place_buffer(const struct belay_call *call, unsigned p
 static void empty_pipe(struct core *core)
 {
     struct registers *registers = &core->registers;
-    registers->buffer_count = registers->used_end = 0;
+    registers->buffer_count = registers->pooled_count = registers->used_end = 0;
     memset(registers->pipe_ends, 0, sizeof registers->pipe_ends);
     memset(registers->queue_buffers, 0, sizeof registers->queue_buffers);
 }
@@ -97,7 +97,7 @@ static struct belay_buffer add_buffer(struct core *core, enum memory memory, uin
     if (registers->buffer_count == MAX_BUFFERS)
         core_fault(core, "makes more than %d buffers, and a pipe has room for %d", MAX_BUFFERS,
                    HARDWARE_BUFFERS);
-    if (registers->buffer_count == HARDWARE_BUFFERS)
+    if (registers->buffer_count - registers->pooled_count == HARDWARE_BUFFERS)
         core_mistake(core, "makes buffer number %d, but a pipe has room for %d",
                      HARDWARE_BUFFERS + 1, HARDWARE_BUFFERS);
     uint32_t id = ++registers->buffer_count;

@@ -9,6 +9,7 @@
 #include "ascendc/check/contents.h"
 #include "ascendc/check/hazards.h"
 #include "ascendc/check/traffic.h"
+#include "ascendc/core/elements.h"
 #include "ascendc/core/streaming.h"
 #include "ascendc/cube/memories.h"
 #include "base/clock.h"
@@ -51,7 +52,7 @@ const char *advice_on_tails(unsigned npu_arch)
 
 uint32_t core_instance(const struct core *core)
 {
-    return core->block->index * block_peers(core->block) + core->block->sub_index;
+    return block_instance(core->block);
 }
 
 /* Modes that a kernel leaves on stay on in that core, for the next kernel to trip over. */
@@ -142,6 +143,7 @@ static void destroy_core(struct block_extension *extension)
     free(core->kept_contents);
     traffic_destroy(core->traffic);
     free(core->output.text);
+    free(core->scratch);
     free(core);
 }
 
@@ -163,6 +165,11 @@ static struct core *create_core(void)
     return NULL;
 }
 
+static uint64_t first_control(const struct core *core)
+{
+    return core->block->grid->saturates ? 0 : CONTROL_KEEPS_INFINITY;
+}
+
 static COLD struct core *begin_core(struct block *block)
 {
     if (!block->extension) {
@@ -178,6 +185,7 @@ static COLD struct core *begin_core(struct block *block)
     core->ub = core->mapping + UB_GUARD + UB_MAX_SIZE - core->ub_size;
     core->registers = (struct registers){.atomic_type = BELAY_FLOAT, .dequantisation_scale = 1};
     core->registers.system_workspace = block->grid->system_workspace;
+    core->registers.control = first_control(core);
     core->mode_call.name = NULL;
     core->reported_count = 0;
     core_set_mask_length(core, MAX_LANES);
@@ -207,6 +215,7 @@ struct core *core_enter(const struct belay_call *call)
                             ? container_of(block->extension, struct core, extension)
                             : begin_core(block);
     core->call = call;
+    core->scratch_used = 0;
     if (unlikely(core->hazards))
         hazards_next_call(core->hazards);
     return core;
@@ -315,6 +324,7 @@ void belay_set_mode(const struct belay_call *call, enum belay_mode mode, uint64_
         registers->has_pad_value = true;
         break;
     case BELAY_MODE_DEQ_SCALE: registers->dequantisation_scale = f16_to_float(first); break;
+    case BELAY_MODE_CONTROL: registers->control ^= (registers->control ^ first) & second; break;
     case BELAY_MODE_SYSTEM_WORKSPACE:
         registers->system_workspace = (uint8_t *)(uintptr_t)first;
         break;
@@ -332,6 +342,9 @@ int64_t belay_query(const struct belay_call *call, enum belay_question what)
     case BELAY_QUERY_UB_SIZE: return usable_ub_size(core_arch(core));
     case BELAY_QUERY_UB_POINTER: return (intptr_t)core->ub;
     case BELAY_QUERY_SYSTEM_WORKSPACE: return (intptr_t)core->registers.system_workspace;
+    case BELAY_QUERY_CONTROL: return (int64_t)core->registers.control;
+    case BELAY_QUERY_FIRST_CONTROL: return (int64_t)first_control(core);
+    case BELAY_QUERY_COMPARISON: return (int64_t)load_bits(core->registers.comparison, 8);
     case BELAY_QUERY_SYSTEM_WORKSPACE_SIZE: return system_workspace_size(core_arch(core));
     }
     return 0;

@@ -27,6 +27,9 @@ enum memory {
     MEMORY_COUNT,
 };
 
+/* In the control register: 16-bit results keep infinity and NaN. */
+#define CONTROL_KEEPS_INFINITY (UINT64_C(1) << 48)
+
 /* For each unit, the number of the latest call whose work there is known to have ended. */
 struct unit_clock {
     uint32_t ended[UNITS];
@@ -43,6 +46,8 @@ struct pipe_buffer {
         BUFFER_PLAIN
     } state;
     struct unit_clock handed_over; /* by the latest EnQue or FreeTensor */
+    const void *owner;             /* the queue or TBuf, if a pool made it */
+    int32_t inverted_tag;
 };
 
 /* A string that grows. All zeros is empty. */
@@ -59,7 +64,11 @@ struct registers {
     bool has_pad_value;
     uint64_t pad_value;
     float dequantisation_scale;
-    float last_sum;
+    float last_sum, last_extreme;
+    uint32_t last_extreme_index;
+    uint16_t merged[4]; /* records that the latest merge took from each list */
+    uint64_t control;
+    uint32_t pooled_count; /* of buffer_count */
     uint8_t comparison[MAX_LANES / 8];
 
     void *pipe;
@@ -90,6 +99,9 @@ struct core {
     struct output output;
     char *mapping;
     struct cube *cube; /* see ascendc/cube/memories.h */
+
+    char *scratch; /* see rows_scratch */
+    size_t scratch_used;
 
     /* Only under the checker; otherwise NULL. */
     struct hazards *hazards;
@@ -144,13 +156,6 @@ static inline bool core_has_unit(const struct core *core, unsigned unit)
         return unit != BELAY_UNIT_V;
     return (unit != BELAY_UNIT_M && unit != BELAY_UNIT_MTE1 && unit != BELAY_UNIT_FIX) ||
            (core_arch(core) != 2201 && core_arch(core) != 3510);
-}
-
-/* How many instances of each block index run on this block's kind of core. */
-static inline uint32_t block_peers(const struct block *block)
-{
-    const struct belay_kernel *kernel = block->grid->kernel;
-    return MAX(1, block->core == BELAY_CUBE_CORE ? kernel->cube_share : kernel->vector_share);
 }
 
 /* In UB, or in the guard on either side of it. */

@@ -15,7 +15,10 @@ const float *as_floats(enum belay_type type, const void *in, size_t count, float
 {
     if (type == BELAY_FLOAT)
         return in;
-    (type == BELAY_HALF ? vmath_f16_to_float : vmath_bf16_to_float)(buffer, in, count);
+    if (is_real(type))
+        (type == BELAY_HALF ? vmath_f16_to_float : vmath_bf16_to_float)(buffer, in, count);
+    else
+        convert(buffer, ACL_FLOAT, in, dtype_of(type), (int64_t)count);
     return buffer;
 }
 
@@ -74,12 +77,14 @@ DEFINE_SETTLE(settle_wide, float_word)
 void settle_results(const struct core *core, enum belay_type type, void *results, size_t count)
 {
     const struct grid *grid = core->block->grid;
-    if (likely(!grid->saturates && !grid->detects_overflow) || !is_real(type))
+    bool saturates =
+        type == BELAY_FLOAT ? grid->saturates : !(core->registers.control & CONTROL_KEEPS_INFINITY);
+    if (likely(!saturates && !grid->detects_overflow) || !is_real(type))
         return;
     uint32_t infinity = (uint32_t)real_to_bits(dtype_of(type), INFINITY);
     bool overflowed = type == BELAY_FLOAT
-                          ? settle_wide(results, count, infinity, grid->saturates)
-                          : settle_narrow(results, count, (uint16_t)infinity, grid->saturates);
+                          ? settle_wide(results, count, infinity, saturates)
+                          : settle_narrow(results, count, (uint16_t)infinity, saturates);
     if (overflowed && grid->detects_overflow)
         grid->device->overflowed = 1;
 }

@@ -48,8 +48,9 @@ static inline size_t type_size(enum belay_type type)
     return MAX(dtype_size(dtype_of(type)), 1);
 }
 
-/* For real types. The result is `in` itself if that holds floats, and otherwise `buffer`. */
+/* The result is `in` itself if that holds floats, and otherwise `buffer`. */
 const float *as_floats(enum belay_type type, const void *in, size_t count, float *buffer);
+/* For real types. */
 void store_floats(enum belay_type type, void *out, const float *in, size_t count);
 
 int64_t integer_from_bits(enum belay_type type, uint64_t bits);

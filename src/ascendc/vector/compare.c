@@ -5,6 +5,10 @@
 #include "ascendc/vector/lanes.h"
 #include "base/simd.h"
 
+enum {
+    REGISTER_BYTES = 16
+};
+
 #define EACH(expression)                                                                           \
     SIMD_LOOP                                                                                      \
     for (size_t i = 0; i < count; i++)                                                             \
@@ -98,15 +102,23 @@ void belay_compare_to_register(const struct belay_vector *vector, enum belay_com
 
 void belay_store_compare_register(const struct belay_vector *vector)
 {
-    enum {
-        REGISTER_BYTES = 16
-    };
     struct core *core = core_enter(&vector->call);
     if (is_cube_core(core))
         return;
     local_check_start(core, &vector->dst, "destination", REGISTER_BYTES);
     memcpy(local_bytes(core, &vector->dst, 0, REGISTER_BYTES, BELAY_UNIT_V, BELAY_WRITE),
            core->registers.comparison, REGISTER_BYTES);
+}
+
+void belay_load_compare_register(const struct belay_vector *vector)
+{
+    struct core *core = core_enter(&vector->call);
+    if (is_cube_core(core))
+        return;
+    local_check_start(core, &vector->a, "source", REGISTER_BYTES);
+    memcpy(core->registers.comparison,
+           local_bytes(core, &vector->a, 0, REGISTER_BYTES, BELAY_UNIT_V, BELAY_READ),
+           REGISTER_BYTES);
 }
 
 /* `first` is the index of the run's first bit. */
@@ -144,15 +156,18 @@ void belay_select(const struct belay_vector *vector, const struct belay_operand 
     walk_begin(&walk, core, vector, WALK_ALL | WALK_BY_REPEAT);
     if (!walk.end)
         return;
-    local_check_start(core, bits, "selection bits", UB_BLOCK);
+    if (bits)
+        local_check_start(core, bits, "selection bits", UB_BLOCK);
     size_t size = vector->dst.bits / 8;
     _Alignas(UB_BLOCK) char scalar[REPEAT_BYTES];
     fill_elements(scalar, vector->scalar, size, walk.lanes);
     while (walk_next(&walk)) {
         size_t first =
             selection == BELAY_SELECT_SAME_BITS ? walk.position % walk.lanes : walk.position;
-        const uint8_t *bytes = local_bytes(core, bits, first / 8, (first % 8 + walk.count + 7) / 8,
-                                           BELAY_UNIT_V, BELAY_READ);
+        const uint8_t *bytes =
+            bits ? local_bytes(core, bits, first / 8, (first % 8 + walk.count + 7) / 8,
+                               BELAY_UNIT_V, BELAY_READ)
+                 : core->registers.comparison + first % walk.lanes / 8;
         struct run run = walk_access(&walk);
         if (vector->b_is_scalar)
             run.b = scalar;

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "ascendc/core/elements.h"
+#include "ascendc/vector/functions.h"
 #include "ascendc/vector/lanes.h"
+#include "ascendc/vector/rows.h"
 #include "base/simd.h"
 #include "base/vmath.h"
 
@@ -43,6 +45,8 @@ static uint64_t integer_power(int64_t base, int64_t exponent)
         case BELAY_MIN: EACH(MIN(a[i], b[i])) break;                                               \
         case BELAY_AND: EACH(a[i] & b[i]) break;                                                   \
         case BELAY_OR: EACH(a[i] | b[i]) break;                                                    \
+        case BELAY_XOR: EACH(a[i] ^ b[i]) break;                                                   \
+        case BELAY_NEGATE: EACH(-(wrapping)a[i]) break;                                            \
         case BELAY_NOT: EACH(~a[i]) break;                                                         \
         case BELAY_RELU: EACH(a[i] > 0 ? a[i] : 0) break;                                          \
         case BELAY_ABS: EACH(a[i] > 0 || !(low) ? (wrapping)a[i] : -(wrapping)a[i]) break;         \
@@ -81,25 +85,12 @@ static inline float multiply_add(float a, float b, float c)
     return (float)((double)a * b + c);
 }
 
-/* The tanh approximation, which is x times the sigmoid of this. */
-static inline float gelu_argument(float x)
-{
-    return 1.595769122F * (x + 0.044715F * x * x * x);
-}
-
 /* `old` is what the destination held. At most CHUNK elements. */
 SIMD_FUNCTION(real_loops,
               (enum belay_operation operation, float *out, const float *a, const float *b,
-               const float *old, size_t count),
-              (operation, out, a, b, old, count))
+               const float *old, float beta, size_t count),
+              (operation, out, a, b, old, beta, count))
 {
-    float decay[CHUNK];
-    if (operation == BELAY_SIGMOID || operation == BELAY_SILU || operation == BELAY_GELU) {
-        SIMD_LOOP
-        for (size_t i = 0; i < count; i++)
-            decay[i] = -(operation == BELAY_GELU ? gelu_argument(a[i]) : a[i]);
-        vmath_apply(VMATH_EXP, decay, decay, count);
-    }
     switch (operation) {
     case BELAY_ADD: EACH(a[i] + b[i]) break;
     case BELAY_SUB: EACH(a[i] - b[i]) break;
@@ -112,23 +103,16 @@ SIMD_FUNCTION(real_loops,
     case BELAY_LEAKY_RELU: EACH(a[i] * (a[i] < 0 ? b[i] : 1)) break;
     case BELAY_MUL_ADD_DST: EACH(multiply_add(a[i], b[i], old[i])) break;
     case BELAY_FUSED_MUL_ADD: EACH(multiply_add(a[i], old[i], b[i])) break;
+    case BELAY_MUL_ADD_RELU: EACH(relu(multiply_add(a[i], old[i], b[i]))) break;
+    case BELAY_NEGATE: EACH(-a[i]) break;
     case BELAY_ABS: EACH(fabsf(a[i])) break;
     case BELAY_RELU: EACH(relu(a[i])) break;
     case BELAY_SQRT: EACH(sqrtf(a[i])) break;
     case BELAY_RSQRT: EACH(1 / sqrtf(a[i])) break;
     case BELAY_RECIPROCAL: EACH(1 / a[i]) break;
-    case BELAY_SIGMOID: EACH(1 / (1 + decay[i])) break;
-    case BELAY_SILU:
-    case BELAY_GELU: EACH(a[i] / (1 + decay[i])) break;
     case BELAY_EXP: vmath_apply(VMATH_EXP, out, a, count); break;
     case BELAY_LN: vmath_apply(VMATH_LOG, out, a, count); break;
-    case BELAY_TANH: vmath_apply(VMATH_TANH, out, a, count); break;
-    case BELAY_ERF: vmath_apply(VMATH_ERF, out, a, count); break;
-    case BELAY_SIN: vmath_apply(VMATH_SIN, out, a, count); break;
-    case BELAY_COS: vmath_apply(VMATH_COS, out, a, count); break;
-    case BELAY_POWER: vmath_pow(out, a, b, count); break;
-    case BELAY_POWER_OF_SCALAR: vmath_pow(out, b, a, count); break;
-    default: break;
+    default: function_apply(operation, out, a, b, beta, count); break;
     }
 }
 
@@ -143,18 +127,19 @@ static void compute_chunk(const struct core *core, const struct belay_vector *ve
                           const union repeated_scalar *scalar)
 {
     enum belay_type type = vector->dst.type;
-    if (!is_real(type)) {
+    if (type == vector->a.type && !is_real(type)) {
         loops_by_type[type](operation, run.dst, run.a, vector->b_is_scalar ? scalar : run.b, count);
         return;
     }
     float first[CHUNK], second[CHUNK], results[CHUNK];
-    bool accumulates = operation == BELAY_MUL_ADD_DST || operation == BELAY_FUSED_MUL_ADD;
+    bool accumulates = operation == BELAY_MUL_ADD_DST || operation == BELAY_FUSED_MUL_ADD ||
+                       operation == BELAY_MUL_ADD_RELU;
     float *out = type == BELAY_FLOAT ? run.dst : results;
     real_loops(operation, out, as_floats(vector->a.type, run.a, count, first),
                run.b ? as_floats(vector->b.type, run.b, count, second) : scalar->reals,
-               accumulates ? as_floats(type, run.dst, count, results) : NULL, count);
-    store_floats(type, run.dst, out, count);
-    settle_results(core, type, run.dst, count);
+               accumulates ? as_floats(type, run.dst, count, results) : NULL,
+               float_from_bits((uint32_t)vector->scalar), count);
+    row_narrow(core, type, run.dst, out, count);
 }
 
 static void *advance(const void *elements, const struct belay_operand *operand, size_t count)
@@ -169,7 +154,8 @@ static void apply(struct core *core, const struct belay_vector *vector,
     walk_begin(&walk, core, vector, WALK_ALL | WALK_COMPUTES);
     size_t size = vector->dst.bits / 8;
     bool computes = operation != BELAY_FILL && operation != BELAY_MOVE;
-    if (computes && is_real(vector->a.type) != is_real(vector->dst.type))
+    bool narrows = vector->dst.bits < vector->a.bits;
+    if (computes && !narrows && is_real(vector->a.type) != is_real(vector->dst.type))
         core_fault(core, "cannot give %s results from %s sources", type_name(vector->dst.type),
                    type_name(vector->a.type));
 

@@ -112,6 +112,27 @@ void belay_scatter(const struct belay_vector *vector)
     move_by_offsets(vector, false);
 }
 
+void belay_gather_blocks(const struct belay_vector *vector)
+{
+    struct core *core = enter(vector);
+    if (!core)
+        return;
+    size_t block_stride = (size_t)MAX(vector->dst.block_stride, 1);
+    for (size_t i = 0; i < (size_t)vector->lanes.repeats * BLOCKS_PER_REPEAT; i++) {
+        uint32_t offset =
+            *(const uint32_t *)source(core, &vector->b, i * sizeof offset, sizeof offset);
+        if (offset % UB_BLOCK)
+            core_fault(core,
+                       "has the offset %u at index %zu; offsets count bytes, and must be "
+                       "multiples of 32",
+                       offset, i);
+        size_t block = i / BLOCKS_PER_REPEAT * (size_t)vector->dst.repeat_stride +
+                       i % BLOCKS_PER_REPEAT * block_stride;
+        const void *from = source(core, &vector->a, offset, UB_BLOCK);
+        memmove(destination(core, vector, block * UB_BLOCK, UB_BLOCK), from, UB_BLOCK);
+    }
+}
+
 /* The pattern's bits for `count` elements from `first`, which is a multiple of a block's worth. */
 static uint32_t pattern_bits(struct core *core, const struct belay_vector *vector, size_t repeat,
                              size_t first, size_t count)

@@ -20,6 +20,7 @@ struct reduction {
     enum belay_reduction kind;
     enum belay_result_layout layout;
     struct walk walk;
+    bool has_extreme;
     bool has_run; /* the walk stands on a run that no repeat has taken yet */
 };
 
@@ -99,7 +100,8 @@ static bool beats(const struct reduction *reduction, float value, float best)
     return !isnan(best) && !(reduction->kind == BELAY_REDUCE_MAX ? value <= best : value >= best);
 }
 
-static struct extreme find_extreme(const struct reduction *reduction, const struct repeat *repeat,
+/* The core remembers the best that the call has found. */
+static struct extreme find_extreme(struct reduction *reduction, const struct repeat *repeat,
                                    size_t first, size_t count)
 {
     size_t best = first;
@@ -111,6 +113,12 @@ static struct extreme find_extreme(const struct reduction *reduction, const stru
             value = repeat->values[i];
             best = i;
         }
+    struct registers *registers = &reduction->core->registers;
+    if (!reduction->has_extreme || beats(reduction, value, registers->last_extreme)) {
+        registers->last_extreme = value;
+        registers->last_extreme_index = (uint32_t)(repeat->number * reduction->walk.lanes + best);
+    }
+    reduction->has_extreme = true;
     return (struct extreme){value, best};
 }
 
@@ -161,14 +169,10 @@ static float sum_everything(struct reduction *reduction)
 
 static struct extreme extreme_of_everything(struct reduction *reduction)
 {
-    struct extreme best = {0};
-    struct repeat repeat;
-    for (bool is_first = true; next_repeat(reduction, &repeat); is_first = false) {
-        struct extreme own = find_extreme(reduction, &repeat, 0, reduction->walk.lanes);
-        if (is_first || beats(reduction, own.value, best.value))
-            best = (struct extreme){own.value, repeat.number * reduction->walk.lanes + own.index};
-    }
-    return best;
+    const struct registers *registers = &reduction->core->registers;
+    for (struct repeat repeat; next_repeat(reduction, &repeat);)
+        find_extreme(reduction, &repeat, 0, reduction->walk.lanes);
+    return (struct extreme){registers->last_extreme, registers->last_extreme_index};
 }
 
 /* A group with no enabled lane writes nothing. */
@@ -222,4 +226,11 @@ void belay_reduce(const struct belay_vector *vector, enum belay_reduction kind,
 float belay_last_sum(const struct belay_call *call)
 {
     return core_enter(call)->registers.last_sum;
+}
+
+float belay_last_extreme(const struct belay_call *call, uint32_t *index)
+{
+    const struct registers *registers = &core_enter(call)->registers;
+    *index = registers->last_extreme_index;
+    return registers->last_extreme;
 }

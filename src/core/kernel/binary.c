@@ -1,5 +1,6 @@
 #include "core/kernel/binary.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -170,6 +171,18 @@ static bool has_entry(const char *name, uint64_t entry)
     char suffix[24];
     size_t size = (size_t)snprintf(suffix, sizeof suffix, "_%llu", (unsigned long long)entry);
     return strlen(name) > size && strcmp(name + strlen(name) - size, suffix) == 0;
+}
+
+struct symbol *binary_find_instance(const struct binary *binary, const char *name)
+{
+    if (binary_is_program(binary) ||
+        strncmp(name, BINARY_INSTANCE_PREFIX, strlen(BINARY_INSTANCE_PREFIX)) != 0)
+        return NULL;
+    const void *const *address = dlsym(binary->code.library, name);
+    struct symbol *each = address ? symbol_next_kernel(binary, NULL) : NULL;
+    while (each && each->address != *address)
+        each = symbol_next_kernel(binary, each);
+    return each;
 }
 
 struct symbol *binary_find_entry(const struct binary *binary, uint64_t entry)

@@ -46,6 +46,12 @@ static inline const void *binary_as_owner(const struct binary *binary)
 /* The kernel with that numeric key, or NULL. */
 struct symbol *binary_find_entry(const struct binary *binary, uint64_t entry);
 
+/* Run-time compilation exports the address of a template's instance under such a name. */
+#define BINARY_INSTANCE_PREFIX "belay_instance_"
+
+/* The kernel whose address is exported under that name, or NULL. */
+struct symbol *binary_find_instance(const struct binary *binary, const char *name);
+
 /* The pinned function of a registered kernel; always the same one. */
 aclError function_of_symbol(struct symbol *symbol, struct function **out);
 

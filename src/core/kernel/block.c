@@ -52,6 +52,8 @@ __thread int64_t belay_block_idx;
 __thread int64_t belay_block_num;
 __thread int32_t belay_core_type;
 __thread struct belay_windows *belay_raw_windows;
+/* GetBlockIdx(), for debuggers. */
+__attribute__((visibility("default"))) __thread uint32_t belay_instance_idx;
 
 /* Each thread keeps the blocks that it has finished with, so that a launch maps no memory. */
 struct spares {
@@ -262,6 +264,7 @@ bool block_run(struct block *block)
     belay_block_idx = block->index;
     belay_block_num = block->grid->blocks;
     belay_core_type = (int32_t)block->core;
+    belay_instance_idx = block_instance(block);
     current_block = block;
     belay_raw_windows = &block->windows;
     bool is_new = block->state == BLOCK_NEW;

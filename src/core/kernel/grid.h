@@ -99,3 +99,16 @@ void grid_await(struct block *block, const struct belay_call *call, uint64_t key
 
 /* For a block that may be polling: lets the others run, if there are any. */
 void grid_give_way(struct block *block);
+
+/* How many instances of each block index run on this block's kind of core. */
+static inline uint32_t block_peers(const struct block *block)
+{
+    const struct belay_kernel *kernel = block->grid->kernel;
+    return MAX(1, block->core == BELAY_CUBE_CORE ? kernel->cube_share : kernel->vector_share);
+}
+
+/* GetBlockIdx: counts the instances on this kind of core. */
+static inline uint32_t block_instance(const struct block *block)
+{
+    return block->index * block_peers(block) + block->sub_index;
+}

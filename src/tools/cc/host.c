@@ -240,6 +240,9 @@ static struct words kernel_command(const struct host *host, bool is_instrumented
         words_add(&words, "-Wno-unknown-warning-option", "-Wno-parentheses-equality",
                   "-Wno-self-assign", "-Wno-unused-value", "-Wno-tautological-compare",
                   "-Wno-constant-logical-operand", "-Wno-gnu-line-marker", "-Wno-pass-failed");
+    /* The vendor's older clang takes `queue.template Free(x)`, and so sources have it. */
+    if (host->is_clang)
+        words_add(&words, "-Wno-missing-template-arg-list-after-template-kw");
     if (command->device_only)
         words_add(&words, "-fPIC");
     /* Unique symbols would be shared between binaries, and keep each one loaded for good. */

@@ -30,10 +30,14 @@ static const char *const cube_words[] = {"__DAV_CUBE__",
 /* How the names of the runtime's functions begin. */
 static const char *const cube_functions[] = {"belay_cube_", "belay_matmul_serve", NULL};
 static const char *const vector_functions[] = {
-    "belay_elementwise", "belay_cast",         "belay_compare",      "belay_select",
-    "belay_reduce",      "belay_gather",       "belay_scatter",      "belay_sort",
-    "belay_broadcast",   "belay_create_index", "belay_copy_bytes",   "belay_fill_global",
-    "belay_cross_",      "belay_sync_all",     "belay_matmul_serve", NULL};
+    "belay_elementwise", "belay_cast",           "belay_compare",        "belay_select",
+    "belay_reduce",      "belay_gather",         "belay_scatter",        "belay_sort",
+    "belay_broadcast",   "belay_create_index",   "belay_copy_bytes",     "belay_fill_global",
+    "belay_cross_",      "belay_sync_all",       "belay_matmul_serve",   "belay_run_softmax",
+    "belay_run_norm",    "belay_transpose",      "belay_merge",          "belay_top_k",
+    "belay_summarize",   "belay_running_sum",    "belay_progression",    "belay_keep_masked",
+    "belay_quantize",    "belay_dequantize",     "belay_expand_weights", "belay_welford",
+    "belay_pad_rows",    "belay_group_channels", "belay_split_records",  NULL};
 
 /* A toolkit in a build tree is made of links into the checkout. */
 static bool is_library(const char *path, const char *toolkit)
