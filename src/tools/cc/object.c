@@ -25,8 +25,8 @@ static void bind_calls(const struct object *object, size_t section)
     }
 }
 
-/* clang still lists a check that belay/raw_accesses.h has routed elsewhere. Nothing calls it, but in
- * a shared library the name alone would stop a program from linking. */
+/* clang still lists a check that belay/raw_accesses.h has routed elsewhere. Nothing calls it, but
+ * in a shared library the name alone would stop a program from linking. */
 static void weaken_routed_checks(const struct object *object)
 {
     for (size_t i = 1; i < object->symbol_count; i++) {
