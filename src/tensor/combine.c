@@ -73,12 +73,8 @@ void runs_gather(struct runs runs, void *to)
         EACH(type, type, (type), narrow, (old > new) == (how == COMBINE_MAX) ? old : new)          \
     }
 
-void runs_combine(enum combination how, struct runs runs, const void *from)
+static void combine_integers(enum combination how, struct runs runs, const void *from)
 {
-    if (how == COMBINE_REPLACE) {
-        move(runs, (char *)from, false);
-        return;
-    }
     switch (runs.dtype) {
     case ACL_BOOL: INTEGER(uint8_t, 0 !=) break;
     case ACL_UINT8: INTEGER(uint8_t, (uint8_t)) break;
@@ -87,7 +83,13 @@ void runs_combine(enum combination how, struct runs runs, const void *from)
     case ACL_INT32: INTEGER(int32_t, (int32_t)) break;
     case ACL_UINT32: INTEGER(uint32_t, (uint32_t)) break;
     case ACL_INT64: INTEGER(int64_t, (int64_t)) break;
-    case ACL_UINT64: INTEGER(uint64_t, (uint64_t)) break;
+    default: INTEGER(uint64_t, (uint64_t)) break;
+    }
+}
+
+static void combine_floats(enum combination how, struct runs runs, const void *from)
+{
+    switch (runs.dtype) {
     case ACL_FLOAT16: REAL(uint16_t, float, f16_to_float, f16_from_float) break;
     case ACL_BF16: REAL(uint16_t, float, bf16_to_float, bf16_from_float) break;
     case ACL_DOUBLE: REAL(double, double, +, +) break;
@@ -95,6 +97,16 @@ void runs_combine(enum combination how, struct runs runs, const void *from)
     case ACL_COMPLEX128: ARITHMETIC(double _Complex, double _Complex, +, +) break;
     default: REAL(float, float, +, +) break;
     }
+}
+
+void runs_combine(enum combination how, struct runs runs, const void *from)
+{
+    if (how == COMBINE_REPLACE)
+        move(runs, (char *)from, false);
+    else if (dtype_in(runs.dtype, ALL_FLOATS | COMPLEXES))
+        combine_floats(how, runs, from);
+    else
+        combine_integers(how, runs, from);
 }
 
 void combine(enum combination how, aclDataType dtype, void *to, const void *from, size_t count)

@@ -8,7 +8,7 @@ KERNEL_TEST(a_square_is_transposed_in_place)
     const auto x = ub<int16_t>(0, 256);
     CreateVecIndex(x, 0, 256);
     Transpose(x, x);
-    EACH(i, 256) expect(x, i, i % 16 * 16 + i / 16);
+    EACH(i, 256) expect(x, i, i % 16 * 16 + (i >> 4));
 }
 
 template <class T>
@@ -193,7 +193,7 @@ TEST(slices_are_copied_both_ways)
                         dense[] = {{0, 15, 0, 1}, {0, 1, 0, 1}};
         DataCopy(part, in, dense, sparse, 2);
         PipeBarrier<PIPE_ALL>();
-        EACH(i, 32) expect(part, i, (1 + i / 16 * 3) * 40 + 3 + i / 8 % 2 * 13 + i % 8);
+        EACH(i, 32) expect(part, i, (1 + (i >> 4) * 3) * 40 + 3 + (i >> 3) % 2 * 13 + i % 8);
         DataCopy(out, part, sparse, dense, 2);
     }));
     EACH(i, 200)

@@ -22,10 +22,12 @@ AscendC::LocalTensor<uint16_t> Halves(Local<T> tensor)
 
 namespace types
 {
+// NOLINTBEGIN(misc-redundant-expression): T may be half.
 template <class T>
 constexpr unsigned narrowingTo = of<T> & of<int8_t, uint8_t> ? of<half, int16_t>
                                  : of<T> & of<half>          ? of<float>
                                                              : 0;
+// NOLINTEND(misc-redundant-expression)
 } // namespace types
 
 } // namespace belay

@@ -168,7 +168,7 @@ constexpr unsigned shiftable = bitwise | bits32;
 constexpr unsigned movable = shiftable | of<half, bfloat16_t, float>;
 } // namespace types
 
-template <class D, class S>
+template <class D, class S> // NOLINTNEXTLINE(misc-redundant-expression): D may be S.
 constexpr bool canCast = (bitsOf<D> != 4 && bitsOf<S> != 4) || (npuArch != 1001 && npuArch != 2002);
 
 #define BELAY_REQUIRE_TYPE(name, T, set)                                                           \
