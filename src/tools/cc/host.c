@@ -101,8 +101,9 @@ struct words host_command(const struct host *host)
 {
     struct words words = {0};
     words_extend(&words, &host->compiler);
+    /* valgrind before 3.20 cannot read the DWARF 5 that clang writes. */
     if (host->is_clang)
-        words_add(&words, "-Qunused-arguments");
+        words_add(&words, "-Qunused-arguments", "-fdebug-default-version=4");
     const struct words *common = &host->command->common;
     for (size_t i = 0; i < common->count; i++) {
         if (host->is_clang || !is_lost_on_gcc(common->items[i]))
