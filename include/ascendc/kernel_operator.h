@@ -18,6 +18,7 @@
 #include "library/high_level/quantize.h"
 #include "library/high_level/softmax.h"
 #include "library/high_level/summary.h"
+#include "library/older_cube.h"
 #include "library/output.h"
 #include "library/pools.h"
 #include "library/rearrange.h"

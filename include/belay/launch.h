@@ -291,6 +291,39 @@ struct ub_pointer {
     }
 };
 
+/* The step between an operand and its cast to float. Only clang can tell a constant, which the
+ * vendor's compiler does convert, from a variable. */
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wgcc-compat"
+struct to_float {
+    float value;
+
+    template <class From>
+    BELAY_UNSEEN constexpr explicit to_float(From from) : value(static_cast<float>(from))
+    {
+    }
+
+    BELAY_UNSEEN constexpr explicit to_float(uint32_t from)
+        __attribute__((enable_if(__builtin_constant_p(from), "")))
+        : value(static_cast<float>(from))
+    {
+    }
+
+    BELAY_UNSEEN constexpr explicit to_float(uint32_t from) __attribute__((diagnose_if(
+        true, "CANN's compiler refuses to cast a uint32_t to float; cast it to int64_t first",
+        "warning")))
+        : value(static_cast<float>(from))
+    {
+    }
+
+    BELAY_UNSEEN constexpr operator float() const { return value; }
+};
+#pragma clang diagnostic pop
+#else
+using to_float = float;
+#endif
+
 /* Launching. */
 
 /* Besides C++'s conversions, a launch takes what an aclrtlaunch_ function takes: any pointer for a

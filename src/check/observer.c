@@ -107,8 +107,10 @@ static void object_created(struct object *object)
 
 static void object_retired(struct object *object)
 {
+    /* An object that needs no device may be older than the checker. */
     while_checking ()
-        live_count_remove(live_count_of(object), 0);
+        if (object->note)
+            live_count_remove(live_count_of(object), 0);
 }
 
 static void object_finished(struct object *object)

@@ -112,6 +112,21 @@ TEST(integer_sums_are_exact_beyond_a_floats_precision)
     assert_int_equal(fetch(out, 255), 127 * 127 * 2047);
 }
 
+TEST(sums_that_were_given_no_place_are_at_the_start_of_l0c)
+{
+    const Factors<half> f(16, 32, 16);
+    const auto unplaced = device_tensor<float>(16 * 32), placed = device_tensor<float>(16 * 32);
+    on_cube([&] {
+        const LocalTensor<float> sums;
+        Mmad(sums, at<half>(L0A), at<half>(L0B), f.load());
+        settle();
+        Fixpipe(unplaced, sums, f.rows());
+        Fixpipe(placed, at<float>(L0C), f.rows());
+    });
+    assert_holds(unplaced, product(f.a, f.b).plain<float>());
+    assert_holds(placed, product(f.a, f.b).plain<float>());
+}
+
 TEST(a_bias_of_halves_widens)
 {
     const Factors<half> f(16, 64, 16);

@@ -39,6 +39,35 @@ test_the_default_compiler_takes_a_template_call_found_by_its_arguments() {
     env -u BELAY_CXX "$BELAY_PREFIX/cann/bin/bisheng" -std=c++17 -fsyntax-only kernel.asc
 }
 
+test_a_cast_from_an_unsigned_variable_to_float_is_warned_of() {
+    [[ $other_compiler == clang* ]] || return 0
+    cat >kernel.asc <<'END'
+#include "kernel_operator.h"
+constexpr uint32_t WIDTH = 3;
+__aicore__ float allowed(int32_t n, half h) { return (float)n + (float)h + (float)WIDTH; }
+__aicore__ float refused(uint32_t n) { return static_cast<float>(n); }
+__aicore__ float also_refused(uint32_t n) { return 1 / (float)n; }
+float on_the_host(uint32_t n) { return static_cast<float>(n); }
+END
+    assert_equal "$(env -u BELAY_CXX "$BELAY_PREFIX/cann/bin/bisheng" -fsyntax-only kernel.asc 2>&1 |
+        grep 'refuses to cast a uint32_t.*\[-W' | cut -d: -f2 | xargs)" "4 5"
+}
+
+test_spellings_of_production_kernels() {
+    local compiler
+    cat >kernel.asc <<'END'
+#define EVENT_ID0 0
+#include "kernel_operator.h"
+static_assert(std::is_same_v<__bf16, bfloat16_t> && std::is_same_v<float16_t, half>);
+inline [host, aicore] constexpr int64_t log2_of(uint64_t n) { return 63 - clz(n); }
+static_assert(log2_of(1024) == 10 && clz(0) == 64);
+__aicore__ void wait() { AscendC::WaitFlag<AscendC::HardEvent::V_S>(EVENT_ID0); }
+END
+    for compiler in "${compilers[@]}"; do
+        BELAY_CXX=$compiler "$BELAY_PREFIX/cann/bin/bisheng" -fsyntax-only kernel.asc
+    done
+}
+
 test_headers_that_vector_kernels_include_and_do_not_use() {
     printf '#include "%s"\n' kernel_tiling/kernel_tiling.h kernel_operator_list_tensor_intf.h \
         kernel_operator_intf.h kernel_tensor.h kernel_macros.h kernel_event.h \

@@ -44,6 +44,39 @@ test_rules() {
 END
 }
 
+# run_kernel BODY: builds and checks a program that runs two instances of a template with that body.
+run_kernel() {
+    cat >kernel.asc <<END
+#include "acl/acl.h"
+#include "kernel_operator.h"
+using namespace AscendC;
+template <class T> __global__ __aicore__ void k() {
+    $1
+}
+int main() {
+    aclrtSetDevice(0);
+    k<half><<<1, nullptr, nullptr>>>();
+    k<float><<<1, nullptr, nullptr>>>();
+    aclrtSynchronizeDevice();
+}
+END
+    "$belay" run bisheng kernel.asc -o kernel
+    "$belay" check ./kernel 2>&1 | tr -s ' \n' ' ' || true
+}
+
+test_one_line_is_one_finding_in_every_instance_of_a_template() {
+    assert_contains "$(run_kernel 'TPipe pipe; TBuf<> b; pipe.InitBuffer(b, 32);
+        Duplicate(b.Get<T>(), T(1), 64);
+        Duplicate(b.Get<T>(), T(2), 64);')" "belay: 2 errors"
+}
+
+test_the_calls_of_older_chips_are_faults() {
+    assert_contains "$(run_kernel 'Fixpipe(GlobalTensor<T>(), LocalTensor<T>(), FixpipeParams<T>());')" \
+        "takes FixpipeParams, which Belay does not run"
+    assert_contains "$(run_kernel 'DataCopy(LocalTensor<T>(), LocalTensor<T>(), DataCopyParams(),
+        DataCopyEnhancedParams());')" "takes DataCopyEnhancedParams, which Belay does not run"
+}
+
 test_gdb_prints_fractals_as_a_matrix() {
     local source=$sources/fractals.asc output
     "$belay" run bisheng -O0 -g "$source" -o fractals

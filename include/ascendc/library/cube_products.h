@@ -21,6 +21,15 @@ namespace types
 constexpr unsigned factors = of<half, bfloat16_t, float, int8_t, int4b_t>;
 }
 
+// Sums can only be in L0C, so a tensor that was never given a place means the start of it.
+template <class T>
+AscendC::LocalTensor<T> Sums(AscendC::LocalTensor<T> tensor)
+{
+    if (!tensor.Operand().data)
+        tensor.SetAddr({0, 0, static_cast<uint8_t>(AscendC::TPosition::CO1)});
+    return tensor;
+}
+
 template <class C, class A, class B>
 void Multiply(const belay_call *call, Local<C> c, Local<A> a, Local<B> b, const belay_operand &bias,
               const AscendC::MmadParams &p, bool isSparse = false)
@@ -29,7 +38,7 @@ void Multiply(const belay_call *call, Local<C> c, Local<A> a, Local<B> b, const 
     static_assert(std::is_same_v<A, B> &&
                       std::is_same_v<C, typename AscendC::GetMmDstType<A>::Type>,
                   "Mmad takes two factors of one type, and sums them in float or int32_t");
-    const belay_transfer ends = Transfer(call, c, a);
+    const belay_transfer ends = Transfer(call, Sums(c), a);
     const belay_mmad mmad{*call,
                           ends.dst,
                           ends.src,
@@ -52,7 +61,7 @@ void Store(Site site, const Dst &dst, const Src &src, const belay_operand &scale
 {
     static_assert(config.format != AscendC::CO2Layout::COLUMN_MAJOR && !config.isToUB,
                   "only Ascend 950 stores by columns, or to UB");
-    const belay_transfer transfer = Transfer(site.As("Fixpipe"), dst, src);
+    const belay_transfer transfer = Transfer(site.As("Fixpipe"), dst, Sums(src));
     const belay_fixpipe how{scales,
                             p.nSize,
                             p.mSize,
@@ -74,7 +83,7 @@ void Store(Site site, const Dst &dst, const Src &src, const belay_operand &scale
 template <class Dst, class Src>
 void Store(Site site, const Dst &dst, const Src &src, const AscendC::DataCopyCO12DstParams &p)
 {
-    const belay_transfer transfer = Transfer(site.As("DataCopy"), dst, src);
+    const belay_transfer transfer = Transfer(site.As("DataCopy"), dst, Sums(src));
     const belay_fixpipe how{
         {}, p.nSize,    p.mSize,        p.srcStride, p.dstStride,    0,   0, 0, p.quantPre,
         0,  p.unitFlag, p.reluPre != 0, p.nz2ndEn,   p.channelSplit, true};

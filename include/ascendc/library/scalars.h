@@ -25,6 +25,13 @@ BELAY_INLINE constexpr auto(sqrt)(T... value)
     return static_cast<Real>(__builtin_sqrt(static_cast<double>(value)...));
 }
 
+template <class... T,
+          std::enable_if_t<sizeof...(T) == 1 && (std::is_integral_v<T> && ...), int> = 0>
+BELAY_INLINE constexpr int64_t clz(T... value)
+{
+    return ((value ? __builtin_clzll(static_cast<uint64_t>(value)) : 64), ...);
+}
+
 inline void set_mask_count(BELAY_SITE)
 {
     AscendC::SetMaskCount(site);

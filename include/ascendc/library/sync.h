@@ -15,6 +15,7 @@ enum pipe_t {
 };
 
 enum event_t : int32_t {
+#ifndef EVENT_ID0 // some sources define the ids as macros first
     EVENT_ID0,
     EVENT_ID1,
     EVENT_ID2,
@@ -23,6 +24,7 @@ enum event_t : int32_t {
     EVENT_ID5,
     EVENT_ID6,
     EVENT_ID7,
+#endif
 };
 
 enum cache_line_t {

@@ -107,6 +107,7 @@ using ::half;
 } // namespace AscendC
 
 using AscendC::int4b_t;
+using float16_t = half;
 using float32_t = float;
 
 namespace belay

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "check/frameworks/torch_npu.h"
@@ -445,6 +446,23 @@ static uint64_t key_of_held_tasks(void)
     return key;
 }
 
+/* The digest of a kernel's mistake and source line, or 0 if the message names no line. It leaves
+ * out the kernel's name and the amounts, in which the instances of a template differ. */
+static uint64_t key_of_source_line(const char *message)
+{
+    uint64_t key = 0;
+    bool names_line = false;
+    for (char *c = strstr(message, ": "); c && *c;) {
+        if (c[0] == ' ' && isdigit((unsigned char)c[1])) {
+            strtoull(c, &c, 0);
+        } else {
+            names_line |= c[0] == ':' && isdigit((unsigned char)c[1]);
+            key = digest_add(key, (unsigned char)*c++);
+        }
+    }
+    return names_line ? key : 0;
+}
+
 struct finding *explain_relay(enum finding_kind kind, const void *pc, const char *message)
 {
     struct touch touch = {origin_current(), pc, .kind = TOUCH_READ};
@@ -455,8 +473,10 @@ struct finding *explain_relay(enum finding_kind kind, const void *pc, const char
             key = digest_add(key, (unsigned char)*c);
 
     /* Every later wait, clean-up included, meets the same deadlock. */
-    uint64_t held = kind == FINDING_DEADLOCK ? key_of_held_tasks() : 0;
-    struct finding *finding = finding_open(kind, held ? held : key);
+    uint64_t shared = kind == FINDING_DEADLOCK ? key_of_held_tasks()
+                      : pc                     ? key_of_source_line(message)
+                                               : 0;
+    struct finding *finding = finding_open(kind, shared ? shared : key);
     if (finding) {
         /* The heading names the kind already. */
         size_t heading = strlen(kind_name(kind));

@@ -19,7 +19,13 @@ enum qualifier qualifier_at(const struct source *source, size_t at, size_t *end)
         if (token_is(source, at, qualifiers[i].spelling))
             return qualifiers[i].qualifier;
     }
-    /* What __aicore__ stands for in the vendor's compiler; some sources spell it out. */
+    /* What __aicore__ and __host__ stand for in the vendor's compiler; some sources spell it. */
+    if (text[0] == '[' && token_is(source, at + 1, "host") && token_is(source, at + 2, ",") &&
+        token_is(source, at + 3, "aicore") && token_is(source, at + 4, "]") &&
+        token_is_word(source, at + 5)) {
+        *end = at + 5;
+        return QUALIFIER_HOST | QUALIFIER_DEVICE;
+    }
     if (text[0] == '[' && token_is(source, at + 1, "aicore") && token_is(source, at + 2, "]") &&
         token_is_word(source, at + 3)) {
         *end = at + 3;

@@ -18,6 +18,20 @@ static void erase_traits(struct source *source)
     }
 }
 
+/* The host's compiler may have a __bf16 of its own, which its headers need. */
+static void rewrite_bfloat16(struct source *source)
+{
+    bool is_declared = false;
+    for (size_t at = 1; at < source->count; at++) {
+        is_declared |= token_is(source, at, "bfloat16_t");
+        if (is_declared && token_is(source, at, "__bf16") &&
+            !token_at(source, at)->origin->is_system) {
+            source_erase(source, (struct span){at, at + 1});
+            source_insert_before(source, at, " ::bfloat16_t");
+        }
+    }
+}
+
 static bool is_trap_instruction(const struct token *string)
 {
     if (string->kind != TOKEN_STRING)
@@ -82,8 +96,10 @@ struct rewritten rewrite(const char *text, size_t size, bool launchers,
         rewrite_overloads(&source, &outline);
         rewrite_launches(&source);
         rewrite_traps(&source);
+        rewrite_bfloat16(&source);
         rewrite_side_tests(&source);
         rewrite_casts(&source);
+        rewrite_float_casts(&source, &outline);
         result.wants_instrumenting = exemption && rewrite_accesses(&source, &outline, exemption);
     }
     erase_traits(&source);

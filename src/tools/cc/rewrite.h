@@ -54,6 +54,9 @@ void rewrite_overloads(struct source *source, const struct outline *outline);
 /* Makes a cast from a number to a `__ubuf__` pointer lead into the running core's UB. */
 void rewrite_casts(struct source *source);
 
+/* Has the compiler warn of device code's casts to float that the vendor's compiler refuses. */
+void rewrite_float_casts(struct source *source, const struct outline *outline);
+
 /* Exempts each function that is not device code. False if there is no device code. */
 bool rewrite_accesses(struct source *source, const struct outline *outline,
                       const struct exemption *exemption);

@@ -1,5 +1,6 @@
-/* Casts to `__ubuf__` pointers. As a number, an address in UB counts from 0; as a pointer, it must
- * lead to the running core's UB in the host's memory. */
+/* Casts that mean something else in Ascend C. As a number, an address in UB counts from 0; as a
+ * pointer, it must lead to the running core's UB in the host's memory. And not every number may
+ * become a float. */
 #include "tools/cc/rewrite.h"
 
 #define POINTER_QUALIFIERS "const volatile __restrict __restrict__"
@@ -91,5 +92,31 @@ void rewrite_casts(struct source *source)
                 is_ub_pointer(source, &aliases, (struct span){at + 1, close}))
                 source_insert_after(source, close, "(::belay::ub_pointer)");
         }
+    }
+}
+
+static void watch_float_casts(struct source *source, struct span body)
+{
+    for (size_t at = body.begin; at < body.end; at++) {
+        if (!token_is(source, at, "float"))
+            continue;
+        if (token_is(source, at - 2, "static_cast") && token_is(source, at + 1, ">") &&
+            token_is(source, at + 2, "(")) {
+            source_insert_after(source, at + 2, "(::belay::to_float)(");
+            source_insert_before(source, token_at(source, at + 2)->partner, ")");
+        } else if (token_is(source, at - 1, "(") && token_is(source, at + 1, ")") &&
+                   token_is(source, at - 2, "= ( , + - * / ? : return") &&
+                   begins_operand(source, at + 2)) {
+            source_insert_after(source, at + 1, "(::belay::to_float)");
+        }
+    }
+}
+
+void rewrite_float_casts(struct source *source, const struct outline *outline)
+{
+    for (size_t i = 0; i < outline->count; i++) {
+        const struct declaration *each = &outline->items[i];
+        if (runs_on_device(each) && each->body && !(each->qualifiers & QUALIFIER_HOST))
+            watch_float_casts(source, (struct span){each->body, each->tokens.end});
     }
 }
