@@ -27,14 +27,14 @@ public:
         DisableDmaAtomic(site);
         PipeBarrier<PIPE_ALL>(site);
         Await(words + slot / 2, waiters, arrivals, site.As("Arrive"));
-        belay::StoreGlobal(site.As("Arrive"), words + index * slot, ++arrivals, BELAY_UNCACHED);
+        Post(words + index * slot, ++arrivals, site.As("Arrive"));
     }
 
     void Wait(uint32_t index, BELAY_SITE)
     {
         DisableDmaAtomic(site);
         Await(words, arrivers, ++waits, site.As("Wait"));
-        belay::StoreGlobal(site.As("Wait"), words + index * slot + slot / 2, waits, BELAY_UNCACHED);
+        Post(words + index * slot + slot / 2, waits, site.As("Wait"));
     }
 
     uint64_t GetWorkspaceLen() const
@@ -45,10 +45,22 @@ public:
 private:
     static constexpr size_t slot = 128;
 
+    static uint32_t *Reach(uint32_t *word, unsigned access, const belay_call *call)
+    {
+        return static_cast<uint32_t *>(
+            belay_global_element(call, word, sizeof *word, access | BELAY_UNCACHED));
+    }
+
+    static void Post(uint32_t *word, uint32_t round, const belay_call *call)
+    {
+        __atomic_store_n(Reach(word, BELAY_WRITE, call), round, __ATOMIC_RELEASE);
+    }
+
     static void Await(uint32_t *group, uint32_t members, uint32_t round, const belay_call *call)
     {
         for (uint32_t i = 0; i < members;)
-            i += belay::LoadGlobal(call, group + i * slot, BELAY_UNCACHED) >= round;
+            i += __atomic_load_n(Reach(group + i * slot, BELAY_READ, call), __ATOMIC_ACQUIRE) >=
+                 round;
     }
 
     uint32_t *words;
