@@ -50,14 +50,18 @@ run_kernel() {
 #include "acl/acl.h"
 #include "kernel_operator.h"
 using namespace AscendC;
-template <class T> __global__ __aicore__ void k() {
+template <class T> __global__ __aicore__ void k(__gm__ float *data) {
     $1
 }
 int main() {
+    void *data;
     aclrtSetDevice(0);
-    k<half><<<1, nullptr, nullptr>>>();
-    k<float><<<1, nullptr, nullptr>>>();
+    aclrtMalloc(&data, 8192, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMemset(data, 8192, 0, 8192);
+    k<half><<<1, nullptr, nullptr>>>(data);
+    k<float><<<1, nullptr, nullptr>>>(data);
     aclrtSynchronizeDevice();
+    aclrtFree(data);
 }
 END
     "$belay" run bisheng kernel.asc -o kernel
@@ -68,6 +72,15 @@ test_one_line_is_one_finding_in_every_instance_of_a_template() {
     assert_contains "$(run_kernel 'TPipe pipe; TBuf<> b; pipe.InitBuffer(b, 32);
         Duplicate(b.Get<T>(), T(1), 64);
         Duplicate(b.Get<T>(), T(2), 64);')" "belay: 2 errors"
+}
+
+test_a_missing_flag_is_found_in_any_part_of_a_large_tile() {
+    local start='TPipe pipe; TBuf<> b; pipe.InitBuffer(b, 16384); auto t = b.Get<float>();
+        GlobalTensor<float> g; g.SetGlobalBuffer(data);'
+    local part='Duplicate(t[1304], 1.0F, 8);' whole='DataCopy(t, g, 2048);'
+    assert_contains "$(run_kernel "$start $whole $part")" "HardEvent::MTE2_V"
+    assert_contains "$(run_kernel "$start $part $whole")" "HardEvent::V_MTE2"
+    assert_contains "$(run_kernel "$start $whole Duplicate(t[2048], 1.0F, 2048);")" "no findings"
 }
 
 test_the_calls_of_older_chips_are_faults() {

@@ -11,6 +11,9 @@ enum {
     RECENT_COPIES = 64,
     WORKING_UNITS = 4,
     ALL_BLOCKS = (UB_MAX_SIZE + CUBE_MEMORIES_SIZE) / UB_BLOCK,
+    GROUP_BLOCKS = 32,
+    GROUP_SIZE = GROUP_BLOCKS * UB_BLOCK,
+    ALL_GROUPS = (ALL_BLOCKS + GROUP_BLOCKS - 1) / GROUP_BLOCKS,
 };
 
 /* The units that can reach each memory. */
@@ -27,7 +30,7 @@ static const enum belay_unit users[MEMORY_GM][WORKING_UNITS] = {
 struct mark {
     uint32_t call;  /* its number */
     uint32_t bytes; /* a bit for each byte of the block */
-    uint16_t site;
+    uint32_t site;  /* wide enough to leave no padding, since marks are compared as bytes */
 };
 
 struct copy_mark {
@@ -51,8 +54,10 @@ struct hazards {
     struct belay_call sites[SITES];
     struct copy_mark copies[RECENT_COPIES];
     unsigned copy_count;
-    uint32_t referenced[UB_MAX_SIZE / UB_BLOCK];     /* the latest operator() on each block */
-    struct mark marks[ALL_BLOCKS][WORKING_UNITS][2]; /* read, then written */
+    uint32_t referenced[UB_MAX_SIZE / UB_BLOCK]; /* the latest operator() on each block */
+    /* Most calls use whole tiles. Until a group is split, its first block's marks stand for all. */
+    bool is_split[ALL_GROUPS];
+    struct mark marks[ALL_GROUPS * GROUP_BLOCKS][WORKING_UNITS][2]; /* read, then written */
 };
 
 const char *unit_name(unsigned unit)
@@ -218,7 +223,7 @@ static bool vector_unit_waits(const struct core *core, bool for_write)
 }
 
 static COLD void report(struct core *core, const char *memory, unsigned unit, bool writes,
-                        uint16_t other_site, unsigned other_unit, bool other_writes)
+                        uint32_t other_site, unsigned other_unit, bool other_writes)
 {
     const struct belay_call *other = &core->hazards->sites[other_site];
     const char *from = unit_name(other_unit), *to = unit_name(unit);
@@ -265,14 +270,44 @@ static void check_marks(struct core *core, enum memory memory, struct mark marks
         }
 }
 
+static void split_group(struct hazards *hazards, uint32_t first)
+{
+    for (uint32_t block = first + 1; block < first + GROUP_BLOCKS; block++)
+        memcpy(hazards->marks[block], hazards->marks[first], sizeof *hazards->marks);
+    hazards->is_split[first / GROUP_BLOCKS] = true;
+}
+
+static void join_group_if_alike(struct hazards *hazards, uint32_t first)
+{
+    const char *marks = (const char *)hazards->marks[first];
+    const size_t each = sizeof *hazards->marks;
+    hazards->is_split[first / GROUP_BLOCKS] =
+        memcmp(marks, marks + each, (GROUP_BLOCKS - 1) * each) != 0;
+}
+
+/* Returns how many blocks, from this one on, one visit to its marks will deal with. */
+static uint32_t prepare_marks(struct hazards *hazards, uint32_t block, bool covers_group)
+{
+    const bool *is_split = &hazards->is_split[block / GROUP_BLOCKS];
+    if (covers_group && *is_split)
+        join_group_if_alike(hazards, block);
+    else if (!covers_group && !*is_split)
+        split_group(hazards, block - block % GROUP_BLOCKS);
+    return *is_split ? 1 : GROUP_BLOCKS;
+}
+
 void hazards_local(struct core *core, enum memory memory, uint32_t offset, uint32_t size,
                    enum belay_unit unit, unsigned access)
 {
     struct hazards *hazards = core->hazards;
     bool writes = access & BELAY_WRITE || (access & BELAY_UNKNOWN_USE && !has_manual_sync(core));
     uint16_t site = intern_site(hazards, core->call);
-    for (uint32_t block = offset / UB_BLOCK; size && block * UB_BLOCK < offset + size; block++) {
-        uint32_t bytes = bytes_in_block(block, offset, offset + size);
+    uint32_t end = offset + size;
+    for (uint32_t block = offset / UB_BLOCK, step; size && block * UB_BLOCK < end; block += step) {
+        uint32_t base = block * UB_BLOCK, bytes = bytes_in_block(block, offset, end);
+        step = prepare_marks(hazards, block,
+                             unit != BELAY_UNIT_S && base % GROUP_SIZE == 0 && base >= offset &&
+                                 base + GROUP_SIZE <= end);
         bool is_raw = access & ACCESS_IS_RAW && hazards->referenced[block] < hazards->first_call;
         bool compiler_waits = unit == BELAY_UNIT_S && !is_raw && !has_manual_sync(core);
         if (access & BELAY_UNKNOWN_USE)
@@ -293,10 +328,14 @@ void hazards_local(struct core *core, enum memory memory, uint32_t offset, uint3
 bool hazards_just_written(const struct hazards *hazards, uint32_t offset, uint32_t size)
 {
     for (uint32_t block = offset / UB_BLOCK; block * UB_BLOCK < offset + size; block++) {
-        const struct mark *mark = &hazards->marks[block][0][true];
+        uint32_t first = block - block % GROUP_BLOCKS;
+        bool is_split = hazards->is_split[block / GROUP_BLOCKS];
+        const struct mark *mark = &hazards->marks[is_split ? block : first][0][true];
         if (mark->call == hazards->call &&
             mark->bytes & bytes_in_block(block, offset, offset + size))
             return true;
+        if (!is_split && mark->call != hazards->call)
+            block = first + GROUP_BLOCKS - 1;
     }
     return false;
 }

@@ -81,18 +81,22 @@ void traffic_begin(struct traffic *traffic)
 
 /* The log. */
 
-static uint64_t digest_of(const void *address, const void *bytes, size_t size)
+static inline uint64_t digest_of_word(uintptr_t address, const char *bytes, size_t size)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
+    word = (word ^ address) * UINT64_C(0x9E3779B97F4A7C15);
+    return word ^ word >> 29;
+}
+
+static uint64_t digest_of(const void *address, const char *bytes, size_t size)
 {
     uint64_t digest = 0;
-    for (size_t at = 0; at < size; at += sizeof digest) {
-        uint64_t word = 0;
-        if (likely(size - at >= sizeof word))
-            memcpy(&word, (const char *)bytes + at, sizeof word);
-        else
-            memcpy(&word, (const char *)bytes + at, size - at);
-        word = (word ^ ((uintptr_t)address + at)) * UINT64_C(0x9E3779B97F4A7C15);
-        digest += word ^ word >> 29;
-    }
+    size_t at = 0;
+    for (; at + sizeof digest <= size; at += sizeof digest)
+        digest += digest_of_word((uintptr_t)address + at, bytes + at, sizeof digest);
+    if (at < size)
+        digest += digest_of_word((uintptr_t)address + at, bytes + at, size - at);
     return digest;
 }
 
