@@ -299,8 +299,15 @@ struct ub_pointer {
 struct to_float {
     float value;
 
-    template <class From>
+    /* By value, since it may be a bit-field. */
+    template <class From, std::enable_if_t<std::is_scalar<From>::value, int> = 0>
     BELAY_UNSEEN constexpr explicit to_float(From from) : value(static_cast<float>(from))
+    {
+    }
+
+    template <class From, std::enable_if_t<!std::is_scalar<std::decay_t<From>>::value, int> = 0>
+    BELAY_UNSEEN constexpr explicit to_float(From &&from) /* NOLINT: it hides no copy */
+        : value(static_cast<float>(static_cast<From &&>(from)))
     {
     }
 

@@ -48,6 +48,9 @@ __aicore__ float allowed(int32_t n, half h) { return (float)n + (float)h + (floa
 __aicore__ float refused(uint32_t n) { return static_cast<float>(n); }
 __aicore__ float also_refused(uint32_t n) { return 1 / (float)n; }
 float on_the_host(uint32_t n) { return static_cast<float>(n); }
+struct Abstract { virtual operator float() = 0; };
+__aicore__ float not_copied(Abstract &a) { return (float)a; }
+constexpr __aicore__ float folded(uint32_t n) { return (float)n; }
 END
     assert_equal "$(env -u BELAY_CXX "$BELAY_PREFIX/cann/bin/bisheng" -fsyntax-only kernel.asc 2>&1 |
         grep 'refuses to cast a uint32_t.*\[-W' | cut -d: -f2 | xargs)" "4 5"

@@ -44,12 +44,13 @@ test_rules() {
 END
 }
 
-# run_kernel BODY: builds and checks a program that runs two instances of a template with that body.
+# run_kernel BODY [DECLARATIONS [LAUNCHES]]: checks two instances of a template with that body.
 run_kernel() {
     cat >kernel.asc <<END
 #include "acl/acl.h"
 #include "kernel_operator.h"
 using namespace AscendC;
+${2-}
 template <class T> __global__ __aicore__ void k(__gm__ float *data) {
     $1
 }
@@ -60,6 +61,7 @@ int main() {
     aclrtMemset(data, 8192, 0, 8192);
     k<half><<<1, nullptr, nullptr>>>(data);
     k<float><<<1, nullptr, nullptr>>>(data);
+    ${3-}
     aclrtSynchronizeDevice();
     aclrtFree(data);
 }
@@ -72,6 +74,13 @@ test_one_line_is_one_finding_in_every_instance_of_a_template() {
     assert_contains "$(run_kernel 'TPipe pipe; TBuf<> b; pipe.InitBuffer(b, 32);
         Duplicate(b.Get<T>(), T(1), 64);
         Duplicate(b.Get<T>(), T(2), 64);')" "belay: 2 errors"
+}
+
+test_each_kernel_that_misuses_a_shared_function_has_a_finding() {
+    assert_contains "$(run_kernel 'overrun(); }
+        __global__ __aicore__ void other() { overrun();' \
+        '__aicore__ void overrun() { TPipe p; TBuf<> b; p.InitBuffer(b, 32); Duplicate(b.Get<float>(), 1.0F, 64); }' \
+        'other<<<1, nullptr, nullptr>>>();')" "belay: 2 errors"
 }
 
 test_a_missing_flag_is_found_in_any_part_of_a_large_tile() {

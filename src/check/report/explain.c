@@ -447,11 +447,14 @@ static uint64_t key_of_held_tasks(void)
 }
 
 /* The digest of a kernel's mistake and source line, or 0 if the message names no line. It leaves
- * out the kernel's name and the amounts, in which the instances of a template differ. */
+ * out the kernel's template arguments and the amounts, in which its instances differ. */
 static uint64_t key_of_source_line(const char *message)
 {
     uint64_t key = 0;
     bool names_line = false;
+    for (size_t i = 0, end = strcspn(message, "<,"); i < end && strncmp(message + i, ": ", 2) != 0;
+         i++)
+        key = digest_add(key, (unsigned char)message[i]);
     for (char *c = strstr(message, ": "); c && *c;) {
         if (c[0] == ' ' && isdigit((unsigned char)c[1])) {
             strtoull(c, &c, 0);

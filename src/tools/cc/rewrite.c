@@ -18,14 +18,15 @@ static void erase_traits(struct source *source)
     }
 }
 
-/* The host's compiler may have a __bf16 of its own, which its headers need. */
+/* The host's compiler may have a __bf16 of its own, which its headers and vector types need. */
 static void rewrite_bfloat16(struct source *source)
 {
     bool is_declared = false;
     for (size_t at = 1; at < source->count; at++) {
         is_declared |= token_is(source, at, "bfloat16_t");
         if (is_declared && token_is(source, at, "__bf16") &&
-            !token_at(source, at)->origin->is_system) {
+            !token_at(source, at)->origin->is_system &&
+            !(token_is(source, at - 1, "typedef") && token_is(source, at + 2, "__attribute__"))) {
             source_erase(source, (struct span){at, at + 1});
             source_insert_before(source, at, " ::bfloat16_t");
         }

@@ -105,7 +105,7 @@ static void watch_float_casts(struct source *source, struct span body)
             source_insert_after(source, at + 2, "(::belay::to_float)(");
             source_insert_before(source, token_at(source, at + 2)->partner, ")");
         } else if (token_is(source, at - 1, "(") && token_is(source, at + 1, ")") &&
-                   token_is(source, at - 2, "= ( , + - * / ? : return") &&
+                   token_is(source, at - 2, "= ( { , + - * / < > ? : return") &&
                    begins_operand(source, at + 2)) {
             source_insert_after(source, at + 1, "(::belay::to_float)");
         }
@@ -116,7 +116,9 @@ void rewrite_float_casts(struct source *source, const struct outline *outline)
 {
     for (size_t i = 0; i < outline->count; i++) {
         const struct declaration *each = &outline->items[i];
-        if (runs_on_device(each) && each->body && !(each->qualifiers & QUALIFIER_HOST))
+        struct span head = {each->specifiers, each->name};
+        if (runs_on_device(each) && each->body && !(each->qualifiers & QUALIFIER_HOST) &&
+            token_find(source, head, "constexpr") == head.end)
             watch_float_casts(source, (struct span){each->body, each->tokens.end});
     }
 }
