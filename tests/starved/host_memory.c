@@ -170,13 +170,14 @@ static aclError run_an_operator(void)
     aclScalar *one;
     aclOpExecutor *executor;
     uint64_t size;
-    void *workspace;
+    void *workspace = NULL;
     TRY(open_device());
     TRY(fill(device, 4, stream));
     TRY_POINTER(x = aclCreateTensor(shape, 1, ACL_INT8, strides, 0, 2, shape, 1, device));
     TRY_POINTER(one = aclCreateScalar(&(int8_t){1}, ACL_INT8));
     TRY(aclnnAddGetWorkspaceSize(x, x, one, x, &size, &executor));
-    TRY(aclrtMalloc(&workspace, size, ACL_MEM_MALLOC_HUGE_FIRST));
+    if (size)
+        TRY(aclrtMalloc(&workspace, size, ACL_MEM_MALLOC_HUGE_FIRST));
     TRY(aclnnAdd(workspace, size, executor, stream));
     return expect_filled(device, 8);
 }
