@@ -466,20 +466,28 @@ static uint64_t key_of_source_line(const char *message)
     return names_line ? key : 0;
 }
 
-struct finding *explain_relay(enum finding_kind kind, const void *pc, const char *message)
+static uint64_t key_of_relayed(enum finding_kind kind, const struct touch *touch, const void *pc,
+                               const char *message)
 {
-    struct touch touch = {origin_current(), pc, .kind = TOUCH_READ};
+    /* Every later wait, clean-up included, meets the same deadlock. */
+    uint64_t key = kind == FINDING_DEADLOCK ? key_of_held_tasks()
+                   : pc                     ? key_of_source_line(message)
+                                            : 0;
+    if (key)
+        return key;
+
     /* One line may break several rules. Numbers, decimal or not, do not make a new mistake. */
-    uint64_t key = key_of(&touch);
+    key = key_of(touch);
     for (const char *c = message; *c; c++)
         if (!isxdigit((unsigned char)*c))
             key = digest_add(key, (unsigned char)*c);
+    return key;
+}
 
-    /* Every later wait, clean-up included, meets the same deadlock. */
-    uint64_t shared = kind == FINDING_DEADLOCK ? key_of_held_tasks()
-                      : pc                     ? key_of_source_line(message)
-                                               : 0;
-    struct finding *finding = finding_open(kind, shared ? shared : key);
+struct finding *explain_relay(enum finding_kind kind, const void *pc, const char *message)
+{
+    struct touch touch = {origin_current(), pc, .kind = TOUCH_READ};
+    struct finding *finding = finding_open(kind, key_of_relayed(kind, &touch, pc, message));
     if (finding) {
         /* The heading names the kind already. */
         size_t heading = strlen(kind_name(kind));
